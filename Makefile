@@ -1,0 +1,92 @@
+# make             builds bin/hpcpkg
+# make demo        installs and runs refcoll with it, under build/demo
+# make test        runs the quick tests; SANITIZE=1 does so under ASan and UBSan
+# make bench       checks the speed targets; BENCH=NAME runs bench/NAME.py alone
+# make lint        runs the formatters' checks and the linters
+
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+PYTEST_ARGS ?= -m "not slow"
+
+ifdef SANITIZE
+OBJ := build/sanitize
+OUT := build/sanitize/
+SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+OBJ := build/release
+OUT :=
+endif
+
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# libcurl and libarchive are missing on purpose: they are loaded by the commands that use them.
+# CaDiCaL's C++ runtime is linked statically, since loading it would double the start-up time.
+LIBS := -lyaml -lpcre2-8 -lsqlite3 -lcrypto -lcadical -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -ldl
+
+HPCPKG := $(OUT)bin/hpcpkg
+WRAPPER := $(OUT)libexec/hpcpkg/compiler-wrapper
+LIBRARY := $(OBJ)/libhpcpkg.a
+
+CLI_SOURCES := $(wildcard src/cli/*.c)
+WRAPPER_SOURCES := $(wildcard src/wrapper/*.c)
+LIBRARY_SOURCES := $(filter-out $(CLI_SOURCES) $(WRAPPER_SOURCES),$(wildcard src/*/*.c))
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(OBJ)/%)
+objects = $(1:%.c=$(OBJ)/%.o)
+
+BENCH ?= $(filter-out common,$(basename $(notdir $(wildcard bench/*.py))))
+
+.PHONY: all demo test bench lint clean deps-build deps-test deps-bench deps-lint
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(HPCPKG) $(WRAPPER)
+
+$(HPCPKG): $(call objects,$(CLI_SOURCES)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -static-libgcc -o $@ $^ $(LIBS)
+
+# It runs once for every file of every build, so it is static wherever the C library allows.
+$(WRAPPER): $(WRAPPER_SOURCES) $(wildcard src/wrapper/*.h) | deps-build
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) -static -o $@ $(WRAPPER_SOURCES) 2>/dev/null || \
+	    $(COMPILE) $(LDFLAGS) -o $@ $(WRAPPER_SOURCES)
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(OBJ)/%.o: %.c | deps-build
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(SANITIZERS) -MMD -MP -c -o $@ $<
+
+$(call objects,$(UNIT_SOURCES) $(UNIT_SUPPORT)): | deps-test
+
+$(UNIT_TESTS): %: %.o $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
+	@$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+deps-build:
+	@scripts/install-deps build
+deps-test deps-bench deps-lint: deps-build
+	@scripts/install-deps $(@:deps-%=%)
+
+demo: all
+	@scripts/demo
+
+test: all $(UNIT_TESTS) | deps-test
+	HPCPKG_TEST_BINARY=$(abspath $(HPCPKG)) HPCPKG_TEST_UNITS=$(abspath $(OBJ)/tests/unit) \
+	    $(PYTHON) -m pytest -n auto $(PYTEST_ARGS) tests
+
+bench: all | deps-bench
+	@status=0; for name in $(BENCH); do $(PYTHON) bench/$$name.py || status=1; done; exit $$status
+
+lint: | deps-lint
+	@scripts/lint $(LANGUAGE)
+
+clean:
+	rm -rf bin build libexec kernels/build
+
+-include $(wildcard $(OBJ)/*/*/*.d)

@@ -1,0 +1,19 @@
+/* Checks that what was built holds the device code that was asked for. */
+#pragma once
+
+#include "base/err.h"
+#include "spec/gpu_arch.h"
+
+typedef struct {
+    GpuKind kind;
+    Strs wanted;        /* canonical; none (`auto`) accepts any */
+    bool may_lack_code; /* the recipe says that it ships none */
+} DeviceCheck;
+
+/*
+ * Every ELF file and static archive under `prefix` that holds device code of this kind needs
+ * machine code that runs on each wanted architecture; PTX does not count. A miss lists wanted and
+ * found. Extra architectures get a notice.
+ */
+bool device_check(Arena *arena, const char *prefix, const DeviceCheck *check,
+                  const Notices *notices, Err *err);

@@ -1,0 +1,72 @@
+/* Configuration, merged from its scopes. The shapes are Spack's. */
+#pragma once
+
+#include "base/map.h"
+#include "config/layout.h"
+#include "doc/doc.h"
+#include "spec/spec.h"
+
+typedef struct {
+    const Spec *spec;
+    Version version;
+    const char *prefix;
+    Map attributes; /* `extra_attributes` as text, nested keys joined by ".": "compilers.c" */
+    bool detected;
+    Loc loc;
+} External;
+typedef VEC(External) Externals;
+
+/* An entry of `require`, `prefer` or `conflict`. */
+typedef struct {
+    Specs specs;
+    bool exactly_one;
+    const Spec *when; /* or NULL */
+    const char *message;
+    Loc loc;
+} Requirement;
+typedef VEC(Requirement) Requirements;
+
+/* An entry of `packages:`: a package, a virtual, or `all`. Higher scopes come first in lists. */
+typedef struct {
+    const char *name;
+    enum { BUILDABLE_UNSTATED, BUILDABLE_YES, BUILDABLE_NO } buildable;
+    Loc buildable_loc;
+    Externals externals; /* declared ones, then detected ones */
+    Requirements require, prefer, conflict;
+    VEC(Range) versions;  /* preferred, best first */
+    const Spec *variants; /* preferred; or NULL */
+    Map providers;        /* virtual to Specs*, best first */
+    Strs targets;         /* preferred */
+} PackageConfig;
+
+typedef struct {
+    const char *name;
+    const char *url; /* a folder is given as its absolute path */
+    Loc loc;
+} Mirror;
+
+typedef struct {
+    Map packages; /* name to PackageConfig */
+    VEC(Mirror) mirrors;
+    Strs repos; /* in order, "builtin" last unless it is listed */
+
+    /* `config:`; defaults are filled in */
+    const char *install_tree, *build_stage, *source_cache;
+    long build_jobs; /* 0: as many as there are CPUs */
+    long connect_timeout;
+    const char *ssl_certs, *proxy; /* or NULL */
+    bool detect, deprecated, offline;
+    bool reuse; /* `concretizer:` */
+
+    /* `host:`; NULL where this machine decides */
+    struct {
+        const char *os, *target, *glibc;
+        Map facts; /* probe name to "true" or "false" */
+    } host;
+} Config;
+
+/* Reads the system's and the user's files, then `files`, each above the one before. */
+bool config_load(Arena *arena, const Layout *layout, Strs files, const Notices *notices,
+                 Config *out, Err *err);
+/* NULL if config says nothing of it. */
+const PackageConfig *config_package(const Config *config, const char *name);

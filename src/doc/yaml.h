@@ -1,0 +1,11 @@
+/* Reading YAML, through libyaml. Aliases and merge keys are resolved; a repeated key is an error.
+ * An empty file is a DOC_NULL. */
+#pragma once
+
+#include "doc/doc.h"
+
+bool yaml_read_text(Arena *arena, Str text, const char *file, Doc **out, Err *err);
+bool yaml_read_file(Arena *arena, const char *path, Doc **out, Err *err);
+
+/* `text` as a YAML scalar that is safe in any context: quoted only where it has to be. */
+const char *yaml_quote(Arena *arena, const char *text);

@@ -1,0 +1,61 @@
+/* Gets sources into the cache, verified, and from there into a stage. */
+#pragma once
+
+#include "config/config.h"
+
+typedef enum {
+    SOURCE_ARCHIVE, /* unpacked; a single top folder is stripped */
+    SOURCE_FILE,    /* used as it is, such as a patch */
+    SOURCE_GIT,
+    SOURCE_FOLDER, /* local, and copied */
+} SourceKind;
+
+typedef struct {
+    SourceKind kind;
+    const char *package; /* for messages, and for the layout of mirrors */
+    const char *label;   /* "nccl@2.29.7-1" */
+    const char *url;     /* for a folder, its path */
+    Strs sha256;         /* of the file; any one will do */
+    const char *tree;    /* or the Nix-style hash of the unpacked tree, in hex */
+    const char *commit;  /* of a git source; see fetch_pin */
+    const char *ref;     /* the branch or tag that it came from, or NULL */
+    bool submodules;
+    Loc loc;
+} Source;
+
+typedef struct {
+    const Source *source;
+    const char *path; /* the verified copy in the cache; NULL if it failed */
+    Err err;
+} Fetched;
+
+typedef enum { FETCH_STARTED, FETCH_PROGRESS, FETCH_FINISHED } FetchStage;
+
+/* Only for sources that were not yet in the cache. */
+typedef struct {
+    FetchStage stage;
+    const Source *source;
+    const char *from;     /* without credentials */
+    uint64_t done, total; /* bytes; total is 0 if unknown */
+} FetchEvent;
+
+typedef struct {
+    const Config *config; /* mirrors, source_cache, offline, proxy, certificates */
+    const Notices *notices;
+    void (*on_event)(void *context, const FetchEvent *event); /* or NULL */
+    void *context;
+} Fetcher;
+
+/* Fetches side by side, mirrors first. The caller sets each `source`; each gets a path or an error.
+ */
+void fetch_all(Arena *arena, const Fetcher *fetcher, Fetched *items, size_t count);
+/* The commit that a branch or tag is at; offline, the one that it was last seen at. */
+bool fetch_pin(Arena *arena, const Fetcher *fetcher, const Source *source, const char **commit,
+               Err *err);
+/* Makes `destination`, which must not exist, from a fetched source. Nothing lands outside it. */
+bool fetch_stage(Arena *arena, const Fetched *fetched, const char *destination, Err *err);
+/* The Nix-style hash, in hex, of what fetch_stage would copy from a SOURCE_FOLDER: all but its
+ * top-level build/ and hidden files. */
+bool fetch_folder_hash(Arena *arena, const char *folder, const char **hex, Err *err);
+/* Loads the libraries that fetch_stage needs, so that forked workers need not each do it. */
+bool fetch_prepare_staging(Err *err);

@@ -1,0 +1,34 @@
+/* This machine, or the one that config describes. */
+#pragma once
+
+#include "base/err.h"
+#include "spec/facts.h"
+#include "spec/gpu_arch.h"
+#include "spec/version.h"
+
+typedef struct Host Host;
+
+/* NULL and empty fields are found out. */
+typedef struct {
+    const char *data_root; /* holds data/cpus.yaml and data/gpus.yaml */
+    const char *os, *target, *glibc;
+    Map probes; /* name to "true" or "false" */
+} HostOptions;
+
+bool host_open(Arena *arena, const HostOptions *options, Host **out, Err *err);
+const Facts *host_facts(const Host *host);
+
+/* Flags that make a compiler ("gcc", "llvm") build for a target, or for the nearest ancestor of
+ * it that this version knows. */
+Strs host_target_flags(const Host *host, const char *target, const char *compiler, Version version);
+
+/* Canonical architectures of the GPUs in this machine. It may load a driver, so ask late. */
+Strs host_gpus(Host *host, GpuKind kind);
+/* Every plain architecture that some toolkit has supported, oldest first. */
+bool host_known_gpus(Host *host, GpuKind kind, Strs *out, Err *err);
+/* Fails with ERR_NO_SOLUTION for a feature that a known processor lacks: gfx1100:xnack+. */
+bool host_check_gpu(Host *host, GpuKind kind, const GpuArch *arch, Err *err);
+
+/* What this process may use, with affinity and cgroup limits taken into account. */
+long host_cpu_count(void);
+uint64_t host_memory(void);

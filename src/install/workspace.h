@@ -1,0 +1,34 @@
+/* Opens config, recipes, the host and the store, each at most once and only when asked. */
+#pragma once
+
+#include "config/config.h"
+#include "host/host.h"
+#include "recipe/repo.h"
+#include "store/store.h"
+
+typedef struct {
+    Arena *arena;
+    const Notices *notices;
+    Layout layout;
+    Strs repo_dirs, config_files; /* from the command line */
+    bool offline;
+
+    /* Set by workspace_need. */
+    Config *config;
+    Repos *repos;
+    Host *host;
+    const Facts *facts;
+    Store *store;
+    bool has_detected;
+} Workspace;
+
+typedef enum {
+    NEED_CONFIG = 1, /* each of the others implies it */
+    NEED_REPOS = 2,
+    NEED_HOST = 4,
+    NEED_STORE = 8,
+    NEED_DETECTED = 16, /* the machine's tools, among the externals of `config` */
+} Need;
+
+bool workspace_need(Workspace *workspace, unsigned needs, Err *err);
+void workspace_close(Workspace *workspace);

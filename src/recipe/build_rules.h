@@ -1,0 +1,104 @@
+/* The part of a recipe that says how to build. The solver never looks at it. */
+#pragma once
+
+#include "recipe/template.h"
+#include "spec/match.h"
+
+/* Where files come from. With nothing set there are none: the package can only be solved. */
+typedef struct {
+    Template url;
+    Strs sha256;      /* any one of them will do */
+    const char *tree; /* Nix-style hash of the unpacked tree, in hex */
+    const char *git, *branch, *tag, *commit;
+    bool submodules;
+    const char *bundled; /* a folder that ships with hpcpkg */
+    bool none;           /* `source: none`: buildable, from its steps alone */
+} SourceRule;
+
+typedef struct {
+    const char *file;  /* absolute, in the recipe's folder; or else */
+    SourceRule source; /* a URL and its checksum */
+    long level;        /* patch -p */
+    const char *dir;   /* relative to the source; or NULL */
+    Loc loc;
+} PatchRule;
+
+typedef struct {
+    const char *name;
+    SourceRule source;
+    const char *destination; /* relative to the source */
+    Loc loc;
+} ResourceRule;
+
+/* In the order in which they run. Later blocks replace configure, build and install, and add to
+ * the others. */
+typedef enum {
+    PHASE_AFTER_PATCH,
+    PHASE_BEFORE_CONFIGURE,
+    PHASE_CONFIGURE,
+    PHASE_BUILD,
+    PHASE_INSTALL,
+    PHASE_AFTER_INSTALL,
+    PHASE_CHECK,
+    PHASE_COUNT
+} Phase;
+
+/* How each is written, and the order of its `args`. */
+typedef enum {
+    ACTION_RUN,     /* run: [program, argument, ...] */
+    ACTION_REPLACE, /* replace: {from: TEXT, to: TEXT, files: [GLOB, ...]}; `regex: true` */
+    ACTION_REMOVE,  /* remove: [GLOB, ...] */
+    ACTION_COPY,    /* copy: [GLOB, ..., destination] */
+    ACTION_MOVE,    /* move: [GLOB, ..., destination] */
+    ACTION_MKDIR,   /* mkdir: [folder, ...] */
+    ACTION_LINK,    /* link: [target, name] */
+    ACTION_WRITE,   /* write: {file: PATH, text: TEXT} */
+} Action;
+
+typedef struct {
+    Action action;
+    Templates args;
+    Template dir;  /* `dir:` beside the action; no text means the source folder */
+    bool regex;    /* of a replace */
+    bool optional; /* `optional: true` beside the action: matching nothing is no error */
+    Loc loc;
+} StepRule;
+typedef VEC(StepRule) StepRules;
+
+/* An entry of a map. A later one of the same name replaces it, in its place. */
+typedef struct {
+    const char *name;
+    Templates values;
+    const Cond *test; /* in place of values, for the switches of cmake and autotools */
+    bool on;          /* set by recipe_select: whether `test` holds */
+} Setting;
+typedef VEC(Setting) Settings;
+
+typedef struct {
+    Template url; /* for versions that have none of their own */
+    VEC(PatchRule) patches;
+    VEC(ResourceRule) resources;
+    Settings vars;
+    /* In these three, a name that ends in "+" is a search path, and its values go in front. */
+    Settings env, run_env, dependent_env;
+    Settings flags;      /* cflags and the like; lists append */
+    Settings outputs;    /* name to globs */
+    Templates link_only; /* folders for the link line that stay out of every RPATH */
+    Templates args;      /* `args`, at the top or under cmake, autotools or makefile */
+    Settings cmake_define, cmake_option;
+    Settings autotools_enable, autotools_with;
+    StepRules steps[PHASE_COUNT];
+    bool has_steps[PHASE_COUNT]; /* tells `build: []` from no `build` */
+    uint64_t memory_per_job;     /* bytes; 0 if not stated */
+    enum { DEVICE_CODE_UNSTATED, DEVICE_CODE_REQUIRED, DEVICE_CODE_NONE } device_code;
+} BuildRules;
+
+typedef struct {
+    const Cond *when;
+    BuildRules *rules;
+} BuildBlock;
+
+/* As they are written in a recipe. */
+const char *phase_name(Phase phase);
+const char *action_name(Action action);
+const Setting *settings_find(const Settings *settings, const char *name);

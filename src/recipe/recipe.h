@@ -1,0 +1,113 @@
+/* A recipe as flat rules, mixins merged in. Each rule keeps its condition and its place. */
+#pragma once
+
+#include "doc/doc.h"
+#include "recipe/build_rules.h"
+#include "spec/gpu_arch.h"
+#include "spec/match.h"
+
+typedef struct {
+    Version version;
+    bool preferred, deprecated;
+    SourceRule source;
+    Loc loc;
+} VersionRule;
+
+typedef struct {
+    const char *value;
+    const Cond *when; /* a value that is listed several times needs one of its conditions */
+} ValueRule;
+
+/* A variant exists where some rule for it holds, and the last such rule defines it. */
+typedef struct {
+    const char *name, *help;
+    const Cond *when;
+    VariantKind kind;
+    Strs defaults;
+    const Cond *default_if; /* `default: "cpu=avx"`: on where this holds; facts only */
+    VEC(ValueRule) values;  /* none: any value */
+    VEC(Strs) groups;       /* the chosen values lie within one of them */
+    bool sticky;            /* leaves its default only when a request or a rule sets it */
+    bool propagate;         /* when on, becomes the default of everything below */
+    /* `architectures: cuda` or `amd`: values are parsed, and `values` limits processors only.
+     * `defaults` is then the last resort after config and the machine's GPUs; none is an error. */
+    GpuKind architectures;
+    Loc loc;
+} VariantRule;
+
+/* `cuda_arch=${cuda_arch}` in a dependency: it has each value that the package has. */
+typedef struct {
+    const char *from; /* the package's variant */
+    const char *to;   /* the dependency's */
+} Forward;
+
+/* `${version}` is already expanded, into one rule for each version. */
+typedef struct {
+    const Spec *spec;
+    const Cond *when;
+    unsigned types; /* DepType bits */
+    VEC(Forward) forwards;
+    Loc loc;
+} DependRule;
+
+/* Conditions that may not hold together. `broken` is one of these too. */
+typedef struct {
+    const Cond *clash; /* its parents are the enclosing blocks */
+    const char *message;
+    Loc loc;
+} ConflictRule;
+
+typedef struct {
+    Specs specs; /* earlier ones are preferred */
+    bool exactly_one;
+    const Cond *when;
+    const char *message;
+    Loc loc;
+} RequireRule;
+
+typedef struct {
+    const Spec *spec; /* the virtual, and its versions */
+    const Cond *when;
+    Loc loc;
+} ProvideRule;
+
+typedef struct {
+    Strs virtuals;
+    const Cond *when;
+    Loc loc;
+} TogetherRule;
+
+typedef struct {
+    const char *name;
+    const char *dir;  /* holds its patches */
+    const char *path; /* of recipe.yaml */
+    const char *summary, *homepage, *license;
+    Strs mixins;
+    Strs tags;          /* a `build-tools` package may appear twice in a graph */
+    bool external_only; /* `buildable: false`: it has to be declared or detected */
+
+    VEC(VersionRule) versions; /* newest first */
+    VEC(VariantRule) variants;
+    VEC(DependRule) depends;
+    VEC(ConflictRule) conflicts;
+    VEC(RequireRule) requirements;
+    VEC(ProvideRule) provides;
+    VEC(TogetherRule) provides_together;
+
+    VEC(BuildBlock) blocks;     /* in the order in which they merge */
+    const Doc *detect, *update; /* as written; their users check them */
+} Recipe;
+
+/* Reads DIR/recipe.yaml. The package is named after DIR. */
+bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err);
+const VersionRule *recipe_version(const Recipe *recipe, Version version);
+/* The rule that defines a variant of a concrete node, or NULL. */
+const VariantRule *recipe_variant(const Recipe *recipe, const char *name, const Node *node,
+                                  const Facts *facts);
+
+/* Merges the blocks that hold for a node. */
+BuildRules recipe_select(Arena *arena, const Recipe *recipe, const Node *node, const Facts *facts);
+/* Digest of all in `rules` that can change what is built, with the content of local patches.
+ * Places, URLs of files that have a checksum, the `check` hook and `memory_per_job` are left out.
+ */
+bool build_rules_digest(Arena *arena, const BuildRules *rules, const char **hex, Err *err);

@@ -1,0 +1,25 @@
+/* Text with placeholders: "${version | sub '-.*' ''}", "${^cuda.prefix}/lib". "$${" is a literal
+ * "${", and any other "$" is itself. */
+#pragma once
+
+#include "base/err.h"
+
+typedef struct {
+    const char *text; /* NULL if there is none */
+    Loc loc;
+} Template;
+typedef VEC(Template) Templates;
+
+typedef struct {
+    /* Gives the list that a name stands for. `dependency` is NULL for the package itself. */
+    bool (*lookup)(void *context, const char *dependency, const char *name, Strs *out, Err *err);
+    void *context;
+} TemplateScope;
+
+/*
+ * Appends what the template stands for. If it mentions an empty list, that is nothing. A lone
+ * placeholder gives one string for each item. Amid other text, items are joined by `separator`.
+ * An error from the scope that has no place gets the template's.
+ */
+bool template_expand(Arena *arena, Template template, const TemplateScope *scope,
+                     const char *separator, Strs *out, Err *err);

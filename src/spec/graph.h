@@ -1,0 +1,79 @@
+/* A Graph is an answer: concrete packages and their edges. A hashed node never changes. */
+#pragma once
+
+#include "base/map.h"
+#include "spec/version.h"
+
+enum { HASH_LENGTH = 32, SHORT_HASH_LENGTH = 7 };
+
+typedef enum { DEP_BUILD = 1, DEP_LINK = 2, DEP_RUN = 4, DEP_TEST = 8 } DepType;
+enum { DEP_RUNTIME = DEP_LINK | DEP_RUN, DEP_ANY = DEP_BUILD | DEP_RUNTIME | DEP_TEST };
+
+typedef enum { VARIANT_BOOL, VARIANT_SINGLE, VARIANT_MULTI } VariantKind;
+
+typedef struct {
+    const char *name;
+    VariantKind kind;
+    Strs values; /* a boolean has "true" or "false" */
+} Variant;
+typedef VEC(Variant) Variants;
+
+typedef struct Node Node;
+
+typedef struct {
+    Node *node;
+    unsigned types; /* DepType bits */
+    Strs virtuals;
+} Edge;
+
+struct Node {
+    const char *name;
+    Version version;
+    Variants variants;
+    Variants flags;                             /* cflags and the like, in the order given */
+    const char *platform, *os, *target, *glibc; /* NULL for an external */
+    VEC(Edge) edges;
+
+    const char *external; /* its prefix; NULL for a package that hpcpkg builds */
+    Map attributes;       /* of an external, such as "compilers.c" or "stubs", to text */
+
+    const char *source; /* "sha256:HEX", "tree:HEX", "commit:HEX"; NULL if there is none */
+    const char *rules;  /* digest of the build rules and patches selected for it */
+    const char *hash;   /* NULL until node_seal */
+};
+
+typedef VEC(Node *) Nodes;
+
+typedef struct {
+    Nodes roots;
+} Graph;
+
+/* Each node once: the roots first, then their dependencies, depth first. */
+Nodes graph_nodes(Arena *arena, const Graph *graph);
+/* Each node once, after all of its dependencies. */
+Nodes graph_build_order(Arena *arena, const Graph *graph);
+/* The graph with `node` as its only root. */
+Graph graph_of(Arena *arena, Node *node);
+
+/* Dependencies by an edge of `direct` types and, below them, by `below` types; nearest first. */
+Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned below);
+/* The direct dependency that is or stands for `name`, else the nearest by link and run edges. */
+Node *node_dependency(Arena *arena, const Node *node, const char *name);
+const Variant *node_variant(const Node *node, const char *name);
+bool node_enables(const Node *node, const char *variant);
+
+/* Puts variants and edges in their canonical order and hashes the node. Its dependencies must be
+ * sealed. An external's prefix and attributes are left out: they differ between machines. */
+void node_seal(Arena *arena, Node *node);
+
+/* "build", "link", ... for each bit that is set. */
+Strs dep_type_names(Arena *arena, unsigned types);
+/* 0 for an unknown name. */
+unsigned dep_type_parse(const char *name);
+
+/* "nccl@2.29.7-1+cuda cuda_arch=90": a spec that the node satisfies. */
+const char *node_format(Arena *arena, const Node *node);
+/* Its variants and flags alone, as they follow the version. */
+const char *node_format_variants(Arena *arena, const Node *node);
+/* "nccl@2.29.7-1/abcdefg" */
+const char *node_label(Arena *arena, const Node *node);

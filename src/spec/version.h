@@ -1,0 +1,36 @@
+/* Versions and ranges of them, ordered as in Spack: 1.18-rc1 < 1.18 < 1.18-1 < main < develop. */
+#pragma once
+
+#include "base/err.h"
+
+typedef struct {
+    const char *text;
+    const char *key; /* strcmp on keys orders versions */
+    bool prerelease; /* ends in alpha, beta or rc */
+    bool branch;     /* holds a word such as main or develop */
+} Version;
+
+bool version_parse(Arena *arena, Str text, Version *out, Err *err);
+
+static inline int version_compare(Version a, Version b)
+{
+    return strcmp(a.key, b.key);
+}
+
+/* Inclusive bounds on keys. */
+typedef struct {
+    const char *low, *high;
+} Interval;
+
+/* A union of intervals. A zeroed one, with no text, holds every version. */
+typedef struct {
+    const char *text;
+    VEC(Interval) intervals;
+} Range;
+
+/* Reads "1.2:1.4,=2.0". As an upper end or alone, 1.4 takes in 1.4.7; =1.4 does not. */
+bool range_parse(Arena *arena, Str text, Range *out, Err *err);
+/* "=version" */
+Range range_exact(Arena *arena, Version version);
+bool range_contains(const Range *range, Version version);
+bool range_intersects(const Range *a, const Range *b);
