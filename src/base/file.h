@@ -16,6 +16,9 @@ const char *file_link_target(Arena *arena, const char *path);
 
 /* The result is also NUL-terminated. */
 bool file_read(Arena *arena, const char *path, Str *out, Err *err);
+bool file_read_at_most(Arena *arena, const char *path, size_t limit, Str *out, Err *err);
+/* An unused name beside `path`, starting with ".tmp-", for something to be renamed to `path`. */
+const char *file_temp_name(Arena *arena, const char *path);
 bool file_write(const char *path, Str content, Err *err);
 /* Writes beside `path` and renames, so that readers see the old content or the new. With
  * `durable`, the content is on disk before the rename. An existing file keeps its mode. */

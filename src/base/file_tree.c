@@ -1,0 +1,166 @@
+/* The part of file.h that works on folders and whole trees. */
+#include "base/file.h"
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <unistd.h>
+
+bool dir_make(const char *path, Err *err)
+{
+    if (mkdir(path, 0777) == 0)
+        return true;
+    const char *parent = path_dir(err->arena, path);
+    if (errno == ENOENT && !str_eq(parent, path)) {
+        if (!dir_make(parent, err))
+            return false;
+        if (mkdir(path, 0777) == 0)
+            return true;
+    }
+    int cause = errno;
+    if (file_is_dir(path))
+        return true;
+    errno = cause;
+    return err_system(err, "cannot create the folder %s", path);
+}
+
+bool dir_list(Arena *arena, const char *path, Strs *out, Err *err)
+{
+    *out = (Strs){0};
+    DIR *dir = opendir(path);
+    if (!dir)
+        return err_system(err, "cannot list %s", path);
+    const struct dirent *entry;
+    while (errno = 0, (entry = readdir(dir)))
+        if (!str_eq(entry->d_name, ".") && !str_eq(entry->d_name, ".."))
+            vec_push(arena, out, str_dup(arena, entry->d_name));
+    bool ok = errno == 0 || err_system(err, "cannot list %s", path);
+    closedir(dir);
+    strs_sort_unique(out);
+    return ok;
+}
+
+Strs dir_glob(Arena *arena, const char *dir, const char *pattern)
+{
+    Buf literal_dir = {.arena = arena};
+    for (const char *c = dir; *c; c++) {
+        if (strchr("*?[]{}\\", *c))
+            buf_add_char(&literal_dir, '\\');
+        buf_add_char(&literal_dir, *c);
+    }
+    Strs paths = {0};
+    glob_t found = {0};
+    if (glob(path_join(arena, buf_text(&literal_dir), pattern), GLOB_BRACE, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            vec_push(arena, &paths, str_dup(arena, found.gl_pathv[i]));
+    globfree(&found);
+    strs_sort_unique(&paths);
+    return paths;
+}
+
+static bool walk(Arena *arena, const char *dir, size_t root_len, DirEntries *out, Err *err)
+{
+    Strs names;
+    if (!dir_list(arena, dir, &names, err))
+        return false;
+    vec_each (name, &names) {
+        DirEntry entry = {.path = path_join(arena, dir, *name)};
+        entry.relative = entry.path + root_len;
+        if (lstat(entry.path, &entry.info) != 0)
+            return err_system(err, "cannot examine %s", entry.path);
+        vec_push(arena, out, entry);
+        if (S_ISDIR(entry.info.st_mode) && !walk(arena, entry.path, root_len, out, err))
+            return false;
+    }
+    return true;
+}
+
+bool dir_walk(Arena *arena, const char *root, DirEntries *out, Err *err)
+{
+    *out = (DirEntries){0};
+    return walk(arena, root, strlen(root) + !str_ends(root, "/"), out, err);
+}
+
+static bool remove_tree(Arena *scratch, const char *path, Err *err)
+{
+    if (unlink(path) == 0 || errno == ENOENT || errno == ENOTDIR)
+        return true;
+    int cause = errno;
+    struct stat info;
+    if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
+        errno = cause;
+        return err_system(err, "cannot remove %s", path);
+    }
+    if ((info.st_mode & S_IRWXU) != S_IRWXU)
+        chmod(path, info.st_mode | S_IRWXU);
+    Strs names;
+    if (!dir_list(scratch, path, &names, err))
+        return false;
+    vec_each (name, &names)
+        if (!remove_tree(scratch, path_join(scratch, path, *name), err))
+            return false;
+    return rmdir(path) == 0 || errno == ENOENT || err_system(err, "cannot remove %s", path);
+}
+
+bool file_remove(const char *path, Err *err)
+{
+    Arena *scratch = arena_new();
+    bool ok = remove_tree(scratch, path, err);
+    arena_free(scratch);
+    return ok;
+}
+
+static bool copy_content(const char *from, const char *to, Err *err)
+{
+    Str content;
+    if (!file_map(from, &content, err))
+        return false;
+    bool ok = file_write(to, content, err);
+    file_unmap(content);
+    return ok;
+}
+
+static bool copy_tree(Arena *scratch, const char *from, const char *to, Err *err)
+{
+    struct stat info;
+    if (lstat(from, &info) != 0)
+        return err_system(err, "cannot copy %s", from);
+    if (S_ISDIR(info.st_mode)) {
+        Strs names;
+        if (!dir_list(scratch, from, &names, err) || !dir_make(to, err))
+            return false;
+        vec_each (name, &names)
+            if (!copy_tree(scratch, path_join(scratch, from, *name), path_join(scratch, to, *name),
+                           err))
+                return false;
+        info.st_mode |= S_IRWXU;
+    } else if (unlink(to) != 0 && errno != ENOENT) {
+        return err_system(err, "cannot replace %s", to);
+    } else if (S_ISLNK(info.st_mode)) {
+        const char *target = file_link_target(scratch, from);
+        return (target && symlink(target, to) == 0) || err_system(err, "cannot create %s", to);
+    } else if (!S_ISREG(info.st_mode)) {
+        return err_fail(err, "cannot copy %s: it is not a file, a folder or a link", from);
+    } else if (!copy_content(from, to, err)) {
+        return false;
+    }
+    /* A folder's setgid bit is how a Unix group shares it. */
+    struct stat made;
+    mode_t inherited = stat(to, &made) == 0 && S_ISDIR(made.st_mode) ? made.st_mode & S_ISGID : 0;
+    const struct timespec times[] = {info.st_atim, info.st_mtim};
+    return (chmod(to, (info.st_mode & 0777) | inherited) == 0 &&
+            utimensat(AT_FDCWD, to, times, 0) == 0) ||
+           err_system(err, "cannot set the mode and time of %s", to);
+}
+
+bool file_copy(const char *from, const char *to, Err *err)
+{
+    Arena *scratch = arena_new();
+    bool ok = path_within(path_absolute(scratch, to), path_absolute(scratch, from))
+                  ? err_fail(err, "cannot copy %s into itself", from)
+                  : copy_tree(scratch, from, to, err);
+    arena_free(scratch);
+    return ok;
+}

@@ -1,0 +1,268 @@
+#include "doc/yaml.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "doc/limits.h"
+#include "doc/yaml_advice.h"
+
+#include <ctype.h>
+#include <yaml.h>
+
+typedef struct {
+    Doc *doc;
+    size_t values; /* in it, aliases expanded */
+    int height;
+} Anchor;
+
+typedef struct {
+    Arena *arena;
+    Err *err;
+    Str text;
+    const char *file;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    Map anchors;
+    size_t values;
+    int depth, deepest;
+} Reader;
+
+static bool read_value(Reader *reader, Doc **out);
+
+static Loc place(const Reader *reader, yaml_mark_t mark)
+{
+    return (Loc){reader->file, (int)mark.line + 1, (int)mark.column + 1};
+}
+
+static bool syntax_error(Reader *reader)
+{
+    const yaml_parser_t *parser = &reader->parser;
+    const char *problem = parser->problem ? parser->problem : "out of memory";
+    if (parser->error == YAML_READER_ERROR) {
+        Loc loc = {reader->file, 1, 0};
+        for (size_t i = 0; i < parser->problem_offset && i < reader->text.len; i++)
+            loc.line += reader->text.ptr[i] == '\n';
+        err_record(reader->err, ERR_USAGE, loc, "this is not YAML text: %s", problem);
+        return err_hint(reader->err, "save the file as UTF-8");
+    }
+    Loc loc = place(reader, parser->problem_mark);
+    err_record(reader->err, ERR_USAGE, loc, "invalid YAML: %s", problem);
+    if (parser->context && parser->context_mark.line != parser->problem_mark.line)
+        err_record_hint(reader->err,
+                        "this was %s that starts on line %d; check the indentation, "
+                        "quotes and brackets from there on",
+                        parser->context, (int)parser->context_mark.line + 1);
+    yaml_advise(reader->text, reader->err);
+    return false;
+}
+
+static bool advance(Reader *reader)
+{
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) || syntax_error(reader);
+}
+
+static bool read_scalar(Reader *reader, Doc *doc)
+{
+    const yaml_event_t *event = &reader->event;
+    doc->text =
+        str_slice(reader->arena, (const char *)event->data.scalar.value, event->data.scalar.length);
+    doc->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    doc->kind = doc->quoted || *doc->text ? DOC_TEXT : DOC_NULL;
+    return strlen(doc->text) == event->data.scalar.length ||
+           err_at(reader->err, doc->loc, "text cannot hold a NUL character");
+}
+
+static bool read_list(Reader *reader, Doc *doc)
+{
+    doc->kind = DOC_LIST;
+    while (advance(reader)) {
+        if (reader->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        Doc *item;
+        if (!read_value(reader, &item))
+            return false;
+        vec_push(reader->arena, &doc->items, item);
+    }
+    return false;
+}
+
+/* `<<: *base` brings in the keys that the map does not have itself. */
+static bool merge(Reader *reader, Doc *doc, Map *keys, const Doc *bases)
+{
+    Docs items = doc_items(reader->arena, bases);
+    Doc merged = {0};
+    vec_each (base, &items) {
+        if (!doc_expect_map(*base, "what '<<' merges", reader->err))
+            return false;
+        vec_each (entry, &(*base)->entries) {
+            if (!map_get(keys, entry->key)) {
+                map_put(reader->arena, keys, entry->key, entry->value);
+                vec_push(reader->arena, &merged.entries, *entry);
+            }
+        }
+    }
+    vec_extend(reader->arena, &merged.entries, &doc->entries);
+    doc->entries = merged.entries;
+    return true;
+}
+
+static bool read_map(Reader *reader, Doc *doc)
+{
+    doc->kind = DOC_MAP;
+    Map keys = {0};
+    const Doc *bases = NULL;
+    while (advance(reader)) {
+        if (reader->event.type == YAML_MAPPING_END_EVENT)
+            return !bases || merge(reader, doc, &keys, bases);
+        Doc *key, *value;
+        if (!read_value(reader, &key))
+            return false;
+        if (key->kind != DOC_TEXT) {
+            err_record(reader->err, ERR_USAGE, key->loc, "a key must be text");
+            return err_hint(reader->err, "put text with braces or brackets in quotes");
+        }
+        const Doc *earlier = map_get(&keys, key->text);
+        if (earlier) {
+            err_record(reader->err, ERR_USAGE, key->loc,
+                       "the key '%s' is on line %d and again on line %d", key->text,
+                       earlier->loc.line, key->loc.line);
+            return err_hint(reader->err, "merge the two entries, or remove one");
+        }
+        map_put(reader->arena, &keys, key->text, key);
+        if (!advance(reader) || !read_value(reader, &value))
+            return false;
+        if (!key->quoted && str_eq(key->text, "<<"))
+            bases = value;
+        else
+            vec_push(reader->arena, &doc->entries,
+                     (DocEntry){key->text, key->loc, key->quoted, value});
+    }
+    return false;
+}
+
+/* Counts values that reach `height` levels below the present one. */
+static bool within_limits(Reader *reader, Loc loc, size_t values, int height)
+{
+    reader->values += values;
+    if (reader->depth + height > reader->deepest)
+        reader->deepest = reader->depth + height;
+    if (reader->deepest > DOC_MAX_DEPTH)
+        return err_at(reader->err, loc, "this is nested deeper than the limit of %d levels",
+                      DOC_MAX_DEPTH);
+    return reader->values <= YAML_MAX_VALUES ||
+           err_at(reader->err, loc, "the file expands to more than the limit of %d values",
+                  YAML_MAX_VALUES);
+}
+
+static bool read_alias(Reader *reader, Loc loc, Doc **out)
+{
+    const char *name = (const char *)reader->event.data.alias.anchor;
+    const Anchor *anchor = map_get(&reader->anchors, name);
+    if (!anchor) {
+        err_record(reader->err, ERR_USAGE, loc, "there is no anchor '&%s' before this alias", name);
+        return err_hint(reader->err, "put text that starts with '*' in quotes");
+    }
+    *out = anchor->doc;
+    return within_limits(reader, loc, anchor->values, anchor->height);
+}
+
+static bool read_value(Reader *reader, Doc **out)
+{
+    const yaml_event_t *event = &reader->event;
+    Loc loc = place(reader, event->start_mark);
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(reader, loc, out);
+
+    bool is_scalar = event->type == YAML_SCALAR_EVENT;
+    bool is_list = event->type == YAML_SEQUENCE_START_EVENT;
+    const yaml_char_t *label = is_scalar ? event->data.scalar.anchor
+                               : is_list ? event->data.sequence_start.anchor
+                                         : event->data.mapping_start.anchor;
+    const char *anchor_name = label ? str_dup(reader->arena, (const char *)label) : NULL;
+    size_t values_before = reader->values;
+    int deepest_before = reader->deepest;
+    reader->deepest = 0;
+    if (!within_limits(reader, loc, 1, 1))
+        return false;
+
+    Doc *doc = *out = arena_make(reader->arena, Doc);
+    doc->loc = loc;
+    reader->depth++;
+    bool ok = is_scalar ? read_scalar(reader, doc)
+              : is_list ? read_list(reader, doc)
+                        : read_map(reader, doc);
+    reader->depth--;
+    if (anchor_name) {
+        Anchor anchor = {doc, reader->values - values_before, reader->deepest - reader->depth};
+        map_put(reader->arena, &reader->anchors, anchor_name,
+                arena_copy(reader->arena, &anchor, sizeof anchor));
+    }
+    if (deepest_before > reader->deepest)
+        reader->deepest = deepest_before;
+    return ok;
+}
+
+static bool read_stream(Reader *reader, Doc **out)
+{
+    *out = arena_make(reader->arena, Doc);
+    (*out)->loc = (Loc){reader->file, 1, 1};
+    while (advance(reader)) {
+        if (reader->event.type == YAML_STREAM_END_EVENT)
+            return true;
+        if (reader->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        Doc *document;
+        if (!advance(reader) || !read_value(reader, &document))
+            return false;
+        if (document->kind == DOC_NULL)
+            continue;
+        if ((*out)->kind != DOC_NULL) {
+            err_record(reader->err, ERR_USAGE, document->loc, "a second YAML document starts here");
+            return err_hint(reader->err, "remove the '---' line above it");
+        }
+        *out = document;
+    }
+    return false;
+}
+
+bool yaml_read_text(Arena *arena, Str text, const char *file, Doc **out, Err *err)
+{
+    Reader reader = {.arena = arena, .err = err, .text = text, .file = file};
+    if (!yaml_parser_initialize(&reader.parser))
+        return err_fail(err, "out of memory");
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text.ptr, text.len);
+    bool ok = read_stream(&reader, out);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+    return ok;
+}
+
+bool yaml_read_file(Arena *arena, const char *path, Doc **out, Err *err)
+{
+    Str text;
+    return file_read_at_most(arena, path, YAML_MAX_BYTES, &text, err) &&
+           yaml_read_text(arena, text, str_dup(arena, path), out, err);
+}
+
+const char *yaml_quote(Arena *arena, const char *text)
+{
+    const char *at = text;
+    while (isalnum((unsigned char)*at) || (*at && strchr(at == text ? "_/" : "_/.-+@=", *at)))
+        at++;
+    if (*text && !*at)
+        return text;
+    Buf buf = {.arena = arena};
+    buf_add_char(&buf, '"');
+    for (at = text; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            buf_fmt(&buf, "\\%c", *at);
+        else if (*at == '\n')
+            buf_add(&buf, "\\n");
+        else if (iscntrl((unsigned char)*at))
+            buf_fmt(&buf, "\\x%02x", (unsigned)*at);
+        else
+            buf_add_char(&buf, *at);
+    }
+    buf_add_char(&buf, '"');
+    return buf_text(&buf);
+}

@@ -1,0 +1,70 @@
+#include "doc/yaml_advice.h"
+
+static const char *line_of(Arena *arena, Str text, int number)
+{
+    const char *at = text.ptr, *end = text.ptr + text.len;
+    if (text.len >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
+        at += 3;
+    for (; number > 1 && at < end; at++)
+        number -= *at == '\n';
+    const char *stop = at;
+    while (stop < end && *stop != '\n' && *stop != '\r')
+        stop++;
+    return str_slice(arena, at, (size_t)(stop - at));
+}
+
+/* libyaml counts columns in characters. */
+static size_t offset_of_column(const char *line, int column)
+{
+    size_t offset = 0;
+    for (; column > 1 && line[offset]; column--)
+        do
+            offset++;
+        while ((line[offset] & 0xc0) == 0x80);
+    return offset;
+}
+
+/* Where the unquoted text that starts at `start` was meant to end. */
+static size_t scalar_end(const char *line, size_t start)
+{
+    bool in_brackets = strcspn(line, "[{") < start;
+    size_t lead = strspn(line, " ");
+    bool is_key = lead == start || (in_brackets && !memchr(line, '[', start));
+    size_t end = start;
+    for (; line[end]; end++) {
+        bool before_blank = line[end + 1] == ' ' || !line[end + 1];
+        if ((line[end] == ' ' && line[end + 1] == '#') ||
+            (is_key && line[end] == ':' && before_blank) ||
+            (in_brackets && (strchr("]}", line[end]) || (line[end] == ',' && before_blank))))
+            break;
+    }
+    while (end > start && line[end - 1] == ' ')
+        end--;
+    return end;
+}
+
+void yaml_advise(Str text, Err *err)
+{
+    if (memchr(text.ptr, '\0', text.len))
+        return; /* UTF-16 */
+    Arena *arena = err->arena;
+    const char *line = line_of(arena, text, err->loc.line);
+    size_t at = offset_of_column(line, err->loc.column);
+    if (*line)
+        err_point(err, str_of(line), at);
+    if (line[at] == '\t') {
+        err->message = "YAML does not allow a tab here";
+        err_record_hint(err, "use spaces:\n%s", str_replace(arena, line, "\t", "  "));
+        return;
+    }
+    at = line[0] == '%' ? 0 : at;
+    if (line[at] == '@' || line[at] == '%') {
+        size_t end = scalar_end(line, at);
+        err->message = str_fmt(arena, "text that starts with '%c' needs quotes in YAML", line[at]);
+        err_record_hint(err, "write: %s",
+                        str_trim(arena, str_fmt(arena, "%.*s\"%.*s\"%s", (int)at, line,
+                                                (int)(end - at), line + at, line + end)));
+    } else if (!err->hint && (line[at] == ':' || strstr(line, "${"))) {
+        err->hint = "put text that holds ':' or '${' in quotes, and check the indentation";
+    }
+}
