@@ -26,6 +26,11 @@ typedef struct {
     Strs virtuals;
 } Edge;
 
+typedef struct {
+    const char *name;
+    Range versions;
+} Provision;
+
 struct Node {
     const char *name;
     Version version;
@@ -33,6 +38,7 @@ struct Node {
     Variants flags;                             /* cflags and the like, in the order given */
     const char *platform, *os, *target, *glibc; /* NULL for an external */
     VEC(Edge) edges;
+    VEC(Provision) provides; /* virtuals with their versions, for `^mpi@3`; not hashed */
 
     const char *external; /* its prefix; NULL for a package that hpcpkg builds */
     Map attributes;       /* of an external, such as "compilers.c" or "stubs", to text */
@@ -59,6 +65,7 @@ Graph graph_of(Arena *arena, Node *node);
 Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned below);
 /* The direct dependency that is or stands for `name`, else the nearest by link and run edges. */
 Node *node_dependency(Arena *arena, const Node *node, const char *name);
+const Variant *variants_find(const Variants *variants, const char *name);
 const Variant *node_variant(const Node *node, const char *name);
 bool node_enables(const Node *node, const char *variant);
 

@@ -1,0 +1,126 @@
+#include "spec/gpu_arch.h"
+
+#include <ctype.h>
+
+static const char DIGITS[] = "0123456789";
+
+static bool parse_cuda(Arena *arena, const char *text, GpuArch *out)
+{
+    const char *at = text;
+    if (str_starts(at, "sm") || str_starts(at, "compute")) {
+        at += *at == 's' ? strlen("sm") : strlen("compute");
+        at += *at == '_';
+    }
+    size_t major_len = strspn(at, DIGITS);
+    bool dotted = at[major_len] == '.' && isdigit((unsigned char)at[major_len + 1]);
+    if (*at == '0' || major_len + dotted < 2 || major_len + dotted > 3)
+        return false;
+    out->capability = (int)strtol(at, NULL, 10);
+    at += major_len;
+    if (dotted) {
+        out->capability = out->capability * 10 + (at[1] - '0');
+        at += 2;
+    }
+    if (*at == 'a' || *at == 'f')
+        out->suffix = *at++;
+    out->processor = str_fmt(arena, "%d", out->capability);
+    out->name = out->suffix ? str_fmt(arena, "%d%c", out->capability, out->suffix) : out->processor;
+    return !*at;
+}
+
+static bool parse_feature(const char *text, GpuArch *out)
+{
+    size_t len = strcspn(text, "+-");
+    GpuFeature *feature = len == strlen("xnack") && str_starts(text, "xnack")       ? &out->xnack
+                          : len == strlen("sramecc") && str_starts(text, "sramecc") ? &out->sramecc
+                                                                                    : NULL;
+    if (!feature || *feature != FEATURE_ANY || !text[len] || text[len + 1])
+        return false;
+    *feature = text[len] == '+' ? FEATURE_ON : FEATURE_OFF;
+    return true;
+}
+
+static bool parse_amd(Arena *arena, const char *text, GpuArch *out)
+{
+    Strs parts = str_split(arena, text, ':');
+    if (!str_starts(text, "gfx") || !isdigit((unsigned char)text[3]))
+        return false;
+    out->processor = parts.items[0];
+    const char *model = out->processor + strlen("gfx");
+    size_t plain_len = strspn(model, "0123456789abcdef");
+    bool is_plain = !model[plain_len] && plain_len >= 3 && plain_len <= 4;
+    if (!is_plain &&
+        !(str_ends(model, "-generic") && str_eq(model + strspn(model, "0123456789-"), "generic")))
+        return false;
+    for (size_t i = 1; i < parts.len; i++)
+        if (!parse_feature(parts.items[i], out))
+            return false;
+    out->name = str_fmt(arena, "%s%s%s", out->processor,
+                        (const char *[]){"", ":sramecc+", ":sramecc-"}[out->sramecc],
+                        (const char *[]){"", ":xnack+", ":xnack-"}[out->xnack]);
+    return true;
+}
+
+bool gpu_arch_parse(Arena *arena, GpuKind kind, const char *text, GpuArch *out, Err *err)
+{
+    char *lower = str_dup(arena, text);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    *out = (GpuArch){0};
+    if (kind == GPU_CUDA ? parse_cuda(arena, lower, out) : parse_amd(arena, lower, out))
+        return true;
+    if (kind == GPU_CUDA) {
+        err_record(err, ERR_USAGE, (Loc){0}, "'%s' is not a CUDA architecture", text);
+        return err_hint(
+            err, "give a compute capability, such as 80 (A100), 90 or 90a (H100), or 100 (B200)");
+    }
+    err_record(err, ERR_USAGE, (Loc){0}, "'%s' is not an AMD GPU target", text);
+    return err_hint(
+        err, "give a processor and perhaps its features, such as gfx942 or gfx90a:sramecc+:xnack-");
+}
+
+static bool cuda_runs_on(const GpuArch *code, const GpuArch *wanted)
+{
+    if (code->suffix == 'a')
+        return wanted->capability == code->capability && wanted->suffix != 'f';
+    /* A suffix asks for instructions that plain code lacks. */
+    if (wanted->suffix && code->suffix != wanted->suffix)
+        return false;
+    /* Tegra parts run no code but their own. */
+    int capability = wanted->capability;
+    if (capability == 53 || capability == 62 || capability == 72 || capability == 87 ||
+        capability == 101)
+        return code->capability == capability;
+    return code->capability / 10 == capability / 10 && code->capability <= capability;
+}
+
+static bool feature_allows(GpuFeature code, GpuFeature wanted)
+{
+    return code == FEATURE_ANY || code == wanted;
+}
+
+bool gpu_arch_runs_on(GpuKind kind, const GpuArch *code, const GpuArch *wanted)
+{
+    if (kind == GPU_CUDA)
+        return cuda_runs_on(code, wanted);
+    return str_eq(code->processor, wanted->processor) &&
+           feature_allows(code->xnack, wanted->xnack) &&
+           feature_allows(code->sramecc, wanted->sramecc);
+}
+
+const char *gpu_arch_clash(GpuKind kind, const GpuArch *a, const GpuArch *b)
+{
+    if (!str_eq(a->processor, b->processor))
+        return NULL;
+    if (kind == GPU_CUDA) {
+        bool plain_and_family =
+            (!a->suffix && b->suffix == 'f') || (a->suffix == 'f' && !b->suffix);
+        return plain_and_family
+                   ? "nvcc cannot build the plain and the family code of one capability together"
+                   : NULL;
+    }
+    if ((a->xnack == FEATURE_ANY) != (b->xnack == FEATURE_ANY) ||
+        (a->sramecc == FEATURE_ANY) != (b->sramecc == FEATURE_ANY))
+        return "a feature cannot be both left out and given a sign for one processor";
+    return NULL;
+}

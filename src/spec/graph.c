@@ -1,0 +1,244 @@
+#include "spec/graph.h"
+
+#include "base/sha256.h"
+#include "spec/spec.h"
+
+static const char *const DEP_TYPE_NAMES[] = {"build", "link", "run", "test"};
+
+Strs dep_type_names(Arena *arena, unsigned types)
+{
+    Strs names = {0};
+    for (size_t bit = 0; bit < COUNT_OF(DEP_TYPE_NAMES); bit++)
+        if (types & 1U << bit)
+            vec_push(arena, &names, DEP_TYPE_NAMES[bit]);
+    return names;
+}
+
+unsigned dep_type_parse(const char *name)
+{
+    for (size_t bit = 0; bit < COUNT_OF(DEP_TYPE_NAMES); bit++)
+        if (str_eq(name, DEP_TYPE_NAMES[bit]))
+            return 1U << bit;
+    return 0;
+}
+
+/* Nodes with one hash are one node, wherever they were read from. */
+static bool first_visit(Arena *arena, Map *seen, const Node *node)
+{
+    const char *key = node->hash ? node->hash : str_fmt(arena, "%p", (const void *)node);
+    if (map_get(seen, key))
+        return false;
+    map_put(arena, seen, key, node);
+    return true;
+}
+
+static void visit_below(Arena *arena, Map *seen, const Node *node, bool children_first, Nodes *out)
+{
+    vec_each (edge, &node->edges) {
+        if (!first_visit(arena, seen, edge->node))
+            continue;
+        if (!children_first)
+            vec_push(arena, out, edge->node);
+        visit_below(arena, seen, edge->node, children_first, out);
+        if (children_first)
+            vec_push(arena, out, edge->node);
+    }
+}
+
+Nodes graph_nodes(Arena *arena, const Graph *graph)
+{
+    Map seen = {0};
+    Nodes nodes = {0};
+    vec_each (root, &graph->roots)
+        if (first_visit(arena, &seen, *root))
+            vec_push(arena, &nodes, *root);
+    vec_each (root, &graph->roots)
+        visit_below(arena, &seen, *root, false, &nodes);
+    return nodes;
+}
+
+Nodes graph_build_order(Arena *arena, const Graph *graph)
+{
+    Map seen = {0};
+    Nodes nodes = {0};
+    vec_each (root, &graph->roots) {
+        if (first_visit(arena, &seen, *root)) {
+            visit_below(arena, &seen, *root, true, &nodes);
+            vec_push(arena, &nodes, *root);
+        }
+    }
+    return nodes;
+}
+
+Graph graph_of(Arena *arena, Node *node)
+{
+    Graph graph = {0};
+    vec_push(arena, &graph.roots, node);
+    return graph;
+}
+
+Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned below)
+{
+    Map seen = {0};
+    Nodes found = {0};
+    for (size_t next = 0; node; node = next < found.len ? found.items[next++] : NULL)
+        vec_each (edge, &node->edges)
+            if ((edge->types & (next ? below : direct)) && first_visit(arena, &seen, edge->node))
+                vec_push(arena, &found, edge->node);
+    return found;
+}
+
+static Node *direct_dependency(const Node *node, const char *name, unsigned types)
+{
+    vec_each (edge, &node->edges)
+        if ((edge->types & types) &&
+            (str_eq(edge->node->name, name) || strs_contain(edge->virtuals, name)))
+            return edge->node;
+    return NULL;
+}
+
+Node *node_dependency(Arena *arena, const Node *node, const char *name)
+{
+    Node *found = direct_dependency(node, name, DEP_ANY);
+    if (found)
+        return found;
+    Nodes below = node_closure(arena, node, DEP_ANY, DEP_RUNTIME);
+    for (size_t i = 0; i < below.len && !found; i++)
+        found = direct_dependency(below.items[i], name, DEP_RUNTIME);
+    return found;
+}
+
+const Variant *variants_find(const Variants *variants, const char *name)
+{
+    vec_each (variant, variants)
+        if (str_eq(variant->name, name))
+            return variant;
+    return NULL;
+}
+
+const Variant *node_variant(const Node *node, const char *name)
+{
+    return variants_find(&node->variants, name);
+}
+
+bool node_enables(const Node *node, const char *variant)
+{
+    const Variant *found = node_variant(node, variant);
+    return found && strs_contain(found->values, "true");
+}
+
+static int compare_variants(const void *a, const void *b)
+{
+    return strcmp(((const Variant *)a)->name, ((const Variant *)b)->name);
+}
+
+static int compare_edges(const void *a, const void *b)
+{
+    const Node *left = ((const Edge *)a)->node, *right = ((const Edge *)b)->node;
+    int order = strcmp(left->name, right->name);
+    return order ? order : strcmp(left->hash, right->hash);
+}
+
+/* As people count: 80, 90, 100. */
+static int compare_values(const void *a, const void *b)
+{
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    size_t left_digits = strspn(left, "0123456789"), right_digits = strspn(right, "0123456789");
+    if (left_digits != right_digits)
+        return left_digits < right_digits ? -1 : 1;
+    return strcmp(left, right);
+}
+
+static void hash_count(Sha256 *sha, size_t count)
+{
+    const unsigned char bytes[] = {count & 255, count >> 8 & 255, count >> 16 & 255,
+                                   count >> 24 & 255};
+    sha256_add(sha, bytes, sizeof bytes);
+}
+
+static void hash_list(Sha256 *sha, Strs list)
+{
+    hash_count(sha, list.len);
+    vec_each (item, &list)
+        sha256_add_field(sha, *item);
+}
+
+static void hash_variants(Sha256 *sha, const Variants *variants)
+{
+    hash_count(sha, variants->len);
+    vec_each (variant, variants) {
+        sha256_add_field(sha, variant->name);
+        hash_list(sha, variant->values);
+    }
+}
+
+static const char *base32(Arena *arena, const unsigned char *digest)
+{
+    char *text = arena_alloc(arena, HASH_LENGTH + 1);
+    for (size_t i = 0; i < HASH_LENGTH; i++) {
+        size_t bit = i * 5;
+        unsigned pair = (unsigned)digest[bit / 8] << 8 | digest[bit / 8 + 1];
+        text[i] = "abcdefghijklmnopqrstuvwxyz234567"[pair >> (11 - bit % 8) & 31];
+    }
+    return text;
+}
+
+/* Stores, lockfiles and caches hold these hashes: changing what goes in needs a new format. */
+void node_seal(Arena *arena, Node *node)
+{
+    vec_sort(&node->variants, compare_variants);
+    vec_each (variant, &node->variants)
+        vec_sort(&variant->values, compare_values);
+    vec_sort(&node->flags, compare_variants);
+    vec_sort(&node->edges, compare_edges);
+
+    Sha256 sha;
+    sha256_start(&sha);
+    hash_list(&sha,
+              STRS(node->external ? "external" : "built", node->name, node->version.text,
+                   node->platform, node->os, node->target, node->glibc, node->source, node->rules));
+    hash_variants(&sha, &node->variants);
+    hash_variants(&sha, &node->flags);
+    vec_each (edge, &node->edges) {
+        strs_sort_unique(&edge->virtuals);
+        sha256_add_field(&sha, edge->node->hash);
+        hash_count(&sha, edge->types);
+        hash_list(&sha, edge->virtuals);
+    }
+    unsigned char digest[SHA256_SIZE];
+    sha256_finish(&sha, digest);
+    node->hash = base32(arena, digest);
+}
+
+static void format_variants(Buf *buf, const Node *node)
+{
+    Spec spec = {0};
+    vec_each (variant, &node->variants)
+        if (variant->values.len)
+            vec_push(buf->arena, &spec.terms,
+                     (Term){.name = variant->name, .values = variant->values});
+    vec_each (flag, &node->flags)
+        vec_push(buf->arena, &spec.terms,
+                 (Term){.kind = TERM_FLAGS, .name = flag->name, .values = flag->values});
+    const char *text = spec_format(buf->arena, &spec);
+    buf_fmt(buf, "%s%s", *text && !strchr("+~", *text) ? " " : "", text);
+}
+
+const char *node_format_variants(Arena *arena, const Node *node)
+{
+    Buf buf = {.arena = arena};
+    format_variants(&buf, node);
+    return buf_text(&buf);
+}
+
+const char *node_format(Arena *arena, const Node *node)
+{
+    return str_fmt(arena, "%s@%s%s", node->name, node->version.text,
+                   node_format_variants(arena, node));
+}
+
+const char *node_label(Arena *arena, const Node *node)
+{
+    return str_fmt(arena, "%s@%s%s%.*s", node->name, node->version.text, node->hash ? "/" : "",
+                   SHORT_HASH_LENGTH, node->hash ? node->hash : "");
+}

@@ -1,0 +1,245 @@
+#include "spec/graph_json.h"
+
+#include "spec/spec.h"
+
+#include <stddef.h>
+
+enum { DEEPEST_GRAPH = 1000 };
+
+/* The keys whose value is one string, and which are left out when there is none. */
+static const struct {
+    const char *key;
+    size_t offset;
+} TEXT_FIELDS[] = {
+    {"external_prefix", offsetof(Node, external)},
+    {"platform", offsetof(Node, platform)},
+    {"os", offsetof(Node, os)},
+    {"target", offsetof(Node, target)},
+    {"glibc", offsetof(Node, glibc)},
+    {"source", offsetof(Node, source)},
+    {"rules", offsetof(Node, rules)},
+};
+
+static const char **text_field(const Node *node, size_t index)
+{
+    return (const char **)((char *)node + TEXT_FIELDS[index].offset);
+}
+
+static void write_variants(JsonWriter *json, const char *key, const Variants *variants)
+{
+    json_begin_map(json, key);
+    vec_each (variant, variants) {
+        if (variant->kind == VARIANT_BOOL)
+            json_bool(json, variant->name, strs_contain(variant->values, "true"));
+        else if (variant->kind == VARIANT_SINGLE && variant->values.len == 1)
+            json_string(json, variant->name, variant->values.items[0]);
+        else
+            json_strings(json, variant->name, variant->values);
+    }
+    json_end_map(json);
+}
+
+static void write_provides(JsonWriter *json, const Node *node)
+{
+    Strs provides = {0};
+    vec_each (provision, &node->provides) {
+        Spec spec = {.name = provision->name, .versions = provision->versions};
+        vec_push(json->buf.arena, &provides, spec_format(json->buf.arena, &spec));
+    }
+    if (provides.len)
+        json_strings(json, "provides", provides);
+}
+
+void node_write_json(JsonWriter *json, const Node *node)
+{
+    json_string(json, "name", node->name);
+    json_string(json, "version", node->version.text);
+    json_string(json, "hash", node->hash);
+    json_bool(json, "external", node->external != NULL);
+    for (size_t i = 0; i < COUNT_OF(TEXT_FIELDS); i++)
+        if (*text_field(node, i))
+            json_string(json, TEXT_FIELDS[i].key, *text_field(node, i));
+    write_variants(json, "variants", &node->variants);
+    if (node->flags.len)
+        write_variants(json, "flags", &node->flags);
+    if (node->attributes.entries.len) {
+        json_begin_map(json, "attributes");
+        map_each (attribute, &node->attributes)
+            json_string(json, attribute->key, attribute->value);
+        json_end_map(json);
+    }
+    write_provides(json, node);
+    json_begin_list(json, "dependencies");
+    vec_each (edge, &node->edges) {
+        json_begin_map(json, NULL);
+        json_string(json, "name", edge->node->name);
+        json_string(json, "hash", edge->node->hash);
+        json_strings(json, "types", dep_type_names(json->buf.arena, edge->types));
+        json_strings(json, "virtuals", edge->virtuals);
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+void graph_write_json(JsonWriter *json, const Graph *graph)
+{
+    Strs roots = {0};
+    vec_each (root, &graph->roots)
+        vec_push(json->buf.arena, &roots, (*root)->hash);
+    json_strings(json, "roots", roots);
+    json_begin_list(json, "nodes");
+    Nodes nodes = graph_nodes(json->buf.arena, graph);
+    vec_each (node, &nodes) {
+        json_begin_map(json, NULL);
+        node_write_json(json, *node);
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+typedef struct {
+    Arena *arena;
+    Err *err;
+    Map unread; /* hash to Doc; NULL once reading has begun, which catches cycles */
+    Map *known;
+    int depth;
+} Reader;
+
+static bool read_node(Reader *reader, const char *hash, Loc mention, Node **out);
+
+static bool required_text(const Doc *map, const char *key, const char **out, Err *err)
+{
+    *out = doc_get_text(map, key);
+    return *out || err_at(err, map->loc, "this entry of the graph has no \"%s\"", key);
+}
+
+static bool read_variants(Reader *reader, const Doc *map, Variants *out)
+{
+    if (!map)
+        return true;
+    vec_each (entry, &map->entries) {
+        const Doc *value = entry->value;
+        Variant variant = {.name = entry->key};
+        variant.kind = value->kind != DOC_TEXT ? VARIANT_MULTI
+                       : value->quoted         ? VARIANT_SINGLE
+                                               : VARIANT_BOOL;
+        if (!doc_strs(reader->arena, value, "a variant", &variant.values, reader->err))
+            return false;
+        vec_push(reader->arena, out, variant);
+    }
+    return true;
+}
+
+static bool read_extras(Reader *reader, const Doc *doc, Node *node)
+{
+    const Doc *attributes = doc_get(doc, "attributes");
+    if (attributes) {
+        vec_each (entry, &attributes->entries) {
+            const char *text = NULL;
+            if (!doc_text(entry->value, "an attribute", &text, reader->err))
+                return false;
+            map_put(reader->arena, &node->attributes, entry->key, text);
+        }
+    }
+    Strs provides = {0};
+    if (!doc_strs(reader->arena, doc_get(doc, "provides"), "provides", &provides, reader->err))
+        return false;
+    vec_each (text, &provides) {
+        Spec *spec;
+        if (!spec_parse(reader->arena, *text, doc->loc, &spec, reader->err))
+            return false;
+        vec_push(reader->arena, &node->provides, (Provision){spec->name, spec->versions});
+    }
+    return true;
+}
+
+static bool read_edges(Reader *reader, const Doc *list, Node *node)
+{
+    Docs items = doc_items(reader->arena, list);
+    vec_each (item, &items) {
+        Edge edge = {0};
+        Strs types = {0};
+        const char *hash;
+        if (!required_text(*item, "hash", &hash, reader->err) ||
+            !read_node(reader, hash, (*item)->loc, &edge.node) ||
+            !doc_strs(reader->arena, doc_get(*item, "types"), "types", &types, reader->err) ||
+            !doc_strs(reader->arena, doc_get(*item, "virtuals"), "virtuals", &edge.virtuals,
+                      reader->err))
+            return false;
+        vec_each (type, &types)
+            edge.types |= dep_type_parse(*type);
+        vec_push(reader->arena, &node->edges, edge);
+    }
+    return true;
+}
+
+static bool read_fields(Reader *reader, const Doc *doc, Node *node)
+{
+    Err *err = reader->err;
+    const char *version;
+    if (!required_text(doc, "name", &node->name, err) ||
+        !required_text(doc, "version", &version, err))
+        return false;
+    if (!spec_name_is_valid(node->name))
+        return err_at(err, doc->loc, "'%.100s' is not the name of a package", node->name);
+    if (!version_parse(reader->arena, str_of(version), &node->version, err)) {
+        err->loc = doc->loc;
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(TEXT_FIELDS); i++)
+        *text_field(node, i) = doc_get_text(doc, TEXT_FIELDS[i].key);
+    return read_variants(reader, doc_get(doc, "variants"), &node->variants) &&
+           read_variants(reader, doc_get(doc, "flags"), &node->flags) &&
+           read_extras(reader, doc, node) && read_edges(reader, doc_get(doc, "dependencies"), node);
+}
+
+static bool read_node(Reader *reader, const char *hash, Loc mention, Node **out)
+{
+    *out = map_get(reader->known, hash);
+    if (*out)
+        return true;
+    const Doc *doc = map_get(&reader->unread, hash);
+    if (!doc)
+        return err_at(reader->err, mention,
+                      "the node %.40s is missing from the graph, or depends on itself", hash);
+    if (++reader->depth > DEEPEST_GRAPH)
+        return err_at(reader->err, mention, "the graph is deeper than the limit of %d",
+                      DEEPEST_GRAPH);
+    map_put(reader->arena, &reader->unread, hash, NULL);
+    Node *node = *out = arena_make(reader->arena, Node);
+    if (!read_fields(reader, doc, node))
+        return false;
+    reader->depth--;
+    node_seal(reader->arena, node);
+    if (!str_eq(node->hash, hash))
+        return err_at(reader->err, doc->loc, "%s does not match its hash: it was edited or damaged",
+                      node->name);
+    map_put(reader->arena, reader->known, node->hash, node);
+    return true;
+}
+
+bool graph_read_json(Arena *arena, const Doc *doc, Map *known, Graph *out, Err *err)
+{
+    Map none_known = {0};
+    Reader reader = {.arena = arena, .err = err, .known = known ? known : &none_known};
+    const Doc *nodes = doc_get(doc, "nodes"), *root_list = doc_get(doc, "roots");
+    if (!nodes || !root_list)
+        return err_at(err, doc->loc, "this is not a graph: it needs \"roots\" and \"nodes\"");
+    vec_each (item, &nodes->items) {
+        const char *hash;
+        if (!required_text(*item, "hash", &hash, err))
+            return false;
+        map_put(arena, &reader.unread, hash, *item);
+    }
+    Strs roots = {0};
+    if (!doc_strs(arena, root_list, "roots", &roots, err))
+        return false;
+    *out = (Graph){0};
+    vec_each (hash, &roots) {
+        Node *root;
+        if (!read_node(&reader, *hash, root_list->loc, &root))
+            return false;
+        vec_push(arena, &out->roots, root);
+    }
+    return true;
+}
