@@ -102,3 +102,7 @@ typedef struct {
 const char *phase_name(Phase phase);
 const char *action_name(Action action);
 const Setting *settings_find(const Settings *settings, const char *name);
+/* Lays a later block over `into`, which must not share its lists with a recipe. */
+void build_rules_merge(Arena *arena, BuildRules *into, const BuildRules *later);
+/* Whether the rule says where files come from, or that none are needed. */
+bool source_is_stated(const SourceRule *source);

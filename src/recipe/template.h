@@ -23,3 +23,14 @@ typedef struct {
  */
 bool template_expand(Arena *arena, Template template, const TemplateScope *scope,
                      const char *separator, Strs *out, Err *err);
+
+/* One `${...}` of a template. */
+typedef struct {
+    const char *dependency; /* NULL for the package itself */
+    const char *name;
+    Loc loc;
+} Mention;
+typedef VEC(Mention) Mentions;
+
+/* Checks the syntax and the filters, and appends every name that the template uses. */
+bool template_mentions(Arena *arena, Template template, Mentions *out, Err *err);

@@ -1,0 +1,163 @@
+/* Walks a recipe's blocks in the order in which they merge: mixins, own keys, `when`. */
+#include "recipe/loader.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "doc/yaml.h"
+
+static const char *const KEYS[] = {
+    /* Those that describe the whole package come first. */
+    "summary", "homepage", "license", "versions", "git", "bundled", "source", "deprecated",
+    "preferred", "absent_variants",
+    /* A mixin may have these too, but no `when` block may. */
+    "tags", "buildable", "detect", "update",
+    /* Any block */
+    "use", "when", "variants", "depends", "build_depends", "link_depends", "run_depends",
+    "build_run_depends", "test_depends", "provides", "provides_together", "conflicts", "requires",
+    "broken", BUILD_KEYS};
+
+typedef enum { RECIPE_TOP = 0, MIXIN_TOP = 10, ANY_BLOCK = 14 } FirstKey;
+
+static bool load_block(Loader *loader, const Block *block, FirstKey first_key);
+
+static bool check_keys(Loader *loader, const Doc *doc, FirstKey first_key)
+{
+    Strs all = {.items = (const char **)KEYS, .len = COUNT_OF(KEYS)};
+    Strs misplaced = {.items = all.items, .len = first_key};
+    if (!doc_check_keys(doc, "a recipe", all, loader->err))
+        return false;
+    vec_each (entry, &doc->entries) {
+        if (strs_contain(misplaced, entry->key)) {
+            err_record(loader->err, ERR_USAGE, entry->loc, "'%s' cannot depend on %s", entry->key,
+                       first_key == ANY_BLOCK ? "a condition" : "a mixin");
+            return err_hint(loader->err, "move it to the top level of the recipe");
+        }
+    }
+    return true;
+}
+
+static bool unknown_mixin(Loader *loader, const char *name, Loc loc)
+{
+    Strs files = dir_glob(loader->arena, loader->mixin_dir, "*.yaml");
+    vec_each (file, &files) {
+        const char *base = path_base(*file);
+        *file = str_slice(loader->arena, base, strlen(base) - strlen(".yaml"));
+    }
+    err_record(loader->err, ERR_USAGE, loc, "unknown mixin '%s'", name);
+    return err_suggest(loader->err, name, files);
+}
+
+static bool encloses(const Cond *outer, const Cond *inner)
+{
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner == outer;
+}
+
+static bool load_mixin(Loader *loader, const Doc *item, const Cond *when)
+{
+    const char *name = NULL;
+    if (!doc_text(item, "a mixin", &name, loader->err))
+        return false;
+    vec_each (use, &loader->uses) {
+        if (str_eq(use->name, name) && use->open)
+            return err_at(loader->err, item->loc, "the mixin '%s' uses itself", name);
+        if (str_eq(use->name, name) && encloses(use->when, when))
+            return true;
+    }
+    const char *path = str_fmt(loader->arena, "%s/%s.yaml", loader->mixin_dir, name);
+    if (!spec_name_is_valid(name) || !file_exists(path))
+        return unknown_mixin(loader, name, item->loc);
+    Doc *doc;
+    if (!yaml_read_file(loader->arena, path, &doc, loader->err))
+        return false;
+    size_t index = loader->uses.len;
+    vec_push(loader->arena, &loader->uses, (MixinUse){name, when, true});
+    strs_add(loader->arena, &loader->recipe->mixins, name);
+    bool ok = load_block(loader, &(Block){doc, when, loader->mixin_dir}, MIXIN_TOP);
+    loader->uses.items[index].open = false;
+    return ok;
+}
+
+/* `when` is a map or, so that a condition can come twice, a list of maps. */
+static bool load_nested_blocks(Loader *loader, const Block *block)
+{
+    Docs maps = doc_items(loader->arena, doc_get(block->doc, "when"));
+    vec_each (map, &maps) {
+        if (!doc_expect_map(*map, "'when'", loader->err))
+            return false;
+        vec_each (entry, &(*map)->entries) {
+            Block inner = {entry->value, NULL, block->dir};
+            if (!load_key_condition(loader, entry, block->when, &inner.when) ||
+                !doc_expect_map(entry->value, "the block of a condition", loader->err) ||
+                !load_block(loader, &inner, ANY_BLOCK))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool load_package_traits(Loader *loader, const Doc *doc)
+{
+    Recipe *recipe = loader->recipe;
+    bool buildable = !recipe->external_only;
+    if (!doc_strs(loader->arena, doc_get(doc, "tags"), "a tag", &recipe->tags, loader->err) ||
+        !doc_bool(doc_get(doc, "buildable"), "'buildable'", &buildable, loader->err))
+        return false;
+    recipe->external_only = !buildable;
+    if (doc_get(doc, "detect"))
+        recipe->detect = doc_get(doc, "detect");
+    if (doc_get(doc, "update"))
+        recipe->update = doc_get(doc, "update");
+    return true;
+}
+
+static bool load_block(Loader *loader, const Block *block, FirstKey first_key)
+{
+    if (!check_keys(loader, block->doc, first_key))
+        return false;
+    Docs mixins = doc_items(loader->arena, doc_get(block->doc, "use"));
+    vec_each (mixin, &mixins)
+        if (!load_mixin(loader, *mixin, block->when))
+            return false;
+    return load_package_traits(loader, block->doc) && load_variants(loader, block) &&
+           load_spec_lines(loader, block) && load_constraints(loader, block) &&
+           load_build_rules(loader, block) && load_nested_blocks(loader, block);
+}
+
+static bool load_description(Loader *loader, const Doc *doc)
+{
+    Recipe *recipe = loader->recipe;
+    return doc_text(doc_get(doc, "summary"), "'summary'", &recipe->summary, loader->err) &&
+           doc_text(doc_get(doc, "homepage"), "'homepage'", &recipe->homepage, loader->err) &&
+           doc_text(doc_get(doc, "license"), "'license'", &recipe->license, loader->err) &&
+           doc_strs(loader->arena, doc_get(doc, "absent_variants"), "a variant",
+                    &loader->absent_variants, loader->err);
+}
+
+bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err)
+{
+    Recipe *recipe = arena_make(arena, Recipe);
+    recipe->dir = path_absolute(arena, dir);
+    recipe->name = path_base(recipe->dir);
+    recipe->path = path_join(arena, recipe->dir, "recipe.yaml");
+    Loc top = {.file = recipe->path};
+    if (!spec_name_is_valid(recipe->name)) {
+        err_record(err, ERR_USAGE, top, "'%s' cannot be the name of a package", recipe->name);
+        return err_hint(err, "name the folder with letters, digits, '_' and '-'");
+    }
+    Doc *doc;
+    if (!yaml_read_file(arena, recipe->path, &doc, err))
+        return false;
+    if (doc->kind == DOC_NULL) {
+        err_record(err, ERR_USAGE, top, "the recipe is empty");
+        return err_hint(err, "give it at least 'versions'");
+    }
+    Loader loader = {.arena = arena, .err = err, .recipe = recipe, .mixin_dir = mixin_dir};
+    if (!load_block(&loader, &(Block){.doc = doc, .dir = recipe->dir}, RECIPE_TOP) ||
+        !load_description(&loader, doc) || !load_versions(&loader, doc) ||
+        !load_expand_spec_lines(&loader) || !load_check_names(&loader))
+        return false;
+    *out = recipe;
+    return true;
+}

@@ -1,0 +1,172 @@
+/* The keys of a block that say how to build. */
+#include "recipe/loader.h"
+
+#include <ctype.h>
+
+typedef enum {
+    MAP_OF_NAMES,      /* vars, outputs */
+    MAP_OF_VARIABLES,  /* of the environment */
+    MAP_OF_VALUES,     /* any name */
+    MAP_OF_CONDITIONS, /* any name; each value is a switch */
+    MAP_OF_EITHER,
+} MapKind;
+
+static bool is_variable_name(const char *name)
+{
+    const char *end = name;
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    return end > name && !isdigit((unsigned char)*name) && (!*end || str_eq(end, "+"));
+}
+
+static bool check_name(Loader *loader, const DocEntry *entry, MapKind kind)
+{
+    const char *name = entry->key;
+    if (kind == MAP_OF_VARIABLES && !is_variable_name(name))
+        return err_at(loader->err, entry->loc, "'%s' cannot be an environment variable", name);
+    if (kind == MAP_OF_NAMES && !spec_name_is_valid(name)) {
+        err_record(loader->err, ERR_USAGE, entry->loc, "'%s' cannot be a name here", name);
+        return err_hint(loader->err, "use letters, digits, '_' and '-'");
+    }
+    if (!*name || strchr(name, '=') || strstr(name, "${"))
+        return err_at(loader->err, entry->loc, "'%s' cannot be the name of an option", name);
+    return true;
+}
+
+/* Tells `with: {avx: cpu=avx}` from `with: {pmi: pmi2}`. */
+static bool looks_like_a_condition(Loader *loader, const Doc *doc)
+{
+    bool ignored;
+    if (doc->kind != DOC_TEXT || !*doc->text || strstr(doc->text, "${"))
+        return false;
+    const char *text = doc->text;
+    size_t word = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    return strchr("+~@%^", *text) || str_starts(text, "not ") ||
+           (*text != '-' && text[word] == '=') || load_is_bool(loader, doc, &ignored);
+}
+
+static bool load_switch(Loader *loader, const Doc *doc, const Cond **out)
+{
+    const char *text = NULL;
+    bool constant;
+    if (load_is_bool(loader, doc, &constant)) {
+        *out = load_constant_condition(loader, constant, doc->loc);
+        return true;
+    }
+    return doc_text(doc, "a condition", &text, loader->err) &&
+           load_condition(loader, text, doc_text_loc(doc), NULL, out);
+}
+
+static bool load_settings(Loader *loader, const Doc *parent, const char *key, MapKind kind,
+                          Settings *out)
+{
+    const Doc *map = doc_get(parent, key);
+    if (!map)
+        return true;
+    vec_each (entry, &map->entries) {
+        Setting setting = {.name = entry->key};
+        bool is_switch = kind == MAP_OF_CONDITIONS ||
+                         (kind == MAP_OF_EITHER && looks_like_a_condition(loader, entry->value));
+        if (!check_name(loader, entry, kind) ||
+            !(is_switch ? load_switch(loader, entry->value, &setting.test)
+                        : load_templates(loader, entry->value, "a value", &setting.values)))
+            return false;
+        vec_push(loader->arena, out, setting);
+    }
+    return doc_expect_map(map, str_fmt(loader->arena, "'%s'", key), loader->err);
+}
+
+/* Under a build system's key, these are shorthand for the var of the same name. */
+static bool load_system_vars(Loader *loader, const Doc *system, BuildRules *rules)
+{
+    const char *ignored;
+    if (!load_inner_path(loader, doc_get(system, "source_dir"), "'source_dir'", &ignored))
+        return false;
+    vec_each (entry, &system->entries) {
+        if (!strs_contain(STRS("source_dir", "targets", "install_targets"), entry->key))
+            continue;
+        Setting setting = {.name = entry->key};
+        if (!load_templates(loader, entry->value, "a value", &setting.values))
+            return false;
+        vec_push(loader->arena, &rules->vars, setting);
+    }
+    return true;
+}
+
+static bool load_system(Loader *loader, const DocEntry *entry, BuildRules *rules)
+{
+    Strs cmake = STRS("define", "option", "args", "source_dir");
+    Strs autotools = STRS("enable", "with", "args", "source_dir");
+    Strs makefile = STRS("args", "source_dir", "targets", "install_targets");
+    const Strs *keys = str_eq(entry->key, "cmake")       ? &cmake
+                       : str_eq(entry->key, "autotools") ? &autotools
+                       : str_eq(entry->key, "makefile")  ? &makefile
+                                                         : NULL;
+    if (!keys)
+        return true;
+    const Doc *doc = entry->value;
+    vec_push(loader->arena, &loader->systems, *entry);
+    return doc_check_keys(doc, str_fmt(loader->arena, "'%s'", entry->key), *keys, loader->err) &&
+           load_settings(loader, doc, "define", MAP_OF_VALUES, &rules->cmake_define) &&
+           load_settings(loader, doc, "option", MAP_OF_CONDITIONS, &rules->cmake_option) &&
+           load_settings(loader, doc, "enable", MAP_OF_EITHER, &rules->autotools_enable) &&
+           load_settings(loader, doc, "with", MAP_OF_EITHER, &rules->autotools_with) &&
+           load_templates(loader, doc_get(doc, "args"), "an argument", &rules->args) &&
+           load_system_vars(loader, doc, rules);
+}
+
+static bool load_memory(Loader *loader, const Doc *doc, uint64_t *out)
+{
+    enum { LEAST = 1 << 20 };
+    if (!doc || (doc->kind == DOC_TEXT && str_to_size(doc->text, out) && *out >= LEAST))
+        return true;
+    return err_at(loader->err, doc->loc, "'memory_per_job' must be a size such as 2G or 500M");
+}
+
+static bool load_device_code(Loader *loader, const Doc *doc, BuildRules *rules)
+{
+    if (!doc)
+        return true;
+    bool required = str_eq(doc->text, "required");
+    if (!required && !str_eq(doc->text, "none") && !load_is_bool(loader, doc, &required))
+        return err_at(loader->err, doc->loc, "'device_code' must be required or none");
+    rules->device_code = required ? DEVICE_CODE_REQUIRED : DEVICE_CODE_NONE;
+    return true;
+}
+
+static bool load_rules(Loader *loader, const Block *block, BuildRules *rules)
+{
+    const Doc *doc = block->doc;
+    Strs flags = STRS("cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs");
+    bool ok =
+        load_template(loader, doc_get(doc, "url"), "'url'", &rules->url) &&
+        load_patches(loader, block, rules) && load_resources(loader, block, rules) &&
+        load_settings(loader, doc, "vars", MAP_OF_NAMES, &rules->vars) &&
+        load_settings(loader, doc, "env", MAP_OF_VARIABLES, &rules->env) &&
+        load_settings(loader, doc, "run_env", MAP_OF_VARIABLES, &rules->run_env) &&
+        load_settings(loader, doc, "dependent_env", MAP_OF_VARIABLES, &rules->dependent_env) &&
+        doc_check_keys(doc_get(doc, "flags"), "'flags'", flags, loader->err) &&
+        load_settings(loader, doc, "flags", MAP_OF_NAMES, &rules->flags) &&
+        load_settings(loader, doc, "outputs", MAP_OF_NAMES, &rules->outputs) &&
+        load_templates(loader, doc_get(doc, "link_only"), "a folder", &rules->link_only) &&
+        load_templates(loader, doc_get(doc, "args"), "an argument", &rules->args) &&
+        load_steps(loader, doc_get(doc, "steps"), rules) &&
+        load_memory(loader, doc_get(doc, "memory_per_job"), &rules->memory_per_job) &&
+        load_device_code(loader, doc_get(doc, "device_code"), rules);
+    vec_each (entry, &doc->entries)
+        ok = ok && load_system(loader, entry, rules);
+    return ok;
+}
+
+bool load_build_rules(Loader *loader, const Block *block)
+{
+    Strs keys = STRS(BUILD_KEYS);
+    vec_each (entry, &block->doc->entries) {
+        if (strs_contain(keys, entry->key)) {
+            BuildRules *rules = arena_make(loader->arena, BuildRules);
+            vec_push(loader->arena, &loader->recipe->blocks, (BuildBlock){block->when, rules});
+            return load_rules(loader, block, rules);
+        }
+    }
+    return true;
+}

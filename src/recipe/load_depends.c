@@ -1,0 +1,212 @@
+/* Dependencies and `provides`, with the placeholders that repeat a line. */
+#include "recipe/loader.h"
+
+/* Bounds the lines that several placeholders in one line can multiply into. */
+enum { MOST_RULES = 100000 };
+
+static const struct {
+    const char *key;
+    unsigned types;
+} LISTS[] = {
+    {"depends", DEP_BUILD | DEP_LINK},
+    {"build_depends", DEP_BUILD},
+    {"link_depends", DEP_LINK},
+    {"run_depends", DEP_RUN},
+    {"build_run_depends", DEP_BUILD | DEP_RUN},
+    {"test_depends", DEP_TEST},
+    {"provides", 0},
+};
+
+/* The same dependency in several lists of a block is one rule. */
+static void add_line(Loader *loader, size_t block_start, SpecLine line)
+{
+    for (size_t i = block_start; line.types && i < loader->lines.len; i++) {
+        SpecLine *earlier = &loader->lines.items[i];
+        if (str_eq(earlier->template.text, line.template.text)) {
+            earlier->types |= line.types;
+            return;
+        }
+    }
+    vec_push(loader->arena, &loader->lines, line);
+}
+
+bool load_spec_lines(Loader *loader, const Block *block)
+{
+    size_t block_start = loader->lines.len;
+    for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
+        Docs items = doc_items(loader->arena, doc_get(block->doc, LISTS[i].key));
+        vec_each (item, &items) {
+            SpecLine line = {{.loc = doc_text_loc(*item)}, block->when, LISTS[i].types};
+            if (!doc_item_text(loader->arena, *item, "a spec", &line.template.text, loader->err))
+                return false;
+            add_line(loader, block_start, line);
+        }
+    }
+    return true;
+}
+
+/* A line on its way to rules. */
+typedef struct {
+    Loader *loader;
+    Template template; /* without its forwards */
+    DependRule rule;
+    Mentions mentions;
+    Map bound; /* a placeholder's name to its present value */
+} Expansion;
+
+/* False if there is no such variant. `values` is left empty if they cannot be listed. */
+static bool variant_values(const Loader *loader, const char *name, Strs *values, bool *is_bool)
+{
+    bool found = false, open = false;
+    vec_each (rule, &loader->recipe->variants) {
+        if (!str_eq(rule->name, name))
+            continue;
+        found = true;
+        *is_bool = rule->kind == VARIANT_BOOL;
+        open |= rule->architectures || (!*is_bool && !rule->values.len);
+        if (*is_bool) {
+            strs_add(loader->arena, values, "true");
+            strs_add(loader->arena, values, "false");
+        }
+        vec_each (value, &rule->values)
+            strs_add(loader->arena, values, value->value);
+    }
+    if (open)
+        *values = (Strs){0};
+    return found;
+}
+
+/* Turns each word `to=${from}` on the dependency itself into a Forward. The word is blanked, so
+ * that columns stay as they are. */
+static void take_forwards(Expansion *expansion)
+{
+    Arena *arena = expansion->loader->arena;
+    char *text = str_dup(arena, expansion->template.text);
+    expansion->template.text = text;
+    const char *end = text + strcspn(text, "^%");
+    for (char *word = strchr(text, ' '); word && word < end; word = strchr(word, ' ')) {
+        size_t len = strcspn(++word, " ");
+        const char *open = memmem(word, len, "=${", strlen("=${"));
+        if (!open || word[len - 1] != '}')
+            continue;
+        const char *from = open + strlen("=${");
+        Forward forward = {.from = str_slice(arena, from, (size_t)(word + len - 1 - from)),
+                           .to = str_slice(arena, word, (size_t)(open - word))};
+        Strs values = {0};
+        bool is_bool = false;
+        if (!spec_name_is_valid(forward.to) ||
+            !variant_values(expansion->loader, forward.from, &values, &is_bool) || is_bool)
+            continue;
+        vec_push(arena, &expansion->rule.forwards, forward);
+        memset(word, ' ', len);
+    }
+}
+
+static bool lookup_bound(void *context, const char *dependency, const char *name, Strs *out,
+                         Err *err)
+{
+    (void)dependency, (void)err;
+    const Expansion *expansion = context;
+    const char *value = map_get(&expansion->bound, name);
+    if (!str_eq(value, "none") && !str_eq(value, "auto"))
+        vec_push(expansion->loader->arena, out, value);
+    return true;
+}
+
+static bool add_rule(Expansion *expansion, const char *text, const Cond *when)
+{
+    Loader *loader = expansion->loader;
+    Recipe *recipe = loader->recipe;
+    Loc loc = expansion->template.loc;
+    Spec *spec;
+    if (!spec_parse(loader->arena, text, loc, &spec, loader->err))
+        return false;
+    if (!spec->name)
+        return err_at(loader->err, loc, "'%s' does not start with the name of a package", text);
+    if (recipe->depends.len + recipe->provides.len >= MOST_RULES)
+        return err_at(loader->err, loc, "this expands to more than %d rules", MOST_RULES);
+    DependRule rule = expansion->rule;
+    rule.spec = spec;
+    rule.when = when;
+    if (rule.types)
+        vec_push(loader->arena, &recipe->depends, rule);
+    else
+        vec_push(loader->arena, &recipe->provides, (ProvideRule){spec, when, loc});
+    return true;
+}
+
+static bool cannot_repeat(Loader *loader, const Mention *mention)
+{
+    Strs known = {0};
+    vec_push(loader->arena, &known, "version");
+    vec_each (rule, &loader->recipe->variants)
+        strs_add(loader->arena, &known, rule->name);
+    if (!mention->dependency && strs_contain(known, mention->name)) {
+        err_record(loader->err, ERR_USAGE, mention->loc,
+                   "the values of '%s' are not listed, so this line cannot be repeated for each",
+                   mention->name);
+        return err_hint(loader->err, "pass it on as a word of its own: VARIANT=${%s}",
+                        mention->name);
+    }
+    err_record(loader->err, ERR_USAGE, mention->loc,
+               "unknown placeholder '%s': a spec may use ${version} and variants", mention->name);
+    return err_suggest(loader->err, mention->name, known);
+}
+
+/* Adds a rule for each combination of values of the placeholders from `index` on. */
+static bool repeat(Expansion *expansion, size_t index, const Cond *when)
+{
+    Loader *loader = expansion->loader;
+    Arena *arena = loader->arena;
+    Strs values = {0};
+    if (index == expansion->mentions.len) {
+        TemplateScope scope = {lookup_bound, expansion};
+        return template_expand(arena, expansion->template, &scope, ",", &values, loader->err) &&
+               (!values.len || add_rule(expansion, values.items[0], when));
+    }
+    const Mention *mention = &expansion->mentions.items[index];
+    bool is_version = str_eq(mention->name, "version"), is_bool = false;
+    if (mention->dependency)
+        return cannot_repeat(loader, mention);
+    if (map_get(&expansion->bound, mention->name))
+        return repeat(expansion, index + 1, when);
+    if (is_version)
+        vec_each (rule, &loader->recipe->versions)
+            vec_push(arena, &values, rule->version.text);
+    else if (!variant_values(loader, mention->name, &values, &is_bool) || !values.len)
+        return cannot_repeat(loader, mention);
+    vec_each (value, &values) {
+        const char *text = is_version ? str_fmt(arena, "@=%s", *value)
+                                      : str_fmt(arena, "%s=%s", mention->name, *value);
+        const Cond *narrowed;
+        map_put(arena, &expansion->bound, mention->name, *value);
+        if (!cond_parse(arena, text, mention->loc, when, &narrowed, loader->err) ||
+            !repeat(expansion, index + 1, narrowed))
+            return false;
+    }
+    map_put(arena, &expansion->bound, mention->name, NULL);
+    return true;
+}
+
+static bool expand_line(Loader *loader, const SpecLine *line)
+{
+    Expansion expansion = {.loader = loader,
+                           .template = line->template,
+                           .rule = {.types = line->types, .loc = line->template.loc}};
+    if (!strstr(line->template.text, "${"))
+        return add_rule(&expansion, line->template.text, line->when);
+    if (line->types)
+        take_forwards(&expansion);
+    if (!template_mentions(loader->arena, expansion.template, &expansion.mentions, loader->err))
+        return false;
+    map_put(loader->arena, &expansion.bound, "name", loader->recipe->name);
+    return repeat(&expansion, 0, line->when);
+}
+
+bool load_expand_spec_lines(Loader *loader)
+{
+    vec_each (line, &loader->lines)
+        if (!expand_line(loader, line))
+            return false;
+    return true;
+}

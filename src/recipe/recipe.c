@@ -1,0 +1,38 @@
+#include "recipe/recipe.h"
+
+const VersionRule *recipe_version(const Recipe *recipe, Version version)
+{
+    vec_each (rule, &recipe->versions)
+        if (version_compare(rule->version, version) == 0)
+            return rule;
+    return NULL;
+}
+
+const VariantRule *recipe_variant(const Recipe *recipe, const char *name, const Node *node,
+                                  const Facts *facts)
+{
+    for (size_t i = recipe->variants.len; i-- > 0;) {
+        const VariantRule *rule = &recipe->variants.items[i];
+        if (str_eq(rule->name, name) && cond_holds(rule->when, node, facts))
+            return rule;
+    }
+    return NULL;
+}
+
+static void set_switches(Settings *settings, const Node *node, const Facts *facts)
+{
+    vec_each (setting, settings)
+        setting->on = setting->test && cond_holds(setting->test, node, facts);
+}
+
+BuildRules recipe_select(Arena *arena, const Recipe *recipe, const Node *node, const Facts *facts)
+{
+    BuildRules rules = {0};
+    vec_each (block, &recipe->blocks)
+        if (cond_holds(block->when, node, facts))
+            build_rules_merge(arena, &rules, block->rules);
+    set_switches(&rules.cmake_option, node, facts);
+    set_switches(&rules.autotools_enable, node, facts);
+    set_switches(&rules.autotools_with, node, facts);
+    return rules;
+}
