@@ -61,12 +61,23 @@ typedef struct {
     /* `host:`; NULL where this machine decides */
     struct {
         const char *os, *target, *glibc;
+        Loc target_loc;
         Map facts; /* probe name to "true" or "false" */
     } host;
+
+    const Doc *doc; /* all scopes merged, with the defaults; each value knows its file */
 } Config;
 
 /* Reads the system's and the user's files, then `files`, each above the one before. */
 bool config_load(Arena *arena, const Layout *layout, Strs files, const Notices *notices,
                  Config *out, Err *err);
+/* The same from documents, such as those of scopes_read and an environment's; lowest first. */
+bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const Notices *notices,
+                        Config *out, Err *err);
 /* NULL if config says nothing of it. */
 const PackageConfig *config_package(const Config *config, const char *name);
+/* Makes the entry if there is none. */
+PackageConfig *config_package_entry(Arena *arena, Config *config, const char *name);
+
+/* Fills in `spec` and `version` from text such as "cuda@12.6 +dev", which has to name both. */
+bool external_parse(Arena *arena, const char *text, Loc loc, External *out, Err *err);

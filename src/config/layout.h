@@ -12,6 +12,10 @@ typedef struct {
     const char *config_dir; /* holds config.yaml */
     const char *data_dir;   /* holds the store and keys */
     const char *cache_dir;  /* all that can be made again: sources, stages, indexes */
+
+    const char *system_config_dir; /* NULL with HPCPKG_HOME */
 } Layout;
 
 bool layout_find(Arena *arena, Layout *out, Err *err);
+/* $HOME, else the account's home folder, else NULL. */
+const char *layout_user_home(Arena *arena);

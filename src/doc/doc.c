@@ -127,3 +127,26 @@ Loc doc_text_loc(const Doc *doc)
     loc.column += doc->quoted && loc.column;
     return loc;
 }
+
+bool doc_equal(const Doc *a, const Doc *b)
+{
+    if (a->kind != b->kind || a->items.len != b->items.len || a->entries.len != b->entries.len)
+        return false;
+    for (size_t i = 0; i < a->items.len; i++)
+        if (!doc_equal(a->items.items[i], b->items.items[i]))
+            return false;
+    for (size_t i = 0; i < a->entries.len; i++) {
+        const DocEntry *left = &a->entries.items[i], *right = &b->entries.items[i];
+        if (!str_eq(left->key, right->key) || !doc_equal(left->value, right->value))
+            return false;
+    }
+    return a->kind != DOC_TEXT || str_eq(a->text, b->text);
+}
+
+bool doc_list_contains(const Doc *list, const Doc *item)
+{
+    vec_each (each, &list->items)
+        if (doc_equal(*each, item))
+            return true;
+    return false;
+}

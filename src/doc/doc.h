@@ -51,3 +51,7 @@ Docs doc_items(Arena *arena, const Doc *doc);
 bool doc_item_text(Arena *arena, const Doc *doc, const char *what, const char **out, Err *err);
 /* Where the text of a scalar starts: past its opening quote. */
 Loc doc_text_loc(const Doc *doc);
+
+/* Whether two values say the same, however they were written. Keys compare in order. */
+bool doc_equal(const Doc *a, const Doc *b);
+bool doc_list_contains(const Doc *list, const Doc *item);

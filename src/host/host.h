@@ -12,7 +12,10 @@ typedef struct Host Host;
 typedef struct {
     const char *data_root; /* holds data/cpus.yaml and data/gpus.yaml */
     const char *os, *target, *glibc;
-    Map probes; /* name to "true" or "false" */
+    Loc target_loc;
+    Map probes;          /* name to "true" or "false" */
+    const char *root;    /* stands for "/" where /etc, /proc and /sys are read */
+    const char *machine; /* as `uname -m` prints it */
 } HostOptions;
 
 bool host_open(Arena *arena, const HostOptions *options, Host **out, Err *err);

@@ -1,0 +1,282 @@
+#include "config/config.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "config/reader.h"
+#include "config/scopes.h"
+#include "doc/yaml.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+/* The lowest scope. */
+static const char DEFAULTS[] = "config:\n"
+                               "  install_tree: $data_dir/store\n"
+                               "  build_stage: [$cache_dir/stage]\n"
+                               "  source_cache: $cache_dir/sources\n"
+                               "  connect_timeout: 10\n"
+                               "  detect: true\n"
+                               "  deprecated: false\n"
+                               "  offline: false\n"
+                               "concretizer:\n"
+                               "  reuse: true\n"
+                               "packages:\n"
+                               "  all:\n"
+                               "    providers:\n"
+                               "      c: [gcc, llvm]\n"
+                               "      cxx: [gcc, llvm]\n"
+                               "      fortran: [gcc, llvm]\n"
+                               "      mpi: [openmpi, mpich]\n";
+
+const PackageConfig *config_package(const Config *config, const char *name)
+{
+    return map_get(&config->packages, name);
+}
+
+PackageConfig *config_package_entry(Arena *arena, Config *config, const char *name)
+{
+    PackageConfig *package = map_get(&config->packages, name);
+    if (!package) {
+        package = arena_make(arena, PackageConfig);
+        package->name = name;
+        map_put(arena, &config->packages, name, package);
+    }
+    return package;
+}
+
+static bool read_mirror(ConfigReader *reader, const DocEntry *entry)
+{
+    const Doc *doc = entry->value;
+    const char *access = "access_pair access_token access_token_variable profile endpoint_url view";
+    if (doc->kind == DOC_MAP) {
+        if (!reader_check_keys(
+                reader, doc, "a mirror", "url fetch",
+                str_fmt(reader->arena, "push source binary signed autopush %s", access)))
+            return false;
+        doc = doc_get(doc, doc_get(doc, "fetch") ? "fetch" : "url");
+    }
+    if (doc && doc->kind == DOC_MAP) {
+        if (!reader_check_keys(reader, doc, "a mirror", "url", access))
+            return false;
+        doc = doc_get(doc_get(doc, "url") ? doc : entry->value, "url");
+    }
+    if (!doc)
+        return err_at(reader->err, entry->loc, "the mirror '%s' has no 'url'", entry->key);
+    Mirror mirror = {.name = entry->key, .loc = entry->loc};
+    if (!reader_url(reader, doc, "a mirror's URL", &mirror.url))
+        return false;
+    vec_push(reader->arena, &reader->config->mirrors, mirror);
+    return true;
+}
+
+static bool read_mirrors(ConfigReader *reader, const Doc *doc)
+{
+    if (!doc)
+        return true;
+    vec_each (entry, &doc->entries)
+        if (!read_mirror(reader, entry))
+            return false;
+    return doc_expect_map(doc, "mirrors", reader->err);
+}
+
+static bool read_repo(ConfigReader *reader, const Doc *doc)
+{
+    const char *dir = "builtin";
+    if (!str_eq(doc->text, dir) && !reader_path(reader, doc, "a repository", &dir))
+        return false;
+    strs_add(reader->arena, &reader->config->repos, dir);
+    return true;
+}
+
+/* A list of folders, or a map of names to them. */
+static bool read_repos(ConfigReader *reader, const Doc *doc)
+{
+    if (doc && doc->kind == DOC_MAP) {
+        vec_each (entry, &doc->entries) {
+            if (entry->value->kind == DOC_MAP)
+                reader_ignore(reader, entry->loc, "git", "repos");
+            else if (!read_repo(reader, entry->value))
+                return false;
+        }
+    } else {
+        Docs items = doc_items(reader->arena, doc);
+        vec_each (item, &items)
+            if (!read_repo(reader, *item))
+                return false;
+    }
+    strs_add(reader->arena, &reader->config->repos, "builtin");
+    return true;
+}
+
+static bool read_install_tree(ConfigReader *reader, const Doc *doc)
+{
+    if (doc && doc->kind == DOC_MAP) {
+        if (!reader_check_keys(reader, doc, "install_tree", "root", "projections padded_length"))
+            return false;
+        doc = doc_get(doc, "root");
+    }
+    return reader_path(reader, doc, "install_tree", &reader->config->install_tree);
+}
+
+static bool can_be_made(Arena *arena, const char *dir)
+{
+    while (!file_exists(dir) && !str_eq(dir, "/"))
+        dir = path_dir(arena, dir);
+    return file_is_dir(dir) && access(dir, W_OK) == 0;
+}
+
+/* Of several folders, the first that can be written, else the last. */
+static bool read_build_stage(ConfigReader *reader, const Doc *doc)
+{
+    Docs items = doc_items(reader->arena, doc);
+    const char **stage = &reader->config->build_stage;
+    vec_each (item, &items) {
+        bool ok = reader_path(reader, *item, "build_stage", stage);
+        if (item == items.items + items.len - 1 || (!ok && (*item)->kind != DOC_TEXT))
+            return ok;
+        if (ok && can_be_made(reader->arena, *stage))
+            break;
+    }
+    return true;
+}
+
+static bool read_count(ConfigReader *reader, const Doc *section, const char *key, long *out)
+{
+    enum { MOST = 1000000 };
+    const Doc *doc = doc_get(section, key);
+    return doc_long(doc, key, out, reader->err) &&
+           (!doc || (*out >= 0 && *out <= MOST) ||
+            err_at(reader->err, doc->loc, "%s must be from 0 to %d", key, MOST));
+}
+
+static bool read_settings(ConfigReader *reader, const Doc *doc)
+{
+    Config *config = reader->config;
+    Err *err = reader->err;
+    const Doc *certs = doc_get(doc, "ssl_certs");
+    /* Spack's own config.yaml has this, set or not. */
+    if (certs && str_eq(certs->text, "$SSL_CERT_FILE") && !env_get("SSL_CERT_FILE"))
+        certs = NULL;
+    return reader_check_keys(
+               reader, doc, "config",
+               "install_tree build_stage source_cache build_jobs connect_timeout ssl_certs proxy "
+               "detect deprecated offline",
+               "additional_external_search_paths aliases allow_sgid binary_index_root "
+               "binary_index_ttl build_language ccache checksum concretization_cache concretizer "
+               "concurrent_packages db_lock_timeout debug develop_stage_link dirty "
+               "environments_root extensions flags install_hash_length install_missing_compilers "
+               "install_path_scheme install_status installer license_dir locks misc_cache "
+               "module_roots package_lock_timeout shared_linking stage_name "
+               "suppress_gpg_warnings template_dirs terminal_title test_stage url_fetch_method "
+               "verify_ssl") &&
+           read_install_tree(reader, doc_get(doc, "install_tree")) &&
+           read_build_stage(reader, doc_get(doc, "build_stage")) &&
+           reader_path(reader, doc_get(doc, "source_cache"), "source_cache",
+                       &config->source_cache) &&
+           read_count(reader, doc, "build_jobs", &config->build_jobs) &&
+           read_count(reader, doc, "connect_timeout", &config->connect_timeout) &&
+           reader_path(reader, certs, "ssl_certs", &config->ssl_certs) &&
+           doc_text(doc_get(doc, "proxy"), "proxy", &config->proxy, err) &&
+           doc_bool(doc_get(doc, "detect"), "detect", &config->detect, err) &&
+           doc_bool(doc_get(doc, "deprecated"), "deprecated", &config->deprecated, err) &&
+           doc_bool(doc_get(doc, "offline"), "offline", &config->offline, err);
+}
+
+static bool read_concretizer(ConfigReader *reader, const Doc *doc)
+{
+    const Doc *reuse = doc_get(doc, "reuse");
+    if (reuse && (reuse->kind == DOC_MAP || str_eq(reuse->text, "dependencies"))) {
+        reader_ignore(reader, reuse->loc, "reuse", "any form but true or false");
+        reuse = NULL;
+    }
+    return reader_check_keys(reader, doc, "concretizer", "reuse unify",
+                             "compiler_mixing concretization_cache duplicates error_on_timeout "
+                             "externals force os_compatible splice static_analysis targets "
+                             "timeout") &&
+           doc_bool(reuse, "reuse", &reader->config->reuse, reader->err);
+}
+
+/* A map of names to booleans, or a list of the names that hold. */
+static bool read_facts(ConfigReader *reader, const Doc *doc, Map *facts)
+{
+    if (doc && doc->kind == DOC_MAP) {
+        vec_each (entry, &doc->entries) {
+            bool holds = false;
+            if (!doc_bool(entry->value, entry->key, &holds, reader->err))
+                return false;
+            map_put(reader->arena, facts, entry->key, holds ? "true" : "false");
+        }
+        return true;
+    }
+    Strs names = {0};
+    if (!doc_strs(reader->arena, doc, "a fact", &names, reader->err))
+        return false;
+    vec_each (name, &names)
+        map_put(reader->arena, facts, *name, "true");
+    return true;
+}
+
+static bool read_host(ConfigReader *reader, const Doc *doc)
+{
+    Config *config = reader->config;
+    Err *err = reader->err;
+    const Doc *glibc = doc_get(doc, "glibc");
+    if (!reader_check_keys(reader, doc, "host", "os target glibc facts", "") ||
+        !doc_text(doc_get(doc, "os"), "os", &config->host.os, err) ||
+        !doc_text(doc_get(doc, "target"), "target", &config->host.target, err) ||
+        !doc_text(glibc, "glibc", &config->host.glibc, err))
+        return false;
+    if (config->host.target)
+        config->host.target_loc = doc_get(doc, "target")->loc;
+    Version version;
+    if (glibc && !version_parse(reader->arena, str_of(glibc->text), &version, err)) {
+        err->loc = glibc->loc;
+        return false;
+    }
+    return read_facts(reader, doc_get(doc, "facts"), &config->host.facts);
+}
+
+static bool offline_by_environment(void)
+{
+    const char *value = env_get("HPCPKG_OFFLINE");
+    return value && !str_eq(value, "0") && strcasecmp(value, "false") != 0;
+}
+
+bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const Notices *notices,
+                        Config *out, Err *err)
+{
+    Doc *defaults;
+    if (!yaml_read_text(arena, str_of(DEFAULTS), "(default)", &defaults, err))
+        return false;
+    Docs all = {0};
+    vec_push(arena, &all, defaults);
+    vec_extend(arena, &all, &scopes);
+    const Doc *doc = scopes_merge(arena, all);
+    *out = (Config){.doc = doc};
+    ConfigReader reader = {
+        .arena = arena, .layout = layout, .config = out, .notices = notices, .err = err};
+    /* The defaults are read on their own first, since `config::` hides them. */
+    bool ok = read_settings(&reader, doc_get(defaults, "config")) &&
+              read_concretizer(&reader, doc_get(defaults, "concretizer")) &&
+              reader_check_keys(&reader, doc, "a config file",
+                                "packages mirrors repos config concretizer host",
+                                "bootstrap cdash ci compilers definitions develop env_vars include "
+                                "modules spack toolchains upstreams view") &&
+              reader_packages(&reader, doc_get(doc, "packages")) &&
+              read_mirrors(&reader, doc_get(doc, "mirrors")) &&
+              read_repos(&reader, doc_get(doc, "repos")) &&
+              read_settings(&reader, doc_get(doc, "config")) &&
+              read_concretizer(&reader, doc_get(doc, "concretizer")) &&
+              read_host(&reader, doc_get(doc, "host"));
+    out->offline |= offline_by_environment();
+    return ok;
+}
+
+bool config_load(Arena *arena, const Layout *layout, Strs files, const Notices *notices,
+                 Config *out, Err *err)
+{
+    Docs scopes;
+    return scopes_read(arena, layout, files, &scopes, err) &&
+           config_from_scopes(arena, layout, scopes, notices, out, err);
+}

@@ -1,0 +1,276 @@
+/* Reads the `packages:` section. */
+#include "config/reader.h"
+
+bool external_parse(Arena *arena, const char *text, Loc loc, External *out, Err *err)
+{
+    Spec *spec;
+    if (!spec_parse(arena, text, loc, &spec, err))
+        return false;
+    const char *version = spec->versions.text;
+    if (!spec->name || !version || strpbrk(version, ":,")) {
+        err_record(err, ERR_USAGE, loc, "the external '%s' must have a name and one version", text);
+        return err_hint(err, "write it as %s@VERSION, with the version that is installed",
+                        spec->name ? spec->name : "NAME");
+    }
+    out->spec = spec;
+    out->loc = loc;
+    if (version_parse(arena, str_of(version + (*version == '=')), &out->version, err))
+        return true;
+    err->loc = loc;
+    return false;
+}
+
+static bool read_spec(ConfigReader *reader, const Doc *doc, const char *what, Spec **out)
+{
+    const char *text = NULL;
+    return doc_item_text(reader->arena, doc, what, &text, reader->err) &&
+           spec_parse(reader->arena, text, doc_text_loc(doc), out, reader->err);
+}
+
+static bool read_specs(ConfigReader *reader, const Doc *doc, const char *what, Specs *out)
+{
+    Docs items = doc_items(reader->arena, doc);
+    vec_each (item, &items) {
+        Spec *spec;
+        if (!read_spec(reader, *item, what, &spec))
+            return false;
+        vec_push(reader->arena, out, spec);
+    }
+    return true;
+}
+
+static bool read_attribute(ConfigReader *reader, const char *name, const Doc *doc, Map *out)
+{
+    vec_each (entry, &doc->entries) {
+        const char *inner = str_fmt(reader->arena, "%s.%s", name, entry->key);
+        if (!read_attribute(reader, inner, entry->value, out))
+            return false;
+    }
+    /* Spack writes a missing compiler as null or None. */
+    bool is_compiler = str_starts(name, "compilers.");
+    if (doc->kind == DOC_MAP || doc->kind == DOC_NULL ||
+        (doc->kind == DOC_LIST && !doc->items.len) ||
+        (is_compiler && (str_eq(doc->text, "null") || str_eq(doc->text, "None"))))
+        return true;
+    Strs values = {0};
+    if (!doc_strs(reader->arena, doc, name, &values, reader->err))
+        return false;
+    const char *text = strs_join(reader->arena, values, ",");
+    bool is_path = doc->kind == DOC_TEXT &&
+                   (*text == '$' || str_starts(text, "~/") || (is_compiler && strchr(text, '/')));
+    if (is_path && !reader_path(reader, doc, name, &text))
+        return false;
+    map_put(reader->arena, out, name, text);
+    return true;
+}
+
+static bool read_attributes(ConfigReader *reader, const Doc *doc, Map *out)
+{
+    if (!doc)
+        return true;
+    Strs unsupported = STRS("environment", "extra_rpaths", "flags", "implicit_rpaths");
+    vec_each (entry, &doc->entries) {
+        if (!strs_contain(unsupported, entry->key)) {
+            if (!read_attribute(reader, entry->key, entry->value, out))
+                return false;
+        } else if (entry->value->entries.len || entry->value->items.len) {
+            reader_ignore(reader, entry->loc, entry->key, "extra_attributes");
+        }
+    }
+    return doc_expect_map(doc, "extra_attributes", reader->err);
+}
+
+static bool read_external(ConfigReader *reader, const char *name, const Doc *doc)
+{
+    Err *err = reader->err;
+    const Doc *spec = doc_get(doc, "spec"), *prefix = doc_get(doc, "prefix");
+    if (!prefix && spec && doc_get(doc, "modules")) {
+        warning(reader->notices,
+                "%s: this external of %s is ignored, since 'modules' is not supported; "
+                "give it a 'prefix'",
+                loc_text(reader->arena, doc->loc), name);
+        return true;
+    }
+    if (!reader_check_keys(reader, doc, "an external", "spec prefix extra_attributes",
+                           "modules id dependencies"))
+        return false;
+    if (!spec || !prefix) {
+        err_record(err, ERR_USAGE, doc->loc, "this external of %s has no '%s'", name,
+                   spec ? "prefix" : "spec");
+        return err_hint(err, "write it as '- {spec: %s@VERSION, prefix: FOLDER}'", name);
+    }
+    External external = {0};
+    const char *text = NULL;
+    if (!doc_text(spec, "spec", &text, err) ||
+        !external_parse(reader->arena, text, doc_text_loc(spec), &external, err) ||
+        !reader_path(reader, prefix, "prefix", &external.prefix) ||
+        !read_attributes(reader, doc_get(doc, "extra_attributes"), &external.attributes))
+        return false;
+    /* One that is listed under a virtual belongs to its own package. */
+    const char *owner = external.spec->name;
+    if (!str_eq(owner, name) && str_nearest(owner, STRS(name))) {
+        err_record(err, ERR_USAGE, external.loc, "an external of %s is listed under %s", owner,
+                   name);
+        return err_hint(err, "correct the name, or move it to an entry of its own");
+    }
+    PackageConfig *package = config_package_entry(reader->arena, reader->config, owner);
+    vec_push(reader->arena, &package->externals, external);
+    return true;
+}
+
+static bool read_requirement(ConfigReader *reader, const Doc *doc, const char *what,
+                             Requirement *out)
+{
+    *out = (Requirement){.exactly_one = true, .loc = doc->loc};
+    /* `- cmake@3.5:` is a map too. */
+    if (!doc->entries.len || strchr(doc->entries.items[0].key, '@'))
+        return read_specs(reader, doc, what, &out->specs) &&
+               (out->specs.len || err_at(reader->err, doc->loc, "this entry of %s is empty", what));
+
+    if (!reader_check_keys(reader, doc, what, "spec one_of any_of when message", "") ||
+        !doc_text(doc_get(doc, "message"), "message", &out->message, reader->err))
+        return false;
+    const Doc *spec = doc_get(doc, "spec"), *one = doc_get(doc, "one_of"),
+              *any = doc_get(doc, "any_of"), *when = doc_get(doc, "when");
+    Spec *condition = NULL;
+    if (!read_specs(reader,
+                    spec  ? spec
+                    : one ? one
+                          : any,
+                    what, &out->specs) ||
+        (when && !read_spec(reader, when, "when", &condition)))
+        return false;
+    out->exactly_one = !any;
+    out->when = condition;
+    return (!!spec + !!one + !!any == 1 && out->specs.len) ||
+           err_at(reader->err, doc->loc,
+                  "an entry of %s must give its specs under one of 'spec', 'one_of' and 'any_of'",
+                  what);
+}
+
+static bool read_requirements(ConfigReader *reader, const Doc *package, const char *key,
+                              Requirements *out)
+{
+    Docs items = doc_items(reader->arena, doc_get(package, key));
+    vec_each (item, &items) {
+        Requirement requirement;
+        if (!read_requirement(reader, *item, key, &requirement))
+            return false;
+        vec_push(reader->arena, out, requirement);
+    }
+    return true;
+}
+
+static bool read_versions(ConfigReader *reader, const Doc *doc, PackageConfig *package)
+{
+    Docs items = doc_items(reader->arena, doc);
+    vec_each (item, &items) {
+        const char *text = NULL;
+        Range range;
+        if (!doc_item_text(reader->arena, *item, "a version", &text, reader->err))
+            return false;
+        if (!range_parse(reader->arena, str_of(text + (*text == '@')), &range, reader->err)) {
+            reader->err->loc = (*item)->loc;
+            return false;
+        }
+        vec_push(reader->arena, &package->versions, range);
+    }
+    return true;
+}
+
+/* The items of a list come from several scopes, so the first to name a variant decides. */
+static bool read_variants(ConfigReader *reader, const Doc *doc, PackageConfig *package)
+{
+    Specs specs = {0};
+    if (!read_specs(reader, doc, "variants", &specs))
+        return false;
+    vec_each (spec, &specs) {
+        if ((*spec)->name || (*spec)->versions.text || (*spec)->edges.len) {
+            err_record(reader->err, ERR_USAGE, (*spec)->loc, "'%s' is not a list of variants",
+                       (*spec)->text);
+            return err_hint(reader->err, "write them as in a spec, such as '+cuda cuda_arch=90'");
+        }
+    }
+    if (specs.len < 2) {
+        package->variants = specs.len ? specs.items[0] : NULL;
+        return true;
+    }
+    Strs names = {0};
+    Buf text = {.arena = reader->arena};
+    vec_each (spec, &specs) {
+        vec_each (term, &(*spec)->terms) {
+            if (strs_contain(names, term->name))
+                continue;
+            vec_push(reader->arena, &names, term->name);
+            if (text.len && term_is_bool(term))
+                buf_add_char(&text, ' ');
+            term_format(&text, term);
+        }
+    }
+    Spec *joined = NULL;
+    Loc line = {specs.items[0]->loc.file, specs.items[0]->loc.line, 0};
+    bool ok = spec_parse(reader->arena, buf_text(&text), line, &joined, reader->err);
+    package->variants = joined;
+    return ok;
+}
+
+static bool read_providers(ConfigReader *reader, const Doc *doc, PackageConfig *package)
+{
+    if (!doc)
+        return true;
+    vec_each (entry, &doc->entries) {
+        Specs *specs = arena_make(reader->arena, Specs);
+        if (!read_specs(reader, entry->value, "a provider", specs))
+            return false;
+        vec_each (spec, specs)
+            if (!(*spec)->name)
+                return err_at(reader->err, (*spec)->loc, "a provider of %s must name a package",
+                              entry->key);
+        map_put(reader->arena, &package->providers, entry->key, specs);
+    }
+    return doc_expect_map(doc, "providers", reader->err);
+}
+
+static bool read_package(ConfigReader *reader, const DocEntry *entry)
+{
+    const Doc *doc = entry->value, *buildable = doc_get(doc, "buildable");
+    if (!spec_name_is_valid(entry->key)) {
+        err_record(reader->err, ERR_USAGE, entry->loc, "'%s' is not the name of a package",
+                   entry->key);
+        return err_hint(reader->err, "versions and variants go under 'require' or 'externals'");
+    }
+    bool can_build = true;
+    if (!reader_check_keys(reader, doc, "a package's entry",
+                           "buildable externals require prefer conflict version variants "
+                           "providers target",
+                           "compiler permissions package_attributes") ||
+        !doc_bool(buildable, "buildable", &can_build, reader->err))
+        return false;
+    PackageConfig *package = config_package_entry(reader->arena, reader->config, entry->key);
+    if (buildable) {
+        package->buildable = can_build ? BUILDABLE_YES : BUILDABLE_NO;
+        package->buildable_loc = buildable->loc;
+    }
+    Docs externals = doc_items(reader->arena, doc_get(doc, "externals"));
+    vec_each (external, &externals)
+        if (!read_external(reader, entry->key, *external))
+            return false;
+    return read_requirements(reader, doc, "require", &package->require) &&
+           read_requirements(reader, doc, "prefer", &package->prefer) &&
+           read_requirements(reader, doc, "conflict", &package->conflict) &&
+           read_versions(reader, doc_get(doc, "version"), package) &&
+           read_variants(reader, doc_get(doc, "variants"), package) &&
+           read_providers(reader, doc_get(doc, "providers"), package) &&
+           doc_strs(reader->arena, doc_get(doc, "target"), "target", &package->targets,
+                    reader->err);
+}
+
+bool reader_packages(ConfigReader *reader, const Doc *packages)
+{
+    if (!packages)
+        return true;
+    vec_each (entry, &packages->entries)
+        if (!read_package(reader, entry))
+            return false;
+    return doc_expect_map(packages, "packages", reader->err);
+}

@@ -1,0 +1,163 @@
+#include "config/reader.h"
+
+#include "base/path.h"
+#include "base/process.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <strings.h>
+#include <unistd.h>
+
+static bool has_word(const char *words, const char *word)
+{
+    size_t len = strlen(word);
+    for (const char *at = words; len && (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[len] || at[len] == ' '))
+            return !strchr(word, ' ');
+    return false;
+}
+
+void reader_ignore(ConfigReader *reader, Loc loc, const char *key, const char *what)
+{
+    const char *text = str_fmt(reader->arena, "'%s' in %s", key, what);
+    if (strs_contain(reader->warned, text))
+        return;
+    vec_push(reader->arena, &reader->warned, text);
+    warning(reader->notices, "%s: %s is not supported, and is ignored",
+            loc_text(reader->arena, loc), text);
+}
+
+bool reader_check_keys(ConfigReader *reader, const Doc *doc, const char *what, const char *known,
+                       const char *unsupported)
+{
+    if (!doc)
+        return true;
+    vec_each (entry, &doc->entries) {
+        if (has_word(known, entry->key))
+            continue;
+        if (!has_word(unsupported, entry->key)) {
+            err_record(reader->err, ERR_USAGE, entry->loc, "unknown key '%s' in %s", entry->key,
+                       what);
+            return err_suggest(reader->err, entry->key, str_split(reader->arena, known, ' '));
+        }
+        const Doc *value = entry->value;
+        if (value->kind == DOC_TEXT || value->items.len || value->entries.len)
+            reader_ignore(reader, entry->loc, entry->key, what);
+    }
+    return doc_expect_map(doc, what, reader->err);
+}
+
+static const char *user_name(Arena *arena)
+{
+    const struct passwd *user = getpwuid(getuid());
+    return user ? str_dup(arena, user->pw_name) : env_get("USER");
+}
+
+/* Built-in names come before the environment. Spack reads its own in either case. */
+static const char *variable(const ConfigReader *reader, const char *name)
+{
+    if (str_eq(name, "data_dir") || strcasecmp(name, "spack") == 0)
+        return reader->layout->data_dir;
+    if (str_eq(name, "cache_dir") || strcasecmp(name, "user_cache_path") == 0)
+        return reader->layout->cache_dir;
+    if (strcasecmp(name, "tempdir") == 0)
+        return env_get("TMPDIR") ? env_get("TMPDIR") : "/tmp";
+    if (strcasecmp(name, "user") == 0)
+        return env_get("USER") ? env_get("USER") : user_name(reader->arena);
+    return str_eq(name, "HOME") ? layout_user_home(reader->arena) : env_get(name);
+}
+
+static bool expand_variables(ConfigReader *reader, const Doc *doc, const char *text,
+                             const char **out)
+{
+    Buf buf = {.arena = reader->arena};
+    while (*text) {
+        bool braced = text[0] == '$' && text[1] == '{';
+        const char *name = text + 1 + braced, *end = name;
+        while (*text == '$' && (isalnum((unsigned char)*end) || *end == '_'))
+            end++;
+        if (end == name || isdigit((unsigned char)*name) || (braced && *end != '}')) {
+            buf_add_char(&buf, *text++);
+            continue;
+        }
+        name = str_slice(reader->arena, name, (size_t)(end - name));
+        const char *value = variable(reader, name);
+        if (!value) {
+            err_record(reader->err, ERR_USAGE, doc->loc, "the variable %s is not set", name);
+            return err_hint(reader->err, "set it in the environment, or write the path out");
+        }
+        buf_add(&buf, value);
+        text = end + braced;
+    }
+    *out = buf_text(&buf);
+    return true;
+}
+
+static bool expand_home(ConfigReader *reader, const Doc *doc, const char **text)
+{
+    if (**text != '~')
+        return true;
+    size_t len = strcspn(*text, "/");
+    const struct passwd *user =
+        len > 1 ? getpwnam(str_slice(reader->arena, *text + 1, len - 1)) : NULL;
+    const char *home = len == 1 ? layout_user_home(reader->arena) : user ? user->pw_dir : NULL;
+    if (!home)
+        return err_at(reader->err, doc->loc, "there is no home folder for '%.*s'", (int)len, *text);
+    *text = str_fmt(reader->arena, "%s%s", home, *text + len);
+    return true;
+}
+
+static bool expanded_text(ConfigReader *reader, const Doc *doc, const char *what, const char **out)
+{
+    if (!doc_text(doc, what, out, reader->err))
+        return false;
+    if (!**out)
+        return err_at(reader->err, doc->loc, "%s must not be empty", what);
+    return expand_variables(reader, doc, *out, out) && expand_home(reader, doc, out);
+}
+
+static const char *beside_file(Arena *arena, const Doc *doc, const char *path)
+{
+    if (*path != '/' && doc->loc.file)
+        path = path_join(arena, path_dir(arena, doc->loc.file), path);
+    return path_absolute(arena, path);
+}
+
+bool reader_path(ConfigReader *reader, const Doc *doc, const char *what, const char **out)
+{
+    const char *text = NULL;
+    if (!doc)
+        return true;
+    if (!expanded_text(reader, doc, what, &text))
+        return false;
+    *out = beside_file(reader->arena, doc, text);
+    return true;
+}
+
+static const char *percent_decoded(Arena *arena, const char *text)
+{
+    Buf buf = {.arena = arena};
+    for (; *text; text++) {
+        bool escaped =
+            *text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]);
+        long byte = escaped ? strtol((char[]){text[1], text[2], 0}, NULL, 16) : 0;
+        buf_add_char(&buf, (char)(byte ? byte : *text));
+        text += byte ? 2 : 0;
+    }
+    return buf_text(&buf);
+}
+
+bool reader_url(ConfigReader *reader, const Doc *doc, const char *what, const char **out)
+{
+    const char *text = NULL;
+    if (!expanded_text(reader, doc, what, &text))
+        return false;
+    if (str_starts(text, "file://")) {
+        text += strlen(str_starts(text, "file://localhost/") ? "file://localhost" : "file://");
+        text = percent_decoded(reader->arena, text);
+        if (!expand_home(reader, doc, &text))
+            return false;
+    }
+    *out = strstr(text, "://") ? text : beside_file(reader->arena, doc, text);
+    return true;
+}

@@ -1,0 +1,27 @@
+/* What the readers of the sections of a config file share. */
+#pragma once
+
+#include "config/config.h"
+
+typedef struct {
+    Arena *arena;
+    const Layout *layout;
+    Config *config;
+    const Notices *notices;
+    Strs warned;
+    Err *err;
+} ConfigReader;
+
+/* Refuses a key that is in neither list, and warns of one that only Spack supports. The lists are
+ * words with spaces between them. */
+bool reader_check_keys(ConfigReader *reader, const Doc *doc, const char *what, const char *known,
+                       const char *unsupported);
+/* Warns once, however many entries have the key. */
+void reader_ignore(ConfigReader *reader, Loc loc, const char *key, const char *what);
+/* An absolute path: variables and "~" are expanded, and the rest is relative to the file. A NULL
+ * `doc` leaves `out` as it is. */
+bool reader_path(ConfigReader *reader, const Doc *doc, const char *what, const char **out);
+/* A URL with its variables expanded; a folder or a file:// URL becomes a path. */
+bool reader_url(ConfigReader *reader, const Doc *doc, const char *what, const char **out);
+
+bool reader_packages(ConfigReader *reader, const Doc *packages);

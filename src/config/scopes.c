@@ -1,0 +1,115 @@
+#include "config/scopes.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "doc/yaml.h"
+
+static bool read_file(Arena *arena, const char *path, Docs *out, Err *err)
+{
+    Doc *doc;
+    if (!yaml_read_file(arena, path, &doc, err)) {
+        err->kind = ERR_USAGE;
+        return false;
+    }
+    vec_push(arena, out, doc);
+    return doc_expect_map(doc, "a config file", err);
+}
+
+static bool read_folder(Arena *arena, const char *dir, Docs *out, Err *err)
+{
+    /* config.yaml is the one that commands edit, so it is the highest. */
+    static const char *const names[] = {
+        "compilers.yaml", "concretizer.yaml", "mirrors.yaml",   "modules.yaml",
+        "packages.yaml",  "repos.yaml",       "upstreams.yaml", "config.yaml",
+    };
+    if (!file_is_dir(dir))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *path = path_join(arena, dir, names[i]);
+        if (file_exists(path) && !read_file(arena, path, out, err))
+            return false;
+    }
+    return true;
+}
+
+bool scopes_read(Arena *arena, const Layout *layout, Strs files, Docs *out, Err *err)
+{
+    *out = (Docs){0};
+    if (layout->system_config_dir && !read_folder(arena, layout->system_config_dir, out, err))
+        return false;
+    if (layout->config_dir && !read_folder(arena, layout->config_dir, out, err))
+        return false;
+    vec_each (file, &files) {
+        if (!(file_is_dir(*file) ? read_folder : read_file)(arena, *file, out, err))
+            return false;
+    }
+    return true;
+}
+
+static bool is_null(const Doc *doc)
+{
+    return doc->kind == DOC_NULL || (doc->kind == DOC_TEXT && !doc->quoted &&
+                                     (str_eq(doc->text, "null") || str_eq(doc->text, "~")));
+}
+
+static Doc *merge(Arena *arena, Doc *high, Doc *low);
+
+static void merge_maps(Arena *arena, const Doc *high, const Doc *low, Doc *merged)
+{
+    Map places = {0}; /* key to its entry in `merged`, which has all its room from the start */
+    merged->entries.cap = high->entries.len + (low ? low->entries.len : 0);
+    merged->entries.items = arena_array(arena, merged->entries.cap + 1, sizeof(DocEntry));
+    vec_each (entry, &high->entries) {
+        DocEntry made = *entry;
+        bool overrides = str_ends(made.key, ":");
+        if (overrides)
+            made.key = str_slice(arena, made.key, strlen(made.key) - 1);
+        DocEntry *twin = map_get(&places, made.key);
+        if (twin) {
+            twin->value = merge(arena, made.value, overrides ? NULL : twin->value);
+            continue;
+        }
+        made.value = merge(arena, made.value, overrides ? NULL : doc_get(low, made.key));
+        vec_push(arena, &merged->entries, made);
+        map_put(arena, &places, made.key, &merged->entries.items[merged->entries.len - 1]);
+    }
+    if (low)
+        vec_each (entry, &low->entries)
+            if (!map_get(&places, entry->key))
+                vec_push(arena, &merged->entries, *entry);
+}
+
+static void merge_lists(Arena *arena, const Doc *high, const Doc *low, Doc *merged)
+{
+    vec_extend(arena, &merged->items, &high->items);
+    if (low)
+        vec_each (item, &low->items)
+            if (!doc_list_contains(high, *item))
+                vec_push(arena, &merged->items, *item);
+}
+
+/* `low` is the result of earlier merges, or NULL. */
+static Doc *merge(Arena *arena, Doc *high, Doc *low)
+{
+    if (is_null(high) && low)
+        return low;
+    Doc *merged = arena_make(arena, Doc);
+    merged->loc = high->loc;
+    merged->kind = is_null(high) ? DOC_NULL : high->kind;
+    if (merged->kind == DOC_MAP)
+        merge_maps(arena, high, low, merged);
+    else if (merged->kind == DOC_LIST)
+        merge_lists(arena, high, low, merged);
+    else if (merged->kind == DOC_TEXT)
+        return high;
+    return merged;
+}
+
+Doc *scopes_merge(Arena *arena, Docs scopes)
+{
+    Doc *merged = arena_make(arena, Doc);
+    vec_each (scope, &scopes)
+        merged = merge(arena, *scope, merged);
+    return merged;
+}
