@@ -1,0 +1,191 @@
+#include "binary/elf.h"
+
+#include "binary/bytes.h"
+
+#include <elf.h>
+
+/* A member of an on-disk structure, whatever the alignment and the host's byte order. */
+#define FIELD(bytes, Type, member) \
+    bytes_number(bytes, offsetof(Type, member), sizeof(((Type *)0)->member))
+
+bool elf_recognise(Str bytes)
+{
+    return bytes.len >= sizeof(Elf64_Ehdr) && bytes_start(bytes, ELFMAG) &&
+           bytes.ptr[EI_CLASS] == ELFCLASS64 && bytes.ptr[EI_DATA] == ELFDATA2LSB;
+}
+
+static bool damaged(Err *err, const char *what)
+{
+    return err_fail(err, "damaged ELF file: %s", what);
+}
+
+static bool table_at(Str bytes, uint64_t offset, uint64_t count, size_t entry_size, Str *out)
+{
+    return count <= bytes.len / entry_size && bytes_part(bytes, offset, count * entry_size, out);
+}
+
+/* A string table must end in a NUL, which makes every offset inside it a whole string. */
+static const char *string_at(Str table, uint64_t offset)
+{
+    return offset < table.len && table.ptr[table.len - 1] == '\0' ? table.ptr + offset : NULL;
+}
+
+static bool section_data(Str bytes, Str header, Str *out)
+{
+    uint64_t type = FIELD(header, Elf64_Shdr, sh_type);
+    uint64_t size = FIELD(header, Elf64_Shdr, sh_size);
+    *out = (Str){bytes.ptr, 0};
+    return type == SHT_NULL || type == SHT_NOBITS || size == 0 ||
+           bytes_part(bytes, FIELD(header, Elf64_Shdr, sh_offset), size, out);
+}
+
+static bool read_sections(Arena *arena, ElfFile *elf, Err *err)
+{
+    Str bytes = elf->bytes;
+    uint64_t offset = FIELD(bytes, Elf64_Ehdr, e_shoff);
+    uint64_t count = FIELD(bytes, Elf64_Ehdr, e_shnum);
+    uint64_t names_index = FIELD(bytes, Elf64_Ehdr, e_shstrndx);
+    if (offset == 0)
+        return true;
+
+    /* Numbers that are too big for the file header are kept in the first section header. */
+    Str table;
+    if (FIELD(bytes, Elf64_Ehdr, e_shentsize) != sizeof(Elf64_Shdr) ||
+        !table_at(bytes, offset, 1, sizeof(Elf64_Shdr), &table))
+        return damaged(err, "its section table is cut off");
+    if (count == 0)
+        count = FIELD(table, Elf64_Shdr, sh_size);
+    if (names_index == SHN_XINDEX)
+        names_index = FIELD(table, Elf64_Shdr, sh_link);
+    if (!table_at(bytes, offset, count, sizeof(Elf64_Shdr), &table))
+        return damaged(err, "its section table is cut off");
+
+    Str names;
+    if (!section_data(bytes, bytes_after(table, names_index * sizeof(Elf64_Shdr)), &names))
+        return damaged(err, "its section names are cut off");
+    for (; table.len; table = bytes_after(table, sizeof(Elf64_Shdr))) {
+        ElfSection section = {
+            .name = names_index ? string_at(names, FIELD(table, Elf64_Shdr, sh_name)) : "",
+            .type = FIELD(table, Elf64_Shdr, sh_type),
+            .offset = FIELD(table, Elf64_Shdr, sh_offset),
+        };
+        if (!section.name)
+            return damaged(err, "a section has no name");
+        if (!section_data(bytes, table, &section.data))
+            return damaged(err, "a section is cut off");
+        vec_push(arena, &elf->sections, section);
+    }
+    return true;
+}
+
+static bool read_segments(Arena *arena, ElfFile *elf, Err *err)
+{
+    Str bytes = elf->bytes;
+    uint64_t count = FIELD(bytes, Elf64_Ehdr, e_phnum);
+    if (count == 0)
+        return true;
+
+    Str table;
+    if (FIELD(bytes, Elf64_Ehdr, e_phentsize) != sizeof(Elf64_Phdr) ||
+        !table_at(bytes, FIELD(bytes, Elf64_Ehdr, e_phoff), count, sizeof(Elf64_Phdr), &table))
+        return damaged(err, "its segment table is cut off");
+    for (; table.len; table = bytes_after(table, sizeof(Elf64_Phdr))) {
+        ElfSegment segment = {
+            .type = FIELD(table, Elf64_Phdr, p_type),
+            .address = FIELD(table, Elf64_Phdr, p_vaddr),
+            .offset = FIELD(table, Elf64_Phdr, p_offset),
+            .data = {bytes.ptr, 0},
+        };
+        uint64_t size = FIELD(table, Elf64_Phdr, p_filesz);
+        if (size && !bytes_part(bytes, segment.offset, size, &segment.data))
+            return damaged(err, "a segment is cut off");
+        vec_push(arena, &elf->segments, segment);
+    }
+    return true;
+}
+
+bool elf_read(Arena *arena, Str bytes, ElfFile *out, Err *err)
+{
+    if (!elf_recognise(bytes))
+        return err_fail(err, "not a 64-bit little-endian ELF file");
+    *out = (ElfFile){
+        .bytes = bytes,
+        .type = FIELD(bytes, Elf64_Ehdr, e_type),
+        .machine = FIELD(bytes, Elf64_Ehdr, e_machine),
+    };
+    return read_sections(arena, out, err) && read_segments(arena, out, err);
+}
+
+const ElfSection *elf_section(const ElfFile *elf, const char *name)
+{
+    vec_each (section, &elf->sections)
+        if (str_eq(section->name, name))
+            return section;
+    return NULL;
+}
+
+/* The entries of the dynamic segment that come before its DT_NULL. */
+static Str dynamic_entries(const ElfFile *elf)
+{
+    vec_each (segment, &elf->segments) {
+        if (segment->type != PT_DYNAMIC)
+            continue;
+        size_t len = 0;
+        while (segment->data.len - len >= sizeof(Elf64_Dyn) &&
+               FIELD(bytes_after(segment->data, len), Elf64_Dyn, d_tag) != DT_NULL)
+            len += sizeof(Elf64_Dyn);
+        return (Str){segment->data.ptr, len};
+    }
+    return (Str){elf->bytes.ptr, 0};
+}
+
+static uint64_t dynamic_value(Str entries, uint64_t tag)
+{
+    for (; entries.len; entries = bytes_after(entries, sizeof(Elf64_Dyn)))
+        if (FIELD(entries, Elf64_Dyn, d_tag) == tag)
+            return FIELD(entries, Elf64_Dyn, d_un);
+    return 0;
+}
+
+static bool loaded_at(const ElfFile *elf, uint64_t address, uint64_t size, Str *out)
+{
+    vec_each (segment, &elf->segments)
+        if (segment->type == PT_LOAD && address >= segment->address &&
+            bytes_part(segment->data, address - segment->address, size, out))
+            return true;
+    return false;
+}
+
+bool elf_dynamic(Arena *arena, const ElfFile *elf, ElfDynamic *out, Err *err)
+{
+    *out = (ElfDynamic){0};
+    Str entries = dynamic_entries(elf);
+    if (!entries.len)
+        return true;
+
+    Str strings;
+    if (!loaded_at(elf, dynamic_value(entries, DT_STRTAB), dynamic_value(entries, DT_STRSZ),
+                   &strings))
+        return damaged(err, "its dynamic strings are cut off");
+    out->strings_offset = strings.ptr - elf->bytes.ptr;
+    out->strings_size = strings.len;
+
+    for (; entries.len; entries = bytes_after(entries, sizeof(Elf64_Dyn))) {
+        uint64_t tag = FIELD(entries, Elf64_Dyn, d_tag);
+        if (tag != DT_NEEDED && tag != DT_SONAME && tag != DT_RPATH && tag != DT_RUNPATH)
+            continue;
+        const char *text = string_at(strings, FIELD(entries, Elf64_Dyn, d_un));
+        if (!text)
+            return damaged(err, "a dynamic entry has no string");
+        ElfString string = {text, text - elf->bytes.ptr, entries.ptr - elf->bytes.ptr};
+        if (tag == DT_NEEDED)
+            vec_push(arena, &out->needed, text);
+        else if (tag == DT_SONAME)
+            out->soname = string;
+        else if (tag == DT_RPATH)
+            out->rpath = string;
+        else
+            out->runpath = string;
+    }
+    return true;
+}

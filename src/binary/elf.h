@@ -1,0 +1,48 @@
+/* Reads 64-bit little-endian ELF files from memory. Every offset in a file is checked before use,
+ * and results point into the file's bytes, which need no alignment. Errors do not name the file. */
+#pragma once
+
+#include "base/err.h"
+
+typedef struct {
+    const char *name;
+    uint32_t type;   /* SHT_* */
+    uint64_t offset; /* in the file */
+    Str data;        /* empty for a section that takes no room in the file */
+} ElfSection;
+
+typedef struct {
+    uint32_t type;    /* PT_* */
+    uint64_t address; /* where it is loaded */
+    uint64_t offset;  /* in the file */
+    Str data;
+} ElfSegment;
+
+typedef struct {
+    Str bytes;
+    uint16_t type, machine; /* ET_*, EM_* */
+    VEC(ElfSection) sections;
+    VEC(ElfSegment) segments;
+} ElfFile;
+
+/* A string of the dynamic section. The linker may let another string share its tail. */
+typedef struct {
+    const char *text;      /* NULL if there is no such entry */
+    uint64_t offset;       /* of the text, in the file */
+    uint64_t entry_offset; /* of its Elf64_Dyn, in the file */
+} ElfString;
+
+typedef struct {
+    ElfString rpath, runpath, soname;
+    Strs needed;
+    uint64_t strings_offset, strings_size; /* the dynamic string table, in the file */
+} ElfDynamic;
+
+/* Whether `bytes` start as a 64-bit little-endian ELF file does. */
+bool elf_recognise(Str bytes);
+/* Fails if the file is not recognised, or is damaged. */
+bool elf_read(Arena *arena, Str bytes, ElfFile *out, Err *err);
+/* The first section of this name, or NULL. */
+const ElfSection *elf_section(const ElfFile *elf, const char *name);
+/* Goes by the segments, as the loader does. `out` is empty for a file that links to nothing. */
+bool elf_dynamic(Arena *arena, const ElfFile *elf, ElfDynamic *out, Err *err);
