@@ -31,7 +31,7 @@ typedef struct {
 
 typedef enum { FETCH_STARTED, FETCH_PROGRESS, FETCH_FINISHED } FetchStage;
 
-/* Only for sources that were not yet in the cache. */
+/* Only for sources that were not yet in the cache. One that fails does not get to finish. */
 typedef struct {
     FetchStage stage;
     const Source *source;

@@ -1,0 +1,282 @@
+#include "fetch/git.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "fetch/network.h"
+#include "fetch/source_cache.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+enum { MAX_SUBMODULE_DEPTH = 16, STALL_FACTOR = 30 };
+
+/* A repository being read from `remote` into `dir`. */
+typedef struct {
+    Arena *arena;
+    const Fetcher *fetcher;
+    const GitRemote *remote;
+    const char *dir;
+} Git;
+
+static const char *mirror_name(Arena *arena, const char *package, const Url *url)
+{
+    Strs parts = str_split(arena, url->path, '/');
+    const char *name = parts.len ? parts.items[parts.len - 1] : package;
+    return str_fmt(arena, "%s/%s%s", package, name, str_ends(name, ".git") ? "" : ".git");
+}
+
+static const char *find_mirror(Arena *arena, const Config *config, const char *name)
+{
+    vec_each (mirror, &config->mirrors) {
+        Url url;
+        Err ignored = err_new(arena);
+        if (url_parse(arena, mirror->url, &url, &ignored) && url_is_file(&url) &&
+            file_is_dir(path_join(arena, url.path, name)))
+            return path_join(arena, url.path, name);
+    }
+    return NULL;
+}
+
+bool git_remote(Arena *arena, const Fetcher *fetcher, const char *package, const char *url,
+                GitRemote *out, Err *err)
+{
+    const char *colon = url + strcspn(url, ":/");
+    bool short_form = isalnum((unsigned char)*url) && *colon == ':' && colon[1] != ':' &&
+                      !str_starts(colon, "://");
+    const char *full =
+        short_form ? str_fmt(arena, "ssh://%.*s/%s", (int)(colon - url), url, colon + 1) : url;
+    *out = (GitRemote){0};
+    if (!url_parse(arena, full, &out->url, err))
+        return false;
+    out->url.text = url;
+    if (!strs_contain(STRS("https", "http", "ssh", "git", "file"), out->url.scheme) ||
+        *out->url.host == '-' || (out->url.credentials && *out->url.credentials == '-'))
+        return err_usage(err, "%s is not an https, http, ssh, git or file URL of a repository",
+                         out->url.shown);
+    out->usable = !fetcher->config->offline || url_is_local(&out->url);
+    out->mirror = find_mirror(arena, fetcher->config, mirror_name(arena, package, &out->url));
+    return true;
+}
+
+bool git_fail_offline(const char *package, const GitRemote *remote, Err *err)
+{
+    err_record(err, ERR_FAILED, (Loc){0}, "no mirror has it, and %s is not used offline",
+               remote->url.shown);
+    return err_hint(err,
+                    "make a copy with `git clone --mirror %s FOLDER/%s`, and run "
+                    "`hpcpkg mirror add NAME FOLDER`",
+                    remote->url.shown, mirror_name(err->arena, package, &remote->url));
+}
+
+/* Inside a hook, git's variables point at the user's repository; only those for access stay. */
+static Strs git_environment(const Git *git)
+{
+    Strs kept = STRS("GIT_SSH", "GIT_SSL_CA", "GIT_SSL_CERT", "GIT_SSL_KEY",
+                     "GIT_ASKPASS=", "GIT_CONFIG_", "GIT_EXEC_PATH=", "GIT_PROXY_");
+    Strs env = {0};
+    for (char **entry = environ; *entry; entry++) {
+        bool keep = !str_starts(*entry, "GIT_");
+        vec_each (start, &kept)
+            keep |= str_starts(*entry, *start);
+        if (keep)
+            vec_push(git->arena, &env, *entry);
+    }
+    vec_push(git->arena, &env, "GIT_TERMINAL_PROMPT=0");
+    vec_push(git->arena, &env, "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file");
+    /* The proxy may hold a password, which other users would see in an argument. */
+    const Config *config = git->fetcher->config;
+    vec_push(git->arena, &env,
+             str_fmt(git->arena, "HPCPKG_GIT_PROXY=%s",
+                     network_proxy(git->arena, config, &git->remote->url, config->offline)));
+    return env;
+}
+
+static Strs git_arguments(const Git *git, Strs words)
+{
+    Arena *arena = git->arena;
+    const Config *config = git->fetcher->config;
+    Strs settings = {0}, argv = {0};
+    Strs fixed = STRS("core.hooksPath=/dev/null", "core.autocrlf=false", "core.symlinks=true",
+                      "gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1");
+    vec_extend(arena, &settings, &fixed);
+    vec_push(arena, &settings,
+             str_fmt(arena, "http.lowSpeedTime=%ld", config->connect_timeout * STALL_FACTOR));
+    if (config->offline)
+        vec_push(arena, &settings, "http.followRedirects=false");
+    const char *certificates = network_certificates(config);
+    if (certificates)
+        vec_push(arena, &settings,
+                 str_fmt(arena, "http.%s=%s", file_is_dir(certificates) ? "sslCAPath" : "sslCAInfo",
+                         path_absolute(arena, certificates)));
+
+    vec_push(arena, &argv, "git");
+    /* Otherwise a proxy in the user's own git config stays in force. */
+    if (url_is_http(&git->remote->url) &&
+        (config->offline || *network_proxy(arena, config, &git->remote->url, false)))
+        vec_push(arena, &argv, "--config-env=http.proxy=HPCPKG_GIT_PROXY");
+    vec_each (setting, &settings) {
+        vec_push(arena, &argv, "-c");
+        vec_push(arena, &argv, *setting);
+    }
+    vec_extend(arena, &argv, &words);
+    return argv;
+}
+
+/* `output` may be NULL. */
+static bool git_run(const Git *git, Strs words, const char **output, Err *err)
+{
+    Arena *arena = git->arena;
+    const Url *url = &git->remote->url;
+    Strs env = git_environment(git);
+    Command command = {.argv = git_arguments(git, words), .env = &env, .dir = git->dir};
+    Captured captured;
+    if (!process_capture(arena, &command, 0, &captured, err))
+        return false;
+    if (output)
+        *output = str_trim(arena, captured.out);
+    if (captured.status == 0)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "git %s failed for %s", words.items[0], url->shown);
+    const char *said = str_replace(arena, captured.errors, url->text, url->shown);
+    if (url->credentials)
+        said = str_replace(arena, said, str_fmt(arena, "%s@", url->credentials), "");
+    err->detail = *said ? str_trim(err->arena, said) : NULL;
+    return false;
+}
+
+bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                  const char *address, const char *ref, const char **commit, Err *err)
+{
+    /* In order of preference. "^{}" is the commit that an annotated tag points to. */
+    Strs names =
+        ref ? STRS(str_fmt(arena, "refs/heads/%s", ref), str_fmt(arena, "refs/tags/%s^{}", ref),
+                   str_fmt(arena, "refs/tags/%s", ref))
+            : STRS("HEAD");
+    Strs words = {0}, start = STRS("ls-remote", "--", address);
+    vec_extend(arena, &words, &start);
+    vec_extend(arena, &words, &names);
+    const char *listing;
+    if (!git_run(&(Git){arena, fetcher, remote, "/"}, words, &listing, err))
+        return false;
+    Strs lines = str_split(arena, listing, '\n');
+    *commit = NULL;
+    vec_each (name, &names) {
+        vec_each (line, &lines) {
+            Strs fields = str_split(arena, *line, '\t');
+            if (!*commit && fields.len == 2 && str_eq(fields.items[1], *name) &&
+                hash_is_hex(fields.items[0], 40, 40))
+                *commit = fields.items[0];
+        }
+    }
+    return true;
+}
+
+static bool check_out_from(const Git *git, const char *address, const char *commit, Err *err)
+{
+    /* Not every server gives out a single commit, and none does by a shortened name. */
+    if (!git_run(git, STRS("fetch", "-q", "--depth=1", "--", address, commit), NULL, err) &&
+        !git_run(git,
+                 STRS("fetch", "-q", "--", address, "+refs/heads/*:refs/all/heads/*",
+                      "+refs/tags/*:refs/all/tags/*"),
+                 NULL, err))
+        return false;
+    const char *name = str_fmt(git->arena, "%s^{commit}", commit), *found;
+    if (!git_run(git, STRS("rev-parse", "-q", "--verify", name), &found, err) ||
+        !str_starts(found, commit))
+        return err_fail(err, "%s has no commit %s", url_redact(git->arena, address), commit);
+    return git_run(git, STRS("checkout", "-q", "--detach", found), NULL, err);
+}
+
+static bool check_out(const Git *git, const char *package, const char *commit, Err *err)
+{
+    const GitRemote *remote = git->remote;
+    if (!remote->usable && !remote->mirror)
+        return git_fail_offline(package, remote, err);
+    if (!dir_make(git->dir, err) || !git_run(git, STRS("init", "-q", "--template="), NULL, err))
+        return false;
+    Err from_mirror = err_new(err->arena);
+    if (remote->mirror && check_out_from(git, remote->mirror, commit, &from_mirror))
+        return true;
+    if (remote->usable)
+        return check_out_from(git, remote->url.text, commit, err);
+    *err = from_mirror;
+    return false;
+}
+
+static bool export_tree(const Git *git, const Source *source, const char *commit, int depth,
+                        Err *err);
+
+/* Submodules are fetched here, not by git, so that mirrors and the offline rule apply to them. */
+static bool export_submodule(const Git *git, const Source *source, const char *name, int depth,
+                             Err *err)
+{
+    Arena *arena = git->arena;
+    const char *path, *listing, *url;
+    const char *path_key = str_fmt(arena, "%s.path", name);
+    const char *url_key = str_fmt(arena, "%s.url", name);
+    if (!git_run(git, STRS("config", "-f", ".gitmodules", "--get", path_key), &path, err) ||
+        !git_run(git, STRS("ls-tree", "-z", "HEAD", "--", path), &listing, err))
+        return false;
+    /* "160000 commit HASH\tPATH". An entry whose submodule is gone is common, and harmless. */
+    const char *start = "160000 commit ", *tab = strchr(listing, '\t');
+    if (!str_starts(listing, start) || !tab || !str_eq(tab + 1, path))
+        return true;
+    const char *commit = listing + strlen(start);
+    commit = str_slice(arena, commit, (size_t)(tab - commit));
+
+    GitRemote remote;
+    if (!git_run(git, STRS("submodule", "-q", "init", "--", path), NULL, err) ||
+        !git_run(git, STRS("config", "--get", url_key), &url, err) ||
+        !git_remote(arena, git->fetcher, source->package, url, &remote, err))
+        return false;
+    if (url_is_file(&remote.url) && !url_is_file(&git->remote->url))
+        return err_fail(err, "the submodule %s of a remote repository names a local folder", path);
+    Git child = {arena, git->fetcher, &remote, path_join(arena, git->dir, path)};
+    return export_tree(&child, source, commit, depth + 1, err) ||
+           err_context(err, "submodule %s", path);
+}
+
+static bool export_submodules(const Git *git, const Source *source, int depth, Err *err)
+{
+    Arena *arena = git->arena;
+    const char *listing;
+    if (!file_exists(path_join(arena, git->dir, ".gitmodules")))
+        return true;
+    if (depth == MAX_SUBMODULE_DEPTH)
+        return err_fail(err, "submodules are nested more than %d deep", MAX_SUBMODULE_DEPTH);
+    /* git resolves relative URLs against the origin. */
+    if (!git_run(git, STRS("config", "--", "remote.origin.url", git->remote->url.text), NULL,
+                 err) ||
+        !git_run(git, STRS("config", "-f", ".gitmodules", "--name-only", "--list"), &listing, err))
+        return false;
+    Strs keys = str_split(arena, listing, '\n');
+    strs_sort_unique(&keys);
+    vec_each (key, &keys) {
+        if (!str_starts(*key, "submodule.") || !str_ends(*key, ".path"))
+            continue;
+        const char *name = str_slice(arena, *key, strlen(*key) - strlen(".path"));
+        if (!export_submodule(git, source, name, depth, err))
+            return false;
+    }
+    return true;
+}
+
+static bool export_tree(const Git *git, const Source *source, const char *commit, int depth,
+                        Err *err)
+{
+    return check_out(git, source->package, commit, err) &&
+           (!source->submodules || export_submodules(git, source, depth, err)) &&
+           file_remove(path_join(git->arena, git->dir, ".git"), err);
+}
+
+bool git_export(Arena *arena, const Fetcher *fetcher, const Source *source, const GitRemote *remote,
+                const char *commit, const char *folder, Err *err)
+{
+    /* A first try that fails leaves an error behind, even if the second succeeds. */
+    Err failure = err_new(err->arena);
+    if (export_tree(&(Git){arena, fetcher, remote, folder}, source, commit, 0, &failure))
+        return true;
+    *err = failure;
+    return false;
+}

@@ -1,0 +1,24 @@
+/* Runs git on repositories that a recipe names. Nothing from a recipe can become an option. */
+#pragma once
+
+#include "fetch/fetch.h"
+#include "fetch/url.h"
+
+typedef struct {
+    Url url;
+    const char *mirror; /* a bare repository, PACKAGE/NAME.git in a local mirror; or NULL */
+    bool usable;        /* offline, a URL that leads off this machine is not */
+} GitRemote;
+
+/* Also reads git's short form for ssh, user@host:path. */
+bool git_remote(Arena *arena, const Fetcher *fetcher, const char *package, const char *url,
+                GitRemote *out, Err *err);
+/* Where a branch or tag (NULL: the default branch) is at `address`, which is the remote's URL or
+ * its mirror. `*commit` is NULL if the repository has no such name. */
+bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                  const char *address, const char *ref, const char **commit, Err *err);
+/* Fills `folder` with the files of a commit, with no .git. */
+bool git_export(Arena *arena, const Fetcher *fetcher, const Source *source, const GitRemote *remote,
+                const char *commit, const char *folder, Err *err);
+/* The error for a remote that is not usable and has no mirror. */
+bool git_fail_offline(const char *package, const GitRemote *remote, Err *err);

@@ -1,0 +1,150 @@
+#include "fetch/git_source.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "fetch/git.h"
+#include "fetch/nar.h"
+#include "fetch/source_cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <time.h>
+
+static const char *pin_path(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                            const char *ref)
+{
+    Sha256 sha;
+    sha256_start(&sha);
+    sha256_add_field(&sha, remote->url.shown);
+    sha256_add_field(&sha, ref);
+    return source_cache_path(arena, fetcher, "pin", sha256_finish_hex(arena, &sha));
+}
+
+/* With upstream out of reach: where the mirror has the branch, or else where it was last seen. */
+static const char *recall_pin(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                              const char *ref)
+{
+    const char *commit = NULL;
+    Err ignored = err_new(arena);
+    if (remote->mirror)
+        git_find_ref(arena, fetcher, remote, remote->mirror, ref, &commit, &ignored);
+    return commit ? commit : source_cache_read_note(arena, pin_path(arena, fetcher, remote, ref));
+}
+
+bool git_source_pin(Arena *arena, const Fetcher *fetcher, const Source *source, const char **commit,
+                    Err *err)
+{
+    *commit = source->commit;
+    if (*commit)
+        return hash_is_hex(*commit, 7, 40) ||
+               err_usage(err, "the commit '%s' is not 7 to 40 lower-case hex digits", *commit);
+    GitRemote remote;
+    const char *ref = source->ref, *name = ref ? ref : "HEAD";
+    if (!git_remote(arena, fetcher, source->package, source->url, &remote, err))
+        return false;
+    if (!remote.usable) {
+        *commit = recall_pin(arena, fetcher, &remote, ref);
+        return *commit || git_fail_offline(source->package, &remote, err);
+    }
+
+    Err failure = err_new(err->arena);
+    if (git_find_ref(arena, fetcher, &remote, remote.url.text, ref, commit, &failure)) {
+        if (!*commit)
+            return err_fail(err, "%s has no branch or tag '%s'", remote.url.shown, name);
+        /* A read-only cache must not stop a solve. */
+        source_cache_write_note(pin_path(arena, fetcher, &remote, ref), *commit, &failure);
+        return true;
+    }
+    *commit = recall_pin(arena, fetcher, &remote, ref);
+    if (*commit)
+        warning(fetcher->notices, "cannot reach %s; taking %s as last seen, at %.12s",
+                remote.url.shown, name, *commit);
+    else
+        *err = failure;
+    return *commit != NULL;
+}
+
+/* git writes files in the order of their names, which would make generated ones look stale. */
+static bool level_times(Arena *arena, const char *folder, Err *err)
+{
+    DirEntries entries;
+    if (!dir_walk(arena, folder, &entries, err))
+        return false;
+    const struct timespec now = {.tv_sec = time(NULL)}, times[] = {now, now};
+    vec_each (entry, &entries)
+        if (utimensat(AT_FDCWD, entry->path, times, AT_SYMLINK_NOFOLLOW) != 0)
+            return err_system(err, "cannot set the time of %s", entry->path);
+    return true;
+}
+
+static const char *note_path(Arena *arena, const char *checkout)
+{
+    return str_fmt(arena, "%s.tree", checkout);
+}
+
+/* The tree hash of an intact checkout, or NULL. A damaged one is removed. */
+static const char *find_checkout(Arena *arena, const Fetcher *fetcher, const Source *source,
+                                 const char *checkout)
+{
+    if (!file_exists(checkout))
+        return NULL;
+    const char *noted = source_cache_read_note(arena, note_path(arena, checkout)), *found;
+    Err ignored = err_new(arena);
+    if (nar_hash(arena, checkout, NULL, &found, &ignored) && str_eq(found, noted))
+        return found;
+    warning(fetcher->notices, "the cached source of %s is damaged; fetching it again",
+            source->label);
+    const char *aside = file_temp_name(arena, checkout);
+    if (rename(checkout, aside) == 0)
+        file_remove(aside, &ignored);
+    return NULL;
+}
+
+static void emit(const Fetcher *fetcher, FetchStage stage, const Source *source, const char *from)
+{
+    if (fetcher->on_event)
+        fetcher->on_event(fetcher->context,
+                          &(FetchEvent){.stage = stage, .source = source, .from = from});
+}
+
+static bool make_checkout(Arena *arena, const Fetcher *fetcher, const Source *source,
+                          const char *commit, const char *checkout, const char **tree, Err *err)
+{
+    GitRemote remote;
+    if (!git_remote(arena, fetcher, source->package, source->url, &remote, err))
+        return false;
+    const char *from = remote.mirror ? remote.mirror : remote.url.shown;
+    if (remote.mirror || remote.usable)
+        emit(fetcher, FETCH_STARTED, source, from);
+    const char *temp = file_temp_name(arena, checkout);
+    /* If the rename finds a folder there, another process was quicker with the same commit. */
+    bool ok = git_export(arena, fetcher, source, &remote, commit, temp, err) &&
+              level_times(arena, temp, err) && nar_hash(arena, temp, NULL, tree, err) &&
+              source_cache_write_note(note_path(arena, checkout), *tree, err) &&
+              (rename(temp, checkout) == 0 || errno == ENOTEMPTY || errno == EEXIST ||
+               err_system(err, "cannot create the folder %s", checkout));
+    Err ignored = err_new(arena);
+    file_remove(temp, &ignored);
+    if (ok)
+        emit(fetcher, FETCH_FINISHED, source, from);
+    return ok;
+}
+
+bool git_source_fetch(Arena *arena, const Fetcher *fetcher, const Source *source, const char **path,
+                      Err *err)
+{
+    const char *commit;
+    if (!git_source_pin(arena, fetcher, source, &commit, err))
+        return false;
+    const char *key = str_fmt(arena, "%s%s", commit, source->submodules ? "-submodules" : "");
+    const char *checkout = source_cache_path(arena, fetcher, "git", key);
+    const char *tree = find_checkout(arena, fetcher, source, checkout);
+    if (!tree && !make_checkout(arena, fetcher, source, commit, checkout, &tree, err))
+        return false;
+    if (source->tree && !str_eq(tree, source->tree))
+        return source_wrong_tree(source, tree, err);
+    *path = checkout;
+    return true;
+}

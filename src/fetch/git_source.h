@@ -1,0 +1,10 @@
+/* Git sources: pins of branches, and checkouts in the cache. Errors do not name the source. */
+#pragma once
+
+#include "fetch/fetch.h"
+
+bool git_source_pin(Arena *arena, const Fetcher *fetcher, const Source *source, const char **commit,
+                    Err *err);
+/* `path` is a folder in the cache with the commit's files. */
+bool git_source_fetch(Arena *arena, const Fetcher *fetcher, const Source *source, const char **path,
+                      Err *err);

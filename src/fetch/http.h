@@ -1,0 +1,43 @@
+/* HTTP requests, side by side, with retries, resumption and redirects. TLS is always verified. */
+#pragma once
+
+#include "config/config.h"
+
+enum {
+    HTTP_MAX_REDIRECTS = 10,
+    HTTP_MAX_TRIES = 4, /* in a row that bring nothing new */
+    HTTP_MAX_TEXT = 64 << 20,
+};
+
+typedef struct Http Http;
+typedef struct HttpRequest HttpRequest;
+
+struct HttpRequest {
+    const char *method; /* NULL for GET; POST and PATCH are never repeated */
+    const char *url;
+    Strs headers;              /* "Name: value" */
+    const char *authorization; /* the header's value; it does not follow to another origin */
+    Str body;
+    bool local_only; /* refuse redirects and proxies that lead off this machine */
+    /* A successful body goes to this file, and resumes after what it holds. 0: into `text`. */
+    int fd;
+    uint64_t max_size; /* of that file; 0 for no limit */
+    void (*on_progress)(HttpRequest *request, uint64_t done, uint64_t total); /* or NULL */
+    void *context;
+
+    /* The outcome. */
+    long status;  /* of the last response; 0 if there was none */
+    Map response; /* its headers: lower-case name to value */
+    Str text;     /* its body, unless that went to `fd` */
+    bool resumed; /* the file was put together from more than one response */
+    Err err;      /* ERR_NONE for a complete 2xx response; it does not name the URL */
+};
+
+/* Loads libcurl. Results live in `arena`. */
+bool http_open(Arena *arena, const Config *config, const Notices *notices, Http **out, Err *err);
+/* Abandons requests that are still running. NULL is allowed. */
+void http_close(Http *http);
+/* `request` must stay in place until http_next returns it. */
+void http_start(Http *http, HttpRequest *request);
+/* Runs all started requests until one is over, and returns it; NULL if there are none. */
+HttpRequest *http_next(Http *http);

@@ -1,0 +1,28 @@
+/* libarchive's functions, loaded on first use. */
+#pragma once
+
+#include "base/err.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+
+// clang-format off
+#define LIBARCHIVE_FUNCTIONS(X) \
+    X(error_string) X(read_new) X(read_free) X(read_open_fd) \
+    X(read_next_header) X(read_data_block) \
+    X(read_support_format_tar) X(read_support_format_zip_seekable) \
+    X(read_support_filter_gzip) X(read_support_filter_xz) \
+    X(read_support_filter_bzip2) X(read_support_filter_zstd) \
+    X(entry_pathname) X(entry_hardlink) X(entry_symlink) X(entry_filetype) X(entry_perm) \
+    X(entry_size) X(entry_mtime) X(entry_mtime_nsec)
+// clang-format on
+
+typedef struct {
+#define DECLARE(name) __typeof__(archive_##name) *(name);
+    LIBARCHIVE_FUNCTIONS(DECLARE)
+#undef DECLARE
+} Libarchive;
+
+extern Libarchive libarchive;
+
+bool libarchive_load(Err *err);

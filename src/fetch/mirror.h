@@ -1,0 +1,18 @@
+/* Where in a mirror a source is. */
+#pragma once
+
+#include "fetch/fetch.h"
+#include "fetch/url.h"
+
+/* Paths below a mirror's root in Spack's layouts, by checksum and then by name. */
+Strs mirror_layout(Arena *arena, const Source *source, const Url *upstream);
+
+/* A local mirror. Its files are listed once, and hashed only when a search comes to them. */
+typedef struct MirrorFolder MirrorFolder;
+
+MirrorFolder *mirror_folder_new(Arena *arena, const Fetcher *fetcher, const char *path);
+/* The files that have one of the source's usual names. */
+Strs mirror_folder_named(MirrorFolder *folder, const Source *source, const Url *upstream);
+/* A file of any name with one of the source's checksums. A tree hash would take unpacking every
+ * file, so for that it is all the files that are named after the package or its version. */
+Strs mirror_folder_search(MirrorFolder *folder, const Source *source);

@@ -1,0 +1,189 @@
+#include "fetch/source_cache.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "fetch/nar.h"
+#include "fetch/unpack.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+const char *source_cache_path(Arena *arena, const Fetcher *fetcher, const char *area,
+                              const char *key)
+{
+    return str_fmt(arena, "%s/%s/%.2s/%s", fetcher->config->source_cache, area, key, key);
+}
+
+bool hash_is_hex(const char *text, size_t least, size_t most)
+{
+    size_t len = strspn(text, "0123456789abcdef");
+    return !text[len] && len >= least && len <= most;
+}
+
+const char *source_cache_read_note(Arena *arena, const char *path)
+{
+    Str note;
+    Err ignored = err_new(arena);
+    return file_read_at_most(arena, path, 64, &note, &ignored) && hash_is_hex(note.ptr, 40, 64)
+               ? note.ptr
+               : NULL;
+}
+
+bool source_cache_write_note(const char *path, const char *hash, Err *err)
+{
+    return dir_make(path_dir(err->arena, path), err) &&
+           file_replace(path, str_of(hash), false, err);
+}
+
+static const char *find_file(Arena *arena, const Fetcher *fetcher, const Source *source,
+                             const char *sha256)
+{
+    const char *path = source_cache_path(arena, fetcher, "archive", sha256), *found;
+    Err ignored = err_new(arena);
+    if (!file_exists(path))
+        return NULL;
+    if (sha256_file(arena, path, &found, &ignored) && str_eq(found, sha256))
+        return path;
+    warning(fetcher->notices, "the cached source of %s is damaged; fetching it again",
+            source->label);
+    file_remove(path, &ignored);
+    return NULL;
+}
+
+const char *source_cache_find(Arena *arena, const Fetcher *fetcher, const Source *source)
+{
+    Strs wanted = source->sha256;
+    if (source->tree) {
+        const char *note = source_cache_path(arena, fetcher, "tree", source->tree);
+        const char *known = source_cache_read_note(arena, note);
+        bool usable = known && (!wanted.len || strs_contain(wanted, known));
+        return usable ? find_file(arena, fetcher, source, known) : NULL;
+    }
+    const char *path = NULL;
+    for (size_t i = 0; !path && i < wanted.len; i++)
+        path = find_file(arena, fetcher, source, wanted.items[i]);
+    return path;
+}
+
+/* Fails if another process has the file, or has just moved it into the cache. */
+static int open_locked(const char *path)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    struct stat opened, named;
+    if (fd < 0 || (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &opened) == 0 &&
+                   stat(path, &named) == 0 && opened.st_ino == named.st_ino))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool partial_open(Arena *arena, const Fetcher *fetcher, const Source *source, Partial *out,
+                  Err *err)
+{
+    /* The host is in the name because some network file systems lock only within one machine. */
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    const char *key = source->sha256.len ? source->sha256.items[0] : source->tree;
+    const char *path = str_fmt(arena, "%s/partial/%s.%s", fetcher->config->source_cache, key, host);
+    if (!dir_make(path_dir(arena, path), err))
+        return false;
+    int fd = open_locked(path);
+    bool resumable = fd >= 0;
+    if (!resumable) {
+        path = file_temp_name(arena, path);
+        fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    if (fd < 0)
+        return err_system(err, "cannot write %s", path);
+    *out = (Partial){path, fd, resumable};
+    return true;
+}
+
+static bool partial_empty(const Partial *partial)
+{
+    return ftruncate(partial->fd, 0) == 0 && lseek(partial->fd, 0, SEEK_SET) == 0;
+}
+
+bool partial_fill(Partial *partial, const char *from, Err *err)
+{
+    struct stat info;
+    Str content;
+    if (stat(from, &info) == 0 && !S_ISREG(info.st_mode))
+        return err_fail(err, "%s is not a file", from);
+    if (!file_map(from, &content, err))
+        return false;
+    bool ok = (partial_empty(partial) && fd_write_all(partial->fd, content.ptr, content.len)) ||
+              err_system(err, "cannot write %s", partial->path);
+    file_unmap(content);
+    return ok;
+}
+
+bool source_wrong_tree(const Source *source, const char *found, Err *err)
+{
+    return err_fail(err, "wrong tree checksum: expected %s, got %s", source->tree, found);
+}
+
+static bool check_tree(Arena *arena, const Source *source, const char *path, Err *err)
+{
+    const char *found;
+    bool ok;
+    if (source->kind == SOURCE_ARCHIVE) {
+        const char *folder = file_temp_name(arena, path);
+        Err ignored = err_new(arena);
+        ok = unpack_stripped(path, folder, err) && nar_hash(arena, folder, NULL, &found, err);
+        file_remove(folder, &ignored);
+    } else {
+        ok = nar_hash(arena, path, NULL, &found, err);
+    }
+    return ok && (str_eq(found, source->tree) || source_wrong_tree(source, found, err));
+}
+
+static bool check_content(Arena *arena, const Source *source, const char *path, const char **sha256,
+                          Err *err)
+{
+    if (!sha256_file(arena, path, sha256, err))
+        return false;
+    if (source->sha256.len && !strs_contain(source->sha256, *sha256)) {
+        err_record(err, ERR_FAILED, (Loc){0}, "wrong sha256 checksum: expected %s, got %s",
+                   strs_join(arena, source->sha256, " or "), *sha256);
+        return err_hint(err, "if upstream has repacked the file and you trust the new one, list "
+                             "both checksums in the recipe");
+    }
+    return !source->tree || check_tree(arena, source, path, err);
+}
+
+bool partial_admit(Arena *arena, const Fetcher *fetcher, const Source *source, Partial *partial,
+                   const char **path, Err *err)
+{
+    const char *sha256;
+    if (!check_content(arena, source, partial->path, &sha256, err)) {
+        partial_empty(partial);
+        return false;
+    }
+    const char *cached = source_cache_path(arena, fetcher, "archive", sha256);
+    if (!dir_make(path_dir(arena, cached), err))
+        return false;
+    if (source->tree && !source_cache_write_note(
+                            source_cache_path(arena, fetcher, "tree", source->tree), sha256, err))
+        return false;
+    if (rename(partial->path, cached) != 0)
+        return err_system(err, "cannot write %s", cached);
+    close(partial->fd);
+    *partial = (Partial){0};
+    *path = cached;
+    return true;
+}
+
+void partial_close(Partial *partial)
+{
+    if (!partial->fd)
+        return;
+    if (!partial->resumable || lseek(partial->fd, 0, SEEK_END) <= 0)
+        unlink(partial->path);
+    close(partial->fd);
+    *partial = (Partial){0};
+}
