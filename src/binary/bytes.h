@@ -19,6 +19,15 @@ static inline Str bytes_after(Str whole, uint64_t count)
     return (Str){whole.ptr + skipped, whole.len - skipped};
 }
 
+/* What follows the padding at the start. */
+static inline Str bytes_after_zeros(Str whole)
+{
+    size_t count = 0;
+    while (count < whole.len && !whole.ptr[count])
+        count++;
+    return bytes_after(whole, count);
+}
+
 static inline bool bytes_start(Str whole, const char *magic)
 {
     size_t len = strlen(magic);
