@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "doc/limits.h"
 #include "doc/yaml.h"
 
 static const char *const KEYS[] = {
@@ -135,7 +136,8 @@ static bool load_description(Loader *loader, const Doc *doc)
                     &loader->absent_variants, loader->err);
 }
 
-bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err)
+bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin_dir, Recipe **out,
+                      Err *err)
 {
     Recipe *recipe = arena_make(arena, Recipe);
     recipe->dir = path_absolute(arena, dir);
@@ -147,7 +149,7 @@ bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **
         return err_hint(err, "name the folder with letters, digits, '_' and '-'");
     }
     Doc *doc;
-    if (!yaml_read_file(arena, recipe->path, &doc, err))
+    if (!yaml_read_text(arena, text, recipe->path, &doc, err))
         return false;
     if (doc->kind == DOC_NULL) {
         err_record(err, ERR_USAGE, top, "the recipe is empty");
@@ -160,4 +162,12 @@ bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **
         return false;
     *out = recipe;
     return true;
+}
+
+bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err)
+{
+    Str text;
+    return file_read_at_most(arena, path_join(arena, dir, "recipe.yaml"), YAML_MAX_BYTES, &text,
+                             err) &&
+           recipe_load_text(arena, dir, text, mixin_dir, out, err);
 }

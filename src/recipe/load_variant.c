@@ -1,6 +1,14 @@
 /* `variants` */
 #include "recipe/loader.h"
 
+#include <strings.h>
+
+/* As the spec parser spells it: True is true. */
+static const char *canonical(const char *value)
+{
+    return !strcasecmp(value, "true") ? "true" : !strcasecmp(value, "false") ? "false" : value;
+}
+
 /* A value, or {value: NAME, when: CONDITIONS}. */
 static bool load_value(Loader *loader, const Doc *doc, VariantRule *rule)
 {
@@ -14,6 +22,7 @@ static bool load_value(Loader *loader, const Doc *doc, VariantRule *rule)
     }
     if (!doc_text(doc, "a value", &value.value, loader->err))
         return false;
+    value.value = canonical(value.value);
     if (!conditions.len)
         vec_push(loader->arena, &rule->values, value);
     vec_each (condition, &conditions) {
@@ -148,6 +157,8 @@ static bool complete_default(Loader *loader, VariantRule *rule, Loc loc)
 {
     if (rule->architectures)
         return true;
+    vec_each (value, &rule->defaults)
+        *value = canonical(*value);
     if (!rule->defaults.len) {
         const char *implied = rule->kind == VARIANT_BOOL ? "false" : "none";
         if (rule->kind == VARIANT_SINGLE && rule->values.len)

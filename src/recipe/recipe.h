@@ -100,6 +100,9 @@ typedef struct {
 
 /* Reads DIR/recipe.yaml. The package is named after DIR. */
 bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err);
+/* As recipe_load, with `text` in place of the file's content. */
+bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin_dir, Recipe **out,
+                      Err *err);
 const VersionRule *recipe_version(const Recipe *recipe, Version version);
 /* The rule that defines a variant of a concrete node, or NULL. */
 const VariantRule *recipe_variant(const Recipe *recipe, const char *name, const Node *node,
