@@ -1,0 +1,6 @@
+#include "device/gpu.h"
+
+const Gpu *refcollPrivateGpu(void)
+{
+    return NULL;
+}
