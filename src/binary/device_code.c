@@ -1,12 +1,10 @@
 #include "binary/device_code.h"
 
 #include "base/file.h"
-#include "binary/bytes.h"
 #include "binary/cuda_fatbin.h"
 #include "binary/elf.h"
 #include "binary/hip_bundle.h"
-
-#include <ar.h>
+#include "binary/static_archive.h"
 
 enum { MAX_KINDS_OF_CODE = 1000 };
 
@@ -54,28 +52,18 @@ static bool read_object(Arena *arena, Str bytes, DeviceCodes *out, Err *err)
 
 static bool read_archive(Arena *arena, Str bytes, DeviceCodes *out, Err *err)
 {
-    for (Str rest = bytes_after(bytes, SARMAG); rest.len;) {
-        struct ar_hdr header = {0};
-        memcpy(&header, rest.ptr, rest.len < sizeof header ? rest.len : sizeof header);
-        bool marked = memcmp(header.ar_fmag, ARFMAG, sizeof header.ar_fmag) == 0;
-        char digits[sizeof header.ar_size + 1] = "";
-        memcpy(digits, header.ar_size, sizeof header.ar_size);
-        uint64_t size = strtoull(digits, NULL, 10);
-        Str member;
-        if (!marked || !bytes_part(rest, sizeof header, size, &member))
-            return err_fail(err, "damaged static archive: a member is cut off");
-        if (!read_object(arena, member, out, err))
-            return false;
-        rest = bytes_after(rest, sizeof header + size + size % 2);
-    }
-    return true;
+    Members members;
+    bool ok = static_archive_members(arena, bytes, &members, err);
+    vec_each (member, &members)
+        ok = ok && read_object(arena, *member, out, err);
+    return ok;
 }
 
 bool device_code_in_bytes(Arena *arena, Str bytes, DeviceCodes *out, Err *err)
 {
     *out = (DeviceCodes){0};
-    return bytes_start(bytes, ARMAG) ? read_archive(arena, bytes, out, err)
-                                     : read_object(arena, bytes, out, err);
+    return static_archive_recognise(bytes) ? read_archive(arena, bytes, out, err)
+                                           : read_object(arena, bytes, out, err);
 }
 
 bool device_code_in_file(Arena *arena, const char *path, DeviceCodes *out, Err *err)
