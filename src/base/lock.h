@@ -1,0 +1,24 @@
+/*
+ * Shared and exclusive locks that work across machines and end with their process. They are byte
+ * ranges of one file, so any number of them cost one descriptor. Where the file system refuses
+ * fcntl locks, claim files in the folder PATH.d take their place.
+ */
+#pragma once
+
+#include "base/err.h"
+
+typedef struct LockFile LockFile;
+typedef enum { LOCK_FREE, LOCK_SHARED, LOCK_EXCLUSIVE } LockLevel;
+
+/* Touches nothing until the first lock. `notices` hears of claims that may have to be removed. */
+LockFile *lock_file_new(Arena *arena, const char *path, const Notices *notices);
+/* Releases every lock, unless this is a forked child of the process that took them. */
+void lock_file_close(LockFile *locks);
+
+/*
+ * Raises or lowers the lock called `name`. Never waits: if another LockFile is in the way, `*got`
+ * is false and the level stays. Someone who cannot write there gets a shared lock regardless,
+ * and an error for an exclusive one.
+ */
+bool lock_try(LockFile *locks, const char *name, LockLevel level, bool *got, Err *err);
+void lock_release(LockFile *locks, const char *name);

@@ -1,0 +1,20 @@
+/* Finds and replaces the folders of some PathMoves in bytes. */
+#pragma once
+
+#include "binary/relocate.h"
+
+typedef struct {
+    PathMoves moves; /* longest first */
+    Strs anchors;    /* every `from` starts with one of these few */
+} PathSearch;
+
+typedef struct {
+    size_t offset;
+    const PathMove *move;
+} PathHit;
+typedef VEC(PathHit) PathHits;
+
+PathSearch path_search_new(Arena *arena, PathMoves moves);
+/* In order and without overlap; the longest folder wins. /opt/x is not found in /opt/xy. */
+PathHits path_search_find(Arena *arena, const PathSearch *search, Str bytes);
+Str path_search_replace(Arena *arena, const PathSearch *search, Str text);

@@ -1,0 +1,90 @@
+#include "binary/regions.h"
+
+#include "binary/bytes.h"
+#include "binary/elf.h"
+#include "binary/hip_bundle.h"
+#include "binary/static_archive.h"
+
+#include <elf.h>
+
+static const char *const DEVICE_SECTIONS[] = {".nv_fatbin", "__nv_relfatbin", ".hip_fatbin",
+                                              HIP_BUNDLE_MAGIC, ".llvm.offloading"};
+static const char *const DEBUG_SECTIONS[] = {".debug",   ".zdebug", ".gnu.debuglto_",
+                                             ".comment", ".strtab", ".GCC.command.line"};
+/* A CUDA fat binary, a HIP bundle and a compressed one; zip and gzip, which hold checksums. */
+static const char *const OPAQUE_MAGIC[] = {"\x50\xed\x55\xba", HIP_BUNDLE_MAGIC, "CCOB", "PK\3\4",
+                                           "\x1f\x8b"};
+
+typedef struct {
+    Arena *arena;
+    const char *file_start;
+    Regions regions;
+} Finder;
+
+static bool starts_with_any(Str bytes, const char *const *starts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (bytes_start(bytes, starts[i]))
+            return true;
+    return false;
+}
+
+static void add_region(Finder *finder, RegionKind kind, Str part)
+{
+    if (!part.len)
+        return;
+    size_t start = (size_t)(part.ptr - finder->file_start);
+    vec_push(finder->arena, &finder->regions, (Region){kind, start, start + part.len});
+}
+
+/* An RPATH that is itself the tail of another string has to keep its place, like any string. */
+static void add_rpath(Finder *finder, Str bytes, ElfString rpath)
+{
+    if (rpath.text && rpath.offset && bytes.ptr[rpath.offset - 1] == '\0')
+        add_region(finder, REGION_RPATH, (Str){bytes.ptr + rpath.offset, strlen(rpath.text)});
+}
+
+static void add_object(Finder *finder, Str bytes)
+{
+    Err ignored = err_new(finder->arena);
+    ElfFile elf;
+    bool is_elf = elf_recognise(bytes) && elf_read(finder->arena, bytes, &elf, &ignored);
+    if (is_elf ? elf.machine == EM_CUDA || elf.machine == EM_AMDGPU
+               : starts_with_any(bytes, OPAQUE_MAGIC, COUNT_OF(OPAQUE_MAGIC)))
+        add_region(finder, REGION_OPAQUE, bytes);
+    if (!is_elf)
+        return;
+    vec_each (section, &elf.sections) {
+        if (starts_with_any(str_of(section->name), DEVICE_SECTIONS, COUNT_OF(DEVICE_SECTIONS)))
+            add_region(finder, REGION_OPAQUE, section->data);
+        else if (starts_with_any(str_of(section->name), DEBUG_SECTIONS, COUNT_OF(DEBUG_SECTIONS)))
+            add_region(finder, REGION_DEBUG, section->data);
+    }
+    ElfDynamic dynamic;
+    if (elf_dynamic(finder->arena, &elf, &dynamic, &ignored)) {
+        add_rpath(finder, bytes, dynamic.rpath);
+        add_rpath(finder, bytes, dynamic.runpath);
+    }
+}
+
+Regions regions_find(Arena *arena, Str bytes)
+{
+    Finder finder = {.arena = arena, .file_start = bytes.ptr};
+    Members members = {0};
+    Err ignored = err_new(arena);
+    if (static_archive_recognise(bytes))
+        static_archive_members(arena, bytes, &members, &ignored);
+    else
+        add_object(&finder, bytes);
+    vec_each (member, &members)
+        add_object(&finder, *member);
+    return finder.regions;
+}
+
+const Region *regions_at(Regions regions, size_t offset)
+{
+    vec_each (region, &regions)
+        if (region->start <= offset && offset < region->end)
+            return region;
+    return NULL;
+}

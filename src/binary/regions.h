@@ -1,0 +1,21 @@
+/* The parts of a binary file in which a path is more than a plain string. */
+#pragma once
+
+#include "base/str.h"
+
+typedef enum {
+    REGION_OPAQUE, /* device code, or data under a checksum */
+    REGION_DEBUG,
+    REGION_RPATH, /* without its terminator */
+} RegionKind;
+
+typedef struct {
+    RegionKind kind;
+    size_t start, end;
+} Region;
+typedef VEC(Region) Regions;
+
+/* Looks into ELF files and static archives. What cannot be read as one is plain data. */
+Regions regions_find(Arena *arena, Str bytes);
+/* NULL for plain data. */
+const Region *regions_at(Regions regions, size_t offset);

@@ -1,0 +1,327 @@
+#include "binary/relocate.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "binary/path_search.h"
+#include "binary/regions.h"
+#include "binary/shebang.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+typedef struct {
+    uint64_t offset;
+    Str bytes;
+} Patch;
+typedef VEC(Patch) Patches;
+
+/* The work on one file. */
+typedef struct {
+    Arena *scratch;
+    const PathSearch *search;
+    const Notices *notices;
+    const char *path;
+    struct stat info;
+    Str bytes;
+    Patches patches;
+    uint64_t new_size;
+    bool has_warned;
+} Edit;
+
+static bool write_patches(const Edit *edit, Err *err)
+{
+    int fd = open(edit->path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    bool ok = fd >= 0;
+    vec_each (patch, &edit->patches)
+        ok = ok && lseek(fd, (off_t)patch->offset, SEEK_SET) >= 0 &&
+             fd_write_all(fd, patch->bytes.ptr, patch->bytes.len);
+    ok = ok && (edit->new_size == edit->bytes.len || ftruncate(fd, (off_t)edit->new_size) == 0);
+    if (!ok)
+        err_record_errno(err, "cannot write %s", edit->path);
+    if (fd >= 0 && close(fd) != 0 && ok)
+        ok = err_system(err, "cannot write %s", edit->path);
+    return ok;
+}
+
+/* Writing into the file itself keeps its hard links. Caches of compiled scripts go by its time. */
+static bool save(const Edit *edit, Err *err)
+{
+    if (!edit->patches.len)
+        return true;
+    mode_t mode = edit->info.st_mode & 07777;
+    const struct timespec times[] = {edit->info.st_atim, edit->info.st_mtim};
+    if (!(mode & S_IWUSR) && chmod(edit->path, mode | S_IWUSR) != 0)
+        return err_system(err, "cannot make %s writable", edit->path);
+    return write_patches(edit, err) &&
+           ((chmod(edit->path, mode) == 0 && utimensat(AT_FDCWD, edit->path, times, 0) == 0) ||
+            err_system(err, "cannot restore the mode and time of %s", edit->path));
+}
+
+static void add_patch(Edit *edit, uint64_t offset, const char *bytes, size_t len)
+{
+    if (memcmp(edit->bytes.ptr + offset, bytes, len) != 0)
+        vec_push(edit->scratch, &edit->patches, (Patch){offset, {bytes, len}});
+}
+
+static void edit_text(Edit *edit)
+{
+    Str text = shebang_restore(edit->scratch, edit->bytes);
+    text = shebang_fit(edit->scratch, path_search_replace(edit->scratch, edit->search, text));
+    edit->new_size = text.len;
+    if (text.len != edit->bytes.len || memcmp(text.ptr, edit->bytes.ptr, text.len) != 0)
+        vec_push(edit->scratch, &edit->patches, (Patch){0, text});
+}
+
+/* Slashes on the left keep a string's length, and any pointer into its tail. */
+static char *pad_left(Arena *arena, const char *path, size_t room)
+{
+    char *padded = arena_alloc(arena, room + 1);
+    size_t len = strlen(path);
+    memset(padded, '/', room - len);
+    memcpy(padded + room - len, path, len + 1);
+    return padded;
+}
+
+static bool lacks_room(const Edit *edit, const char *path, uint64_t room, Err *err)
+{
+    err_record(err, ERR_FAILED, (Loc){0}, "%s has room for %llu characters, too few for %s",
+               edit->path, (unsigned long long)room, path);
+    return err_hint(err, "use a shorter path, or build the package from source");
+}
+
+static bool edit_string(Edit *edit, const Site *site, const PathMove *move, Err *err)
+{
+    if (strlen(move->to) <= site->room) {
+        add_patch(edit, site->offset, pad_left(edit->scratch, move->to, site->room), site->room);
+        return true;
+    }
+    if (site->is_optional)
+        return true;
+    if (!move->is_foreign)
+        return lacks_room(edit, move->to, site->room, err);
+    if (!edit->has_warned)
+        warning(edit->notices, "%s still mentions %s: it has no room for %s", edit->path,
+                str_slice(edit->scratch, edit->bytes.ptr + site->offset, site->room), move->to);
+    edit->has_warned = true;
+    return true;
+}
+
+static bool edit_rpath(Edit *edit, const Site *site, Err *err)
+{
+    Arena *scratch = edit->scratch;
+    const char *old = edit->bytes.ptr + site->offset;
+    Str moved = path_search_replace(scratch, edit->search, (Str){old, strnlen(old, site->room)});
+    Strs entries = str_split(scratch, moved.ptr, ':'), unique = {0};
+    vec_each (entry, &entries) {
+        while (str_starts(*entry, "//"))
+            ++*entry;
+        strs_add(scratch, &unique, *entry);
+    }
+    const char *rpath = strs_join(scratch, unique, ":");
+    size_t len = strlen(rpath), free_room = site->room - site->tail;
+    if (len < free_room) {
+        char *cleared = arena_alloc(scratch, free_room);
+        add_patch(edit, site->offset, memcpy(cleared, rpath, len + 1), free_room);
+        return true;
+    }
+    /* With no room for a terminator of its own, it has to end in the tail that is there. */
+    if (len > site->room || (len < site->room && *rpath != '/') ||
+        memcmp(rpath + len - site->tail, old + free_room, site->tail) != 0)
+        return lacks_room(edit, str_fmt(scratch, "the RPATH %s", rpath), site->room, err);
+    add_patch(edit, site->offset, pad_left(scratch, rpath, site->room), site->room);
+    return true;
+}
+
+static bool edit_link(const Edit *edit, bool *has_path, Err *err)
+{
+    const char *old = file_link_target(edit->scratch, edit->path);
+    if (!old)
+        return err_system(err, "cannot read the link %s", edit->path);
+    *has_path = path_search_find(edit->scratch, edit->search, str_of(old)).len > 0;
+    const char *target = path_search_replace(edit->scratch, edit->search, str_of(old)).ptr;
+    if (str_eq(old, target))
+        return true;
+    const char *dir = path_dir(edit->scratch, edit->path);
+    struct stat info;
+    bool is_read_only = stat(dir, &info) == 0 && !(info.st_mode & S_IWUSR);
+    if (is_read_only)
+        chmod(dir, info.st_mode | S_IWUSR);
+    bool ok = (unlink(edit->path) == 0 && symlink(target, edit->path) == 0) ||
+              err_system(err, "cannot replace the link %s", edit->path);
+    if (is_read_only)
+        chmod(dir, info.st_mode);
+    return ok;
+}
+
+static Site rpath_site(Str bytes, const Region *region)
+{
+    /* A symbol's name has no slash, so it can share only what follows the last one. */
+    size_t tail = 0, room = region->end - region->start;
+    while (tail < room && !strchr("/:", bytes.ptr[region->end - tail - 1]))
+        tail++;
+    return (Site){.kind = SITE_RPATH, .offset = region->start, .room = room, .tail = tail};
+}
+
+static bool scan_content(Edit *edit, Sites *sites, Err *err)
+{
+    PathHits hits = path_search_find(edit->scratch, edit->search, edit->bytes);
+    if (!hits.len)
+        return true;
+    if (!memchr(edit->bytes.ptr, '\0', edit->bytes.len)) {
+        vec_push(edit->scratch, sites, (Site){.kind = SITE_TEXT});
+        edit_text(edit);
+        return true;
+    }
+    Regions regions = regions_find(edit->scratch, edit->bytes);
+    const Region *last_rpath = NULL;
+    vec_each (hit, &hits) {
+        const Region *region = regions_at(regions, hit->offset);
+        if (region && (region->kind == REGION_OPAQUE || region == last_rpath))
+            continue;
+        Site site = {.kind = SITE_STRING, .offset = hit->offset, .key = hit->move->key};
+        site.room = strlen(hit->move->from);
+        site.is_optional = region != NULL;
+        if (region && region->kind == REGION_RPATH) {
+            site = rpath_site(edit->bytes, region);
+            last_rpath = region;
+        }
+        if (site.kind == SITE_RPATH ? !edit_rpath(edit, &site, err)
+                                    : !edit_string(edit, &site, hit->move, err))
+            return false;
+        vec_push(edit->scratch, sites, site);
+    }
+    return true;
+}
+
+static bool map_content(Edit *edit, Err *err)
+{
+    if (!file_map(edit->path, &edit->bytes, err))
+        return false;
+    edit->new_size = edit->bytes.len;
+    return true;
+}
+
+static bool scan_file(Arena *arena, const PathSearch *search, const DirEntry *entry, Sites *out,
+                      Err *err)
+{
+    Edit edit = {arena_new(), search, .path = entry->path, .info = entry->info};
+    Sites sites = {0};
+    bool ok = true, has_path = false;
+    if (S_ISLNK(entry->info.st_mode))
+        ok = edit_link(&edit, &has_path, err);
+    else if (S_ISREG(entry->info.st_mode))
+        ok = map_content(&edit, err) && scan_content(&edit, &sites, err) && save(&edit, err);
+    if (has_path)
+        vec_push(arena, out, (Site){.kind = SITE_LINK});
+    vec_extend(arena, out, &sites);
+    file_unmap(edit.bytes);
+    arena_free(edit.scratch);
+    return ok;
+}
+
+/* What the names of a hard-linked file have in common; NULL for any other file. */
+static const char *shared_identity(Arena *arena, const struct stat *info)
+{
+    if (!S_ISREG(info->st_mode) || info->st_nlink < 2)
+        return NULL;
+    return str_fmt(arena, "%llx", (unsigned long long)info->st_ino);
+}
+
+bool relocate_scan(Arena *arena, const char *prefix, PathMoves moves, Sites *out, Err *err)
+{
+    *out = (Sites){0};
+    DirEntries entries;
+    if (!dir_walk(arena, prefix, &entries, err))
+        return false;
+    PathSearch search = path_search_new(arena, moves);
+    Map seen = {0};
+    vec_each (entry, &entries) {
+        /* Each name gets the sites, since an archive may turn hard links into copies. */
+        const char *identity = shared_identity(arena, &entry->info);
+        Sites *sites = identity ? map_get(&seen, identity) : NULL;
+        if (!sites) {
+            sites = arena_make(arena, Sites);
+            if (!scan_file(arena, &search, entry, sites, err))
+                return false;
+            if (identity)
+                map_put(arena, &seen, identity, sites);
+        }
+        vec_each (site, sites) {
+            site->file = entry->relative;
+            vec_push(arena, out, *site);
+        }
+    }
+    return true;
+}
+
+static bool edit_site(Edit *edit, const Site *site, Err *err)
+{
+    if (site->kind == SITE_TEXT) {
+        edit_text(edit);
+        return true;
+    }
+    if (site->kind == SITE_LINK || site->offset > edit->bytes.len ||
+        site->room > edit->bytes.len - site->offset || site->tail > site->room)
+        return err_fail(err, "%s does not match its relocation record", edit->path);
+    if (site->kind == SITE_RPATH)
+        return edit_rpath(edit, site, err);
+    vec_each (move, &edit->search->moves)
+        if (str_eq(move->key, site->key))
+            return edit_string(edit, site, move, err);
+    return err_fail(err, "%s mentions a folder that has no counterpart here", edit->path);
+}
+
+/* The sites may come from another machine, so nothing outside of the prefix may be reached. */
+static bool lies_inside(Arena *scratch, const char *prefix, const char *path)
+{
+    const char *top = file_real_path(scratch, prefix);
+    const char *dir = file_real_path(scratch, path_dir(scratch, path));
+    return top && dir && path_within(dir, top);
+}
+
+static bool move_file(Edit *edit, const char *prefix, Sites sites, Err *err)
+{
+    bool is_link = sites.items[0].kind == SITE_LINK, has_path;
+    if (!lies_inside(edit->scratch, prefix, edit->path) ||
+        !(is_link ? S_ISLNK(edit->info.st_mode) : S_ISREG(edit->info.st_mode)))
+        return err_fail(err, "%s does not match its relocation record", edit->path);
+    if (is_link)
+        return edit_link(edit, &has_path, err);
+    bool ok = map_content(edit, err);
+    vec_each (site, &sites)
+        ok = ok && edit_site(edit, site, err);
+    ok = ok && save(edit, err);
+    file_unmap(edit->bytes);
+    return ok;
+}
+
+bool relocate_sites(const char *prefix, Sites sites, PathMoves moves, const Notices *notices,
+                    Err *err)
+{
+    Arena *arena = arena_new();
+    PathSearch search = path_search_new(arena, moves);
+    Map seen = {0};
+    bool ok = true;
+    for (size_t at = 0; ok && at < sites.len;) {
+        Sites own = {.items = sites.items + at};
+        for (; at < sites.len && str_eq(sites.items[at].file, own.items->file); at++)
+            own.len++;
+        Edit edit = {NULL, &search, notices, .path = path_join(arena, prefix, own.items->file)};
+        if (lstat(edit.path, &edit.info) != 0) {
+            ok = errno == ENOENT || err_system(err, "cannot examine %s", edit.path);
+            continue;
+        }
+        const char *identity = shared_identity(arena, &edit.info);
+        if (identity && map_find(&seen, identity))
+            continue;
+        if (identity)
+            map_put(arena, &seen, identity, NULL);
+        edit.scratch = arena_new();
+        ok = move_file(&edit, prefix, own, err);
+        arena_free(edit.scratch);
+    }
+    arena_free(arena);
+    return ok;
+}

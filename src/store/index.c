@@ -1,0 +1,273 @@
+#include "store/index.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "store/index_file.h"
+#include "store/record.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define INDEX_LOCK "index"
+
+struct Index {
+    Store *store;
+    const char *path;
+    IndexFile *file; /* NULL if it is absent or damaged */
+    struct stat opened;
+    bool has_tried_repair;
+    Strs forgotten; /* folders whose rows the next update drops */
+
+    /* For a reader who has no index and cannot make one. */
+    Strs listing;
+    struct stat listed;
+};
+
+Index *index_new(Store *store)
+{
+    Index *index = arena_make(store->arena, Index);
+    index->store = store;
+    index->path = path_join(store->arena, store->state_dir, "index.db");
+    return index;
+}
+
+static void close_file(Index *index)
+{
+    index_file_close(index->file);
+    index->file = NULL;
+}
+
+void index_close(Index *index)
+{
+    Err ignored = err_new(index->store->arena);
+    if (index->forgotten.len)
+        index_update(index, &ignored);
+    close_file(index);
+}
+
+/* NULL if the name is not that of a prefix. */
+static const char *folder_hash(const char *folder)
+{
+    size_t len = strlen(folder);
+    bool fits = *folder != '.' && len > HASH_LENGTH && folder[len - HASH_LENGTH - 1] == '-';
+    return fits ? folder + len - HASH_LENGTH : NULL;
+}
+
+/* An absent folder is an empty one. */
+static bool list_folders(Arena *arena, const char *dir, Strs *out, Err *err)
+{
+    Strs names;
+    *out = (Strs){0};
+    if (!dir_list(arena, dir, &names, err))
+        return err->system_error == ENOENT;
+    vec_each (name, &names)
+        if (folder_hash(*name))
+            vec_push(arena, out, *name);
+    return true;
+}
+
+/* Names and versions may both hold dashes, so only the record tells where one ends. */
+static bool enter(Index *index, IndexFile *file, const char *folder, bool *is_entered, Err *err)
+{
+    Arena *scratch = arena_new();
+    const char *prefix = path_join(scratch, index->store->root, folder);
+    Err problem = err_new(scratch);
+    Install install;
+    Map known = {0};
+    *is_entered = record_read(scratch, prefix, &known, &install, &problem);
+    bool is_absent = problem.system_error == ENOENT || problem.system_error == ENOTDIR;
+    /* One that is unreadable now may not be so later, or to others; it goes in with no name. */
+    bool ok = is_absent || index_file_put(file, folder, *is_entered ? install.node->name : "",
+                                          folder_hash(folder), err);
+    arena_free(scratch);
+    return ok;
+}
+
+static bool write_anew(Index *index, Arena *scratch, IndexFile *file, size_t *count, Err *err)
+{
+    Strs folders;
+    if (!list_folders(scratch, index->store->root, &folders, err))
+        return false;
+    vec_each (folder, &folders) {
+        bool is_entered;
+        if (!enter(index, file, *folder, &is_entered, err))
+            return false;
+        *count += is_entered;
+    }
+    return true;
+}
+
+static bool write_changes(Index *index, Arena *scratch, IndexFile *file, Strs complete, Err *err)
+{
+    bool ok = true, is_entered;
+    vec_each (folder, &index->forgotten)
+        if (!file_exists(path_join(scratch, index->store->root, *folder)))
+            ok = ok && index_file_drop(file, *folder, err);
+    vec_each (folder, &complete)
+        ok = ok && enter(index, file, *folder, &is_entered, err);
+    return ok;
+}
+
+/* Needs the index's lock. Markers go last, and only those of prefixes that were complete first. */
+static bool write_index(Index *index, Arena *scratch, bool anew, size_t *count, Err *err)
+{
+    const Store *store = index->store;
+    Strs pending, complete = {0};
+    if (!list_folders(scratch, store->pending_dir, &pending, err))
+        return false;
+    vec_each (folder, &pending)
+        if (record_exists(path_join(scratch, store->root, *folder)))
+            vec_push(scratch, &complete, *folder);
+    if (!anew && !complete.len && !index->forgotten.len)
+        return true;
+    IndexFile *file = anew ? index_file_create() : index_file_load(index->path);
+    bool ok = file && (anew ? write_anew(index, scratch, file, count, err)
+                            : write_changes(index, scratch, file, complete, err));
+    bool is_saved = ok && index_file_save(file, index->path, err);
+    index_file_close(file);
+    if (!ok && !anew)
+        return write_index(index, scratch, true, count, err);
+    if (!is_saved)
+        return file ? false : err_fail(err, "SQLite cannot create an index for %s", store->root);
+    index->forgotten.len = 0;
+    vec_each (folder, &complete)
+        unlink(path_join(scratch, store->pending_dir, *folder));
+    return true;
+}
+
+static bool try_write(Index *index, bool anew, size_t *count, bool *got_lock, Err *err)
+{
+    if (!lock_try(index->store->locks, INDEX_LOCK, LOCK_EXCLUSIVE, got_lock, err))
+        return false;
+    Arena *scratch = arena_new();
+    *count = 0;
+    bool ok = !*got_lock || write_index(index, scratch, anew, count, err);
+    arena_free(scratch);
+    lock_release(index->store->locks, INDEX_LOCK);
+    return ok;
+}
+
+bool index_update(Index *index, Err *err)
+{
+    size_t count;
+    bool got_lock;
+    return try_write(index, false, &count, &got_lock, err);
+}
+
+bool index_rebuild(Index *index, size_t *count, Err *err)
+{
+    enum { ATTEMPTS = 600, PAUSE_US = 50000 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        bool got_lock;
+        if (!try_write(index, true, count, &got_lock, err))
+            return false;
+        if (got_lock)
+            return true;
+        usleep(PAUSE_US);
+    }
+    return err_fail(err, "another process keeps %s locked", index->path);
+}
+
+bool index_mark_pending(Index *index, const char *folder, Err *err)
+{
+    const char *marker = path_join(index->store->arena, index->store->pending_dir, folder);
+    return file_exists(marker) || file_write(marker, str_of(""), err);
+}
+
+void index_forget(Index *index, const char *folder)
+{
+    Store *store = index->store;
+    unlink(path_join(store->arena, store->pending_dir, folder));
+    vec_push(store->arena, &index->forgotten, folder);
+}
+
+static bool is_unchanged(const struct stat *a, const struct stat *b)
+{
+    return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_nlink == b->st_nlink &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static bool query(Index *index, Arena *arena, const char *name, const char *hash, Strs *out)
+{
+    struct stat info;
+    if (stat(index->path, &info) != 0)
+        return false;
+    if (!index->file || !is_unchanged(&info, &index->opened)) {
+        close_file(index);
+        index->file = index_file_open(index->path);
+        index->opened = info;
+    }
+    return index->file && index_file_find(index->file, arena, name, hash, out);
+}
+
+/* A reader who may write mends the index in passing. */
+static bool repair(Index *index)
+{
+    const Store *store = index->store;
+    if (index->has_tried_repair || store->upstream_name || access(store->state_dir, W_OK) != 0)
+        return false;
+    index->has_tried_repair = true;
+    Err ignored = err_new(store->arena);
+    size_t count;
+    bool got_lock;
+    return try_write(index, true, &count, &got_lock, &ignored) && got_lock;
+}
+
+static void add_matches(Arena *arena, Strs folders, const char *name, const char *hash, Strs *out)
+{
+    vec_each (folder, &folders)
+        if (name ? str_starts(*folder, name) && (*folder)[strlen(name)] == '-'
+                 : str_starts(folder_hash(*folder), hash))
+            vec_push(arena, out, *folder);
+}
+
+static bool refresh_listing(Index *index, Err *err)
+{
+    struct stat info = {0};
+    if (stat(index->store->root, &info) == 0 && is_unchanged(&info, &index->listed))
+        return true;
+    if (!list_folders(index->store->arena, index->store->root, &index->listing, err))
+        return false;
+    index->listed = info;
+    return true;
+}
+
+/* Whoever lists everything also finds prefixes that the index never heard of, such as those of a
+ * restored backup. */
+static bool find_all(Index *index, Arena *arena, Strs pending, Strs *out, Err *err)
+{
+    Strs indexed = {0};
+    if (!list_folders(arena, index->store->root, out, err))
+        return false;
+    bool is_sound = query(index, arena, NULL, "", &indexed);
+    Map covered = {0};
+    vec_extend(arena, &indexed, &pending);
+    vec_each (folder, &indexed)
+        map_put(arena, &covered, *folder, NULL);
+    vec_each (folder, out)
+        is_sound = is_sound && (map_find(&covered, *folder) ||
+                                !record_exists(path_join(arena, index->store->root, *folder)));
+    if (!is_sound)
+        repair(index);
+    return true;
+}
+
+bool index_find(Index *index, Arena *arena, const char *name, const char *hash, Strs *out, Err *err)
+{
+    /* The markers come first: an update removes them only after it has replaced the index. */
+    Strs pending;
+    *out = (Strs){0};
+    if (!list_folders(arena, index->store->pending_dir, &pending, err))
+        return false;
+    if (!name && !hash)
+        return find_all(index, arena, pending, out, err);
+    if (!query(index, arena, name, hash, out) &&
+        !(repair(index) && query(index, arena, name, hash, out))) {
+        if (!refresh_listing(index, err))
+            return false;
+        add_matches(arena, index->listing, name, hash, out);
+    }
+    add_matches(arena, pending, name, hash, out);
+    strs_sort_unique(out);
+    return true;
+}

@@ -1,0 +1,25 @@
+/*
+ * Finds the folders of a package without listing the whole store. It may name too many, since the
+ * prefixes have the last word, but never too few.
+ *
+ * The SQLite file is never changed, only replaced, so readers take no lock and meet no journal.
+ * A prefix gets a marker in the pending folder before it changes, and readers look at those too;
+ * so it does no harm when an update is skipped, fails or is killed.
+ */
+#pragma once
+
+#include "store/internal.h"
+
+Index *index_new(Store *store);
+void index_close(Index *index);
+
+/* Folders that may hold package `name`, or a hash that starts with `hash`. With neither, all. */
+bool index_find(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
+                Err *err);
+
+/* Both are called under the prefix's CHANGE lock: before it changes, and once it is gone. */
+bool index_mark_pending(Index *index, const char *folder, Err *err);
+void index_forget(Index *index, const char *folder);
+/* Enters the pending prefixes that are complete. Does nothing while another process is at it. */
+bool index_update(Index *index, Err *err);
+bool index_rebuild(Index *index, size_t *count, Err *err);

@@ -1,0 +1,101 @@
+/* Listing installs. The index only proposes folders; each prefix answers for itself. */
+#include "base/file.h"
+#include "base/path.h"
+#include "store/index.h"
+#include "store/record.h"
+
+#include <errno.h>
+
+/* What was read from a folder. A prefix's graph follows from its name, so it is read once. */
+typedef struct {
+    Install install;
+    bool is_damaged;
+} Known;
+
+typedef struct {
+    const char *name, *hash; /* what is asked for; both may be NULL */
+    Arena *scratch;
+    Map seen; /* hashes */
+    Installs *out;
+} Listing;
+
+/* Leaves `*out` NULL if the folder holds no complete install. */
+static bool examine(Store *store, Arena *scratch, const char *folder, const Install **out, Err *err)
+{
+    Known *known = map_get(&store->installs, folder);
+    if (known) {
+        *out = !known->is_damaged && record_exists(known->install.prefix) ? &known->install : NULL;
+        return true;
+    }
+    *out = NULL;
+    const char *prefix = path_join(store->arena, store->root, folder);
+    Err problem = err_new(scratch);
+    known = arena_make(store->arena, Known);
+    if (record_read(store->arena, prefix, store->nodes, &known->install, &problem)) {
+        *out = &known->install;
+    } else if (problem.system_error == ENOENT || problem.system_error == ENOTDIR ||
+               file_exists(path_join(scratch, store->pending_dir, folder))) {
+        return true;
+    } else if (problem.system_error && problem.system_error != EACCES) {
+        return err_fail(err, "%s", problem.message);
+    } else {
+        known->is_damaged = true;
+        const char *place = loc_text(scratch, problem.loc);
+        warning(store->notices, "%s is passed over: %s%s%s", folder, place, *place ? ": " : "",
+                problem.message);
+    }
+    known->install.upstream = store->upstream_name;
+    map_put(store->arena, &store->installs, path_base(prefix), known);
+    return true;
+}
+
+static bool list_one_store(Store *store, Listing *listing, Err *err)
+{
+    Arena *scratch = listing->scratch;
+    Strs folders;
+    if (!index_find(store->index, scratch, listing->name, listing->hash, &folders, err))
+        return false;
+    vec_each (folder, &folders) {
+        const Install *found;
+        if (!examine(store, scratch, *folder, &found, err))
+            return false;
+        if (!found || (listing->name && !str_eq(found->node->name, listing->name)) ||
+            map_find(&listing->seen, found->node->hash))
+            continue;
+        map_put(scratch, &listing->seen, found->node->hash, NULL);
+        Install install = *found;
+        install.is_explicit = file_exists(path_join(scratch, install.prefix, PREFIX_EXPLICIT));
+        vec_push(store->arena, listing->out, install);
+    }
+    return true;
+}
+
+static int by_name_then_newest(const void *a, const void *b)
+{
+    const Node *left = ((const Install *)a)->node, *right = ((const Install *)b)->node;
+    int order = strcmp(left->name, right->name);
+    order = order ? order : version_compare(right->version, left->version);
+    return order ? order : strcmp(left->hash, right->hash);
+}
+
+static bool list(Store *store, const char *name, const char *hash, Installs *out, Err *err)
+{
+    *out = (Installs){0};
+    Listing listing = {name, hash, arena_new(), .out = out};
+    bool ok = list_one_store(store, &listing, err);
+    vec_each (upstream, &store->upstreams)
+        ok = ok && list_one_store(*upstream, &listing, err);
+    arena_free(listing.scratch);
+    vec_sort(out, by_name_then_newest);
+    return ok;
+}
+
+bool store_list(Store *store, const char *name, Installs *out, Err *err)
+{
+    return list(store, name, NULL, out, err);
+}
+
+bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err)
+{
+    return list(store, NULL, prefix, out, err);
+}

@@ -1,0 +1,112 @@
+#include "store/record.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "spec/graph_json.h"
+#include "store/internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The record is JSON with a line for each node. The nodes that other records have already
+ * described can then be skipped without parsing, which is most of the work of a long listing. */
+bool record_write(const char *prefix, Node *node, Err *err)
+{
+    Arena *scratch = arena_new();
+    Buf text = {.arena = scratch};
+    buf_fmt(&text, "{\"format\":%d,\"roots\":[\"%s\"],\"installed_at\":%ld,\"nodes\":[\n",
+            STORE_FORMAT, node->hash, (long)time(NULL));
+    Graph graph = graph_of(scratch, node);
+    Nodes nodes = graph_nodes(scratch, &graph);
+    vec_each (each, &nodes) {
+        JsonWriter json = {.buf = {.arena = scratch}};
+        json_begin_map(&json, NULL);
+        node_write_json(&json, *each);
+        json_end_map(&json);
+        buf_fmt(&text, "%s%s", each == nodes.items ? "" : ",", json_text(&json).ptr);
+    }
+    buf_add(&text, "]}\n");
+    bool ok = file_replace(path_join(scratch, prefix, PREFIX_RECORD),
+                           (Str){buf_text(&text), text.len}, false, err);
+    arena_free(scratch);
+    return ok;
+}
+
+/* A build that copies a dependency's whole prefix copies its record too, hence the hash. */
+bool record_exists(const char *prefix)
+{
+    char path[PATH_MAX], start[256];
+    size_t len = strlen(prefix);
+    if (len < HASH_LENGTH ||
+        snprintf(path, sizeof path, "%s/" PREFIX_RECORD, prefix) >= (int)sizeof path)
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, start, sizeof start));
+    close(fd);
+    return got > 0 && memmem(start, (size_t)got, prefix + len - HASH_LENGTH, HASH_LENGTH);
+}
+
+static bool describes_known_node(Str line, const Map *known)
+{
+    static const char key[] = "\"hash\":\"";
+    const char *found =
+        str_starts(line.ptr, ",{") ? memmem(line.ptr, line.len, key, strlen(key)) : NULL;
+    char hash[HASH_LENGTH + 1] = "";
+    if (!found || (size_t)(line.ptr + line.len - found) < strlen(key) + HASH_LENGTH)
+        return false;
+    memcpy(hash, found + strlen(key), HASH_LENGTH);
+    return map_get(known, hash) != NULL;
+}
+
+/* Keeps the line breaks, so that an error has its true line. */
+static Str without_known_nodes(Arena *scratch, Str text, const Map *known)
+{
+    Buf kept = {.arena = scratch};
+    for (const char *at = text.ptr, *end = at + text.len; at < end;) {
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        Str line = {at, (size_t)((line_end ? line_end : end) - at)};
+        if (!describes_known_node(line, known))
+            buf_add_bytes(&kept, line.ptr, line.len);
+        buf_add_char(&kept, '\n');
+        at += line.len + 1;
+    }
+    return (Str){buf_text(&kept), kept.len};
+}
+
+static bool interpret(Arena *arena, const Doc *doc, Map *known, Install *out, Err *err)
+{
+    long format = 0;
+    Graph graph;
+    if (!doc_long(doc_get(doc, "format"), "format", &format, err) ||
+        !doc_long(doc_get(doc, "installed_at"), "installed_at", &out->installed_at, err))
+        return false;
+    if (format > STORE_FORMAT)
+        return err_at(err, doc->loc, "this record has format %ld, from a newer hpcpkg", format);
+    if (!graph_read_json(arena, doc, known, &graph, err))
+        return false;
+    if (graph.roots.len != 1 ||
+        !str_eq(path_base(out->prefix), store_folder(arena, graph.roots.items[0])))
+        return err_at(err, doc->loc, "this is the record of another prefix");
+    out->node = graph.roots.items[0];
+    return true;
+}
+
+bool record_read(Arena *arena, const char *prefix, Map *known, Install *out, Err *err)
+{
+    Arena *scratch = arena_new();
+    const char *path = path_join(arena, prefix, PREFIX_RECORD);
+    Str text;
+    Doc *doc;
+    *out = (Install){.prefix = prefix};
+    bool ok = file_read(scratch, path, &text, err) &&
+              json_read_text(arena, without_known_nodes(scratch, text, known), path, &doc, err) &&
+              interpret(arena, doc, known, out, err);
+    arena_free(scratch);
+    return ok;
+}

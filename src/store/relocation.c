@@ -1,0 +1,196 @@
+#include "store/relocation.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "doc/json.h"
+#include "store/internal.h"
+
+/* The key of the store's root. That of a prefix is its node's hash. */
+#define ROOT_KEY "store"
+
+static const char *const SITE_KINDS[] = {
+    [SITE_TEXT] = "text", [SITE_LINK] = "link", [SITE_STRING] = "string", [SITE_RPATH] = "rpath"};
+
+/* A build may also meet a folder under its real name: in a dependency's files, or by resolving
+ * links. Those spellings stay as they are, but must be found again when the prefix moves. */
+static void add_spellings(Arena *arena, PathMoves *moves, const char *key, const char *path,
+                          const char *real, bool is_foreign)
+{
+    vec_push(arena, moves, (PathMove){key, path, path, is_foreign});
+    if (real && !str_eq(real, path) && !path_is_system(real))
+        vec_push(arena, moves, (PathMove){key, real, real, is_foreign});
+}
+
+static void add_store(Arena *arena, PathMoves *moves, const Store *store, const Store *own,
+                      Nodes nodes)
+{
+    const char *real = file_real_path(arena, store->root);
+    vec_push(arena, moves, (PathMove){ROOT_KEY, store->alias, store->root, false});
+    add_spellings(arena, moves, ROOT_KEY, store->root, real, false);
+    vec_each (node, &nodes) {
+        if ((*node)->external || store_holding(own, *node) != store)
+            continue;
+        const char *folder = store_folder(arena, *node), *key = (*node)->hash;
+        const char *prefix = path_join(arena, store->root, folder);
+        vec_push(arena, moves,
+                 (PathMove){key, path_join(arena, store->alias, folder), prefix, false});
+        add_spellings(arena, moves, key, prefix, real ? path_join(arena, real, folder) : NULL,
+                      false);
+    }
+}
+
+static Nodes nodes_below(Arena *arena, Node *node)
+{
+    Graph graph = graph_of(arena, node);
+    return graph_nodes(arena, &graph);
+}
+
+static PathMoves shortening_moves(Arena *arena, const Store *store, Node *root)
+{
+    PathMoves moves = {0};
+    Nodes nodes = nodes_below(arena, root);
+    add_store(arena, &moves, store, store, nodes);
+    vec_each (upstream, &store->upstreams)
+        add_store(arena, &moves, *upstream, store, nodes);
+    vec_each (node, &nodes) {
+        const char *path = (*node)->external ? path_absolute(arena, (*node)->external) : NULL;
+        if (path && !path_is_system(path))
+            add_spellings(arena, &moves, (*node)->hash, path, file_real_path(arena, path), true);
+    }
+    return moves;
+}
+
+static void write_site(JsonWriter *json, const Site *site)
+{
+    json_begin_map(json, NULL);
+    json_string(json, "file", site->file);
+    json_string(json, "kind", SITE_KINDS[site->kind]);
+    if (site->room) {
+        json_long(json, "offset", (long)site->offset);
+        json_long(json, "room", (long)site->room);
+    }
+    if (site->tail)
+        json_long(json, "tail", (long)site->tail);
+    if (site->key)
+        json_string(json, "key", site->key);
+    if (site->is_optional)
+        json_bool(json, "optional", true);
+    json_end_map(json);
+}
+
+static bool write_file(Arena *arena, const char *prefix, PathMoves moves, Sites sites, Err *err)
+{
+    JsonWriter json = {.buf = {.arena = arena}};
+    Map written = {0};
+    json_begin_map(&json, NULL);
+    json_long(&json, "format", STORE_FORMAT);
+    json_begin_list(&json, "folders");
+    vec_each (move, &moves) {
+        const char *pair = str_fmt(arena, "%s %s", move->key, move->to);
+        if (!sites.len || map_find(&written, pair))
+            continue;
+        map_put(arena, &written, pair, NULL);
+        json_begin_map(&json, NULL);
+        json_string(&json, "key", move->key);
+        json_string(&json, "path", move->to);
+        json_end_map(&json);
+    }
+    json_end_list(&json);
+    json_begin_list(&json, "sites");
+    vec_each (site, &sites)
+        write_site(&json, site);
+    json_end_list(&json);
+    json_end_map(&json);
+    return dir_make(path_join(arena, prefix, PREFIX_META), err) &&
+           file_replace(path_join(arena, prefix, PREFIX_RELOCATION), json_text(&json), false, err);
+}
+
+bool relocation_shorten(Arena *arena, const Store *store, Node *node, const char *prefix, Err *err)
+{
+    PathMoves moves = shortening_moves(arena, store, node);
+    Sites sites;
+    return relocate_scan(arena, prefix, moves, &sites, err) &&
+           write_file(arena, prefix, moves, sites, err);
+}
+
+static bool read_site(const Doc *doc, Site *out, Err *err)
+{
+    *out = (Site){.file = doc_get_text(doc, "file"), .key = doc_get_text(doc, "key")};
+    size_t kind = 0;
+    while (kind < COUNT_OF(SITE_KINDS) && !str_eq(SITE_KINDS[kind], doc_get_text(doc, "kind")))
+        kind++;
+    if (kind == COUNT_OF(SITE_KINDS) || !out->file || !path_stays_inside(out->file))
+        return err_at(err, doc->loc, "this is not a relocation site");
+    long offset = 0, room = 0, tail = 0;
+    bool ok = doc_long(doc_get(doc, "offset"), "offset", &offset, err) &&
+              doc_long(doc_get(doc, "room"), "room", &room, err) &&
+              doc_long(doc_get(doc, "tail"), "tail", &tail, err) &&
+              doc_bool(doc_get(doc, "optional"), "optional", &out->is_optional, err);
+    out->kind = (SiteKind)kind;
+    out->offset = (uint64_t)offset;
+    out->room = (uint64_t)room;
+    out->tail = (uint64_t)tail;
+    return ok;
+}
+
+static bool read_move(Arena *arena, const Store *store, Nodes nodes, const Doc *doc, PathMove *out,
+                      Err *err)
+{
+    *out = (PathMove){.key = doc_get_text(doc, "key"), .from = doc_get_text(doc, "path")};
+    if (str_eq(out->key, ROOT_KEY))
+        out->to = store->root;
+    vec_each (node, &nodes) {
+        if (str_eq(out->key, (*node)->hash)) {
+            out->to = path_absolute(arena, store_prefix(store, *node));
+            out->is_foreign = (*node)->external != NULL;
+        }
+    }
+    if (!out->from || !out->to)
+        return err_at(err, doc->loc, "this folder is not one of the package's graph");
+    /* Text cannot tell an external that came to be in /usr from all else that is there. */
+    if (path_is_system(out->from))
+        out->from = "";
+    return true;
+}
+
+static bool read_file(Arena *arena, const Store *store, Node *node, const char *prefix,
+                      PathMoves *moves, Sites *sites, Err *err)
+{
+    Doc *doc;
+    long format = 0;
+    if (!json_read_file(arena, path_join(arena, prefix, PREFIX_RELOCATION), &doc, err) ||
+        !doc_long(doc_get(doc, "format"), "format", &format, err))
+        return false;
+    if (format != STORE_FORMAT)
+        return err_at(err, doc->loc, "this file has format %ld, and this hpcpkg reads format %d",
+                      format, STORE_FORMAT);
+    Nodes nodes = nodes_below(arena, node);
+    Docs folders = doc_items(arena, doc_get(doc, "folders"));
+    Docs items = doc_items(arena, doc_get(doc, "sites"));
+    vec_each (folder, &folders) {
+        PathMove move;
+        if (!read_move(arena, store, nodes, *folder, &move, err))
+            return false;
+        vec_push(arena, moves, move);
+    }
+    vec_each (item, &items) {
+        Site site;
+        if (!read_site(*item, &site, err))
+            return false;
+        vec_push(arena, sites, site);
+    }
+    return true;
+}
+
+bool relocation_move_here(Arena *arena, const Store *store, Node *node, const char *prefix,
+                          Sites *sites, Err *err)
+{
+    PathMoves moves = {0};
+    *sites = (Sites){0};
+    if (!read_file(arena, store, node, prefix, &moves, sites, err)) {
+        err->kind = ERR_FAILED;
+        return false;
+    }
+    return relocate_sites(prefix, *sites, moves, store->notices, err) &&
+           write_file(arena, prefix, moves, *sites, err);
+}

@@ -1,0 +1,247 @@
+/* Opening and preparing a store, its paths, and its locks. */
+#include "base/file.h"
+#include "base/path.h"
+#include "store/index.h"
+#include "store/record.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* With the state folder before it, this is longer than a home of 200 characters plus "/store". */
+enum { ALIAS_NAME_LENGTH = 200 };
+
+#define OTHER_STORE_HINT "set HPCPKG_HOME, or install_tree under config:, to "
+
+static bool check_format(const Store *store, Err *err)
+{
+    const char *path = path_join(store->arena, store->state_dir, "format");
+    Str text;
+    long format;
+    if (!file_read(store->arena, path, &text, err))
+        return err->system_error == ENOENT;
+    if (!str_to_long(str_trim(store->arena, text.ptr), &format)) {
+        err_record(err, ERR_FAILED, (Loc){0}, "%s does not hold a format number", path);
+        return err_hint(err, "if no newer hpcpkg has used this store, remove that file");
+    }
+    if (format <= STORE_FORMAT)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0},
+               "the store %s has format %ld, and this hpcpkg reads only up to format %d",
+               store->root, format, STORE_FORMAT);
+    return err_hint(err, "use a newer hpcpkg; the store was left untouched");
+}
+
+bool store_open(Arena *arena, const char *root, const Notices *notices, Store **out, Err *err)
+{
+    char alias_name[ALIAS_NAME_LENGTH + 1] = "";
+    memset(alias_name, '_', ALIAS_NAME_LENGTH);
+    Store *store = arena_make(arena, Store);
+    *store = (Store){.arena = arena, .notices = notices, .root = path_absolute(arena, root)};
+    store->state_dir = path_join(arena, store->root, ".store");
+    store->pending_dir = path_join(arena, store->state_dir, "pending");
+    store->alias = path_join(arena, store->state_dir, alias_name);
+    store->locks = lock_file_new(arena, path_join(arena, store->state_dir, "locks"), notices);
+    store->nodes = arena_make(arena, Map);
+    store->index = index_new(store);
+    if (!check_format(store, err))
+        return false;
+    *out = store;
+    return true;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    vec_each (upstream, &store->upstreams)
+        store_close(*upstream);
+    index_close(store->index);
+    lock_file_close(store->locks);
+}
+
+bool store_add_upstream(Store *store, const char *name, const char *root, Err *err)
+{
+    Store *upstream;
+    if (!store_open(store->arena, root, store->notices, &upstream, err))
+        return err_context(err, "upstream %s", name);
+    /* A site's config names its store for everyone, those who fill it included. */
+    const char *real = file_real_path(store->arena, root);
+    if (str_eq(upstream->root, store->root) ||
+        (real && str_eq(real, file_real_path(store->arena, store->root))))
+        return true;
+    if (!real)
+        warning(store->notices, "the upstream %s is passed over: %s does not exist", name, root);
+    upstream->upstream_name = name;
+    upstream->nodes = store->nodes;
+    vec_push(store->arena, &store->upstreams, upstream);
+    return true;
+}
+
+/* Makefiles, configure scripts and linker flags all take a prefix unquoted. */
+static bool check_spelling(const char *path, Err *err)
+{
+    for (const char *c = path; *c; c++) {
+        unsigned char byte = (unsigned char)*c;
+        if (isalnum(byte) || byte > 0x7f || strchr("/._-+@~", byte))
+            continue;
+        const char *what = byte == ' '     ? "a space"
+                           : iscntrl(byte) ? "a control character"
+                                           : str_fmt(err->arena, "the character %c", byte);
+        err_record(err, ERR_FAILED, (Loc){0},
+                   "the store's path %s contains %s, which Makefiles, configure scripts and "
+                   "RPATHs cannot carry",
+                   path, what);
+        return err_hint(err, OTHER_STORE_HINT "a path of letters, digits and / . _ - + @ ~");
+    }
+    return true;
+}
+
+static bool suggest_writable_store(const Store *store, Err *err)
+{
+    if (err->system_error != EACCES && err->system_error != EPERM && err->system_error != EROFS)
+        return false;
+    return err_hint(err,
+                    OTHER_STORE_HINT "a folder of your own; to use what is in %s from there, "
+                                     "list it under upstreams:",
+                    store->root);
+}
+
+/* Whoever may add a prefix to the store needs its state too, whatever the first user's umask. */
+static void share_like_root(const Store *store, const char *path)
+{
+    struct stat root, info;
+    if (stat(store->root, &root) == 0 && (root.st_mode & S_IWGRP) && stat(path, &info) == 0)
+        chmod(path, info.st_mode | (info.st_mode & S_IRWXU) >> 3);
+}
+
+static bool create_state(const Store *store, Err *err)
+{
+    const char *format = path_join(store->arena, store->state_dir, "format");
+    const char *locks = path_join(store->arena, store->state_dir, "locks");
+    if (file_exists(format) && file_exists(store->alias) && file_exists(store->pending_dir))
+        return true;
+    if (!dir_make(store->pending_dir, err) || !file_write(locks, str_of(""), err))
+        return false;
+    share_like_root(store, store->state_dir);
+    share_like_root(store, store->pending_dir);
+    share_like_root(store, locks);
+    if (symlink("..", store->alias) != 0 && errno != EEXIST)
+        return err_system(err, "cannot create a link in %s", store->state_dir);
+    return file_replace(format, str_of(str_fmt(store->arena, "%d\n", STORE_FORMAT)), false, err);
+}
+
+/* Builds resolve links, so the path behind them counts too, though its end may not exist yet. */
+static const char *real_start(Arena *arena, const char *path)
+{
+    const char *real = file_real_path(arena, path);
+    return real || str_eq(path, "/") ? real : real_start(arena, path_dir(arena, path));
+}
+
+bool store_prepare(Store *store, Err *err)
+{
+    if (store->is_prepared)
+        return true;
+    const char *real = real_start(store->arena, store->root);
+    if (!check_spelling(store->root, err) || (real && !check_spelling(real, err)))
+        return false;
+    store->is_prepared =
+        create_state(store, err) &&
+        ((access(store->root, W_OK) == 0 && access(store->pending_dir, W_OK) == 0) ||
+         err_system(err, "cannot write to the store %s", store->root));
+    return store->is_prepared || suggest_writable_store(store, err);
+}
+
+const char *store_folder(Arena *arena, const Node *node)
+{
+    return str_fmt(arena, "%s-%s-%s", node->name, node->version.text, node->hash);
+}
+
+static const char *below(const Store *store, const char *root, const Node *node)
+{
+    return path_join(store->arena, root, store_folder(store->arena, node));
+}
+
+static bool holds(const Store *store, const Node *node)
+{
+    return record_exists(below(store, store->root, node));
+}
+
+const Store *store_holding(const Store *store, const Node *node)
+{
+    if (!store->upstreams.len || holds(store, node))
+        return store;
+    vec_each (upstream, &store->upstreams)
+        if (holds(*upstream, node))
+            return *upstream;
+    return store;
+}
+
+const char *store_prefix(const Store *store, const Node *node)
+{
+    return node->external ? node->external : below(store, store_holding(store, node)->root, node);
+}
+
+const char *store_build_prefix(const Store *store, const Node *node)
+{
+    return node->external ? node->external : below(store, store_holding(store, node)->alias, node);
+}
+
+bool store_has(const Store *store, const Node *node)
+{
+    return node->external ? file_is_dir(node->external) : holds(store_holding(store, node), node);
+}
+
+typedef struct {
+    unsigned of_mode[2];
+} LockCounts;
+
+struct StoreLock {
+    Store *store;
+    const char *hash;
+    unsigned *count; /* NULL once released */
+};
+
+/* Gives the lock the level that its strongest holder needs. */
+static bool apply_counts(Store *store, const char *hash, bool *got, Err *err)
+{
+    const LockCounts *counts = map_get(&store->lock_counts, hash);
+    LockLevel level = counts->of_mode[STORE_LOCK_CHANGE] ? LOCK_EXCLUSIVE
+                      : counts->of_mode[STORE_LOCK_USE]  ? LOCK_SHARED
+                                                         : LOCK_FREE;
+    return lock_try(store->locks, hash, level, got, err);
+}
+
+bool store_try_lock(Store *store, const Node *node, StoreLockMode mode, StoreLock **out, Err *err)
+{
+    *out = NULL;
+    if (mode == STORE_LOCK_CHANGE && !store_prepare(store, err))
+        return false;
+    LockCounts *counts = map_get(&store->lock_counts, node->hash);
+    if (!counts) {
+        counts = arena_make(store->arena, LockCounts);
+        map_put(store->arena, &store->lock_counts, str_dup(store->arena, node->hash), counts);
+    }
+    counts->of_mode[mode]++;
+    bool got = false, ok = apply_counts(store, node->hash, &got, err);
+    if (!ok || !got) {
+        counts->of_mode[mode]--;
+        return ok || suggest_writable_store(store, err);
+    }
+    *out = arena_make(store->arena, StoreLock);
+    **out = (StoreLock){store, str_dup(store->arena, node->hash), &counts->of_mode[mode]};
+    return true;
+}
+
+void store_unlock(StoreLock *lock)
+{
+    if (!lock || !lock->count)
+        return;
+    --*lock->count;
+    lock->count = NULL;
+    /* If it cannot be lowered it stays stronger than it has to be, which is safe. */
+    Err ignored = err_new(lock->store->arena);
+    bool got;
+    apply_counts(lock->store, lock->hash, &got, &ignored);
+}

@@ -1,0 +1,17 @@
+/* What the tests of the store and of relocation share. */
+#pragma once
+
+#include "store/store.h"
+#include "support.h"
+
+/* A sealed node; `below` (or NULL) is linked to it. */
+Node *test_node(const char *name, const char *version, Node *below);
+/* Opens the store test_dir/`relative`. The caller closes it. */
+Store *test_store(const char *relative, const Notices *notices);
+/* Installs a prefix that holds one file, without indexing it. */
+void test_commit(Store *store, Node *node, bool is_explicit);
+const char *test_read(const char *path);
+/* Runs a command that has to succeed, for its output. */
+const char *test_output(Strs argv);
+/* Appends each message to `buf`. */
+Notices test_notices(Buf *buf);
