@@ -21,6 +21,7 @@ typedef struct CliCommand {
     const char *const *examples;                 /* ends with NULL; or NULL */
     const struct CliCommand *const *subcommands; /* ends with NULL; or NULL */
     bool takes_specs;                            /* so that `-cuda` after a name is a variant */
+    bool solves;                                 /* it also takes SOLVE_OPTIONS */
     bool (*run)(Cli *cli, Err *err);             /* NULL where a subcommand is required */
 } CliCommand;
 
@@ -33,6 +34,9 @@ struct Cli {
     Strs after_dashes; /* the words after "--" */
     Map options;       /* name to Strs* */
 };
+
+/* Finds the command, and sorts the words after it into options and operands. */
+bool cli_parse(Cli *cli, Strs words, Err *err);
 
 bool cli_flag(const Cli *cli, const char *name);
 /* The last value that was given, or NULL. */

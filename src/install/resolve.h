@@ -16,6 +16,6 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
 /* Solves the requests together. */
 bool resolve(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
              Err *err);
-/* Solves each request by itself, as the commands do; equal nodes are shared. */
+/* Solves each request by itself, as the commands do. Equal nodes have equal hashes. */
 bool resolve_each(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
                   Err *err);

@@ -1,6 +1,7 @@
 /* Opens config, recipes, the host and the store, each at most once and only when asked. */
 #pragma once
 
+#include "build/plan.h"
 #include "config/config.h"
 #include "host/host.h"
 #include "recipe/repo.h"
@@ -31,4 +32,6 @@ typedef enum {
 } Need;
 
 bool workspace_need(Workspace *workspace, unsigned needs, Err *err);
+/* Needs the repositories, the host and the store. */
+BuildSite workspace_build_site(const Workspace *workspace, long jobs);
 void workspace_close(Workspace *workspace);

@@ -1,0 +1,3 @@
+#pragma once
+
+#define HPCPKG_VERSION "0.1.0"

@@ -1,0 +1,90 @@
+#include "build/environment.h"
+
+#include "base/path.h"
+#include "build/toolchain.h"
+
+bool environment_apply(const Scope *scope, const Settings *settings, Map *env, Err *err)
+{
+    Arena *arena = scope->arena;
+    vec_each (setting, settings) {
+        Strs values = {0};
+        if (!scope_expand_all(scope, &setting->values, &values, err))
+            return false;
+        if (!values.len)
+            continue;
+        bool is_path = str_ends(setting->name, "+");
+        const char *name = str_slice(arena, setting->name, strlen(setting->name) - is_path);
+        const char *before = is_path ? map_get(env, name) : NULL;
+        if (before)
+            vec_push(arena, &values, before);
+        map_put(arena, env, name,
+                strs_join(arena, values,
+                          is_path                   ? ":"
+                          : setting->values.len > 1 ? " "
+                                                    : ","));
+    }
+    return true;
+}
+
+/* Adds `folders` of each prefix that is not the system's. */
+static void add_search_path(const Scope *scope, Nodes nodes, Strs folders, Strs *out)
+{
+    vec_each (node, &nodes) {
+        const char *prefix =
+            (*node)->external ? (*node)->external : store_build_prefix(scope->site->store, *node);
+        if (!path_is_system(prefix))
+            vec_each (folder, &folders)
+                strs_add(scope->arena, out, path_join(scope->arena, prefix, *folder));
+    }
+}
+
+static void set_search_path(const Scope *scope, Plan *plan, Nodes nodes, const char *name,
+                            Strs folders)
+{
+    Strs path = {0};
+    add_search_path(scope, nodes, folders, &path);
+    if (path.len)
+        map_put(scope->arena, &plan->env, name, strs_join(scope->arena, path, ":"));
+}
+
+static void set_program_path(const Scope *scope, Plan *plan, Nodes nodes)
+{
+    Arena *arena = scope->arena;
+    Strs path = {0}, system = STRS("/usr/bin", "/bin", "/usr/local/bin", "/usr/sbin", "/sbin");
+    add_search_path(scope, nodes, STRS("bin"), &path);
+    vec_each (node, &nodes)
+        if (str_eq((*node)->external, "/usr/local"))
+            strs_add(arena, &path, "/usr/local/bin");
+    vec_each (folder, &system)
+        strs_add(arena, &path, *folder);
+    map_put(arena, &plan->env, "PATH", strs_join(arena, path, ":"));
+}
+
+bool environment_configure(const Scope *scope, Plan *plan, Err *err)
+{
+    Arena *arena = scope->arena;
+    Map *env = &plan->env;
+    Nodes nodes = scope_visible_nodes(scope);
+    map_put(arena, env, "HOME", plan->temp_dir);
+    map_put(arena, env, "TMPDIR", plan->temp_dir);
+    map_put(arena, env, "LC_ALL", "C");
+    /* A stage may lie inside someone's checkout, whose commit is not the package's. */
+    map_put(arena, env, "GIT_CEILING_DIRECTORIES", plan->stage);
+    set_program_path(scope, plan, nodes);
+    set_search_path(scope, plan, nodes, "CMAKE_PREFIX_PATH", STRS(""));
+    set_search_path(scope, plan, nodes, "PKG_CONFIG_PATH",
+                    STRS("lib/pkgconfig", "lib64/pkgconfig", "share/pkgconfig"));
+    if (!toolchain_configure(scope, plan, err))
+        return false;
+
+    /* The nearest dependency has the last word. */
+    for (size_t i = nodes.len; i-- > 0;) {
+        Scope dependency;
+        if (!scope_open(arena, scope->site, nodes.items[i], &dependency, err) ||
+            !environment_apply(&dependency, &dependency.rules.dependent_env, env, err))
+            return false;
+    }
+    map_put(arena, env, "PATH",
+            str_fmt(arena, "%s:%s", plan->wrapper_dir, (const char *)map_get(env, "PATH")));
+    return environment_apply(scope, &scope->rules.env, env, err);
+}

@@ -1,0 +1,61 @@
+#include "build/finish.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "binary/elf.h"
+#include "build/actions.h"
+#include "build/rpath.h"
+
+static bool holds(Str bytes, const char *text)
+{
+    return memmem(bytes.ptr, bytes.len, text, strlen(text)) != NULL;
+}
+
+/* mpicc and its like record the compiler that built them. */
+static bool unwrap_compilers(Arena *arena, const Plan *plan, const char *path, Str content,
+                             Err *err)
+{
+    const char *text = str_slice(arena, content.ptr, content.len);
+    /* From the last, so that "clang" does not take the start of "clang++". */
+    for (size_t i = plan->compilers.entries.len; i-- > 0;) {
+        const MapEntry *compiler = &plan->compilers.entries.items[i];
+        text = str_replace(arena, text, path_join(arena, plan->wrapper_dir, compiler->key),
+                           compiler->value);
+    }
+    return action_rewrite(path, str_of(text), err);
+}
+
+static bool finish_file(const Plan *plan, const char *path, Err *err)
+{
+    Str content;
+    if (!file_map(path, &content, err))
+        return false;
+    Arena *scratch = arena_new();
+    bool ok = true;
+    if (elf_recognise(content))
+        ok = rpath_tidy(scratch, plan, path, content, err);
+    else if (str_ends(path, ".la") && holds(content, "libtool library file"))
+        ok = file_remove(path, err);
+    else if (!memchr(content.ptr, '\0', content.len) && holds(content, plan->wrapper_dir))
+        ok = unwrap_compilers(scratch, plan, path, content, err);
+    arena_free(scratch);
+    file_unmap(content);
+    return ok;
+}
+
+bool finish_prefix(Arena *arena, const Plan *plan, Err *err)
+{
+    DirEntries entries;
+    if (!dir_walk(arena, plan->prefix, &entries, err))
+        return false;
+    bool has_content = plan->may_install_nothing;
+    vec_each (entry, &entries) {
+        has_content |= !path_within(entry->relative, ".hpcpkg");
+        if (S_ISREG(entry->info.st_mode) && !finish_file(plan, entry->path, err))
+            return false;
+    }
+    if (has_content)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "the build installed nothing");
+    return err_hint(err, "the recipe's install step has to put files under ${prefix}");
+}

@@ -1,0 +1,117 @@
+#include "build/plan.h"
+
+#include "base/path.h"
+#include "base/sha256.h"
+#include "build/environment.h"
+#include "build/sources.h"
+
+static bool plan_start(Arena *arena, const BuildSite *site, Node *node, Plan *plan, Scope *scope,
+                       Err *err)
+{
+    const Recipe *recipe;
+    if (!repos_get(site->repos, node->name, &recipe, err) ||
+        !scope_open(arena, site, node, scope, err))
+        return false;
+    /* Two stores may share the folder of stages, and build the same node at once. */
+    const char *store_tag = sha256_hex(arena, str_of(site->config->install_tree));
+    const char *stage = str_fmt(arena, "%s/%s-%s-%.*s-%.4s", site->config->build_stage, node->name,
+                                node->version.text, SHORT_HASH_LENGTH, node->hash, store_tag);
+    *plan = (Plan){
+        .node = node,
+        .prefix = store_build_prefix(site->store, node),
+        .stage = stage,
+        .source_dir = path_join(arena, stage, "source"),
+        .build_dir = path_join(arena, stage, "build"),
+        .temp_dir = path_join(arena, stage, "tmp"),
+        .wrapper_dir = path_join(arena, stage, "wrappers"),
+        .log = path_join(arena, stage, "build.log"),
+        .wrapper = site->layout->wrapper,
+        .memory_per_job = scope->rules.memory_per_job,
+    };
+    scope->plan = plan;
+    return sources_plan(scope, plan, err);
+}
+
+bool plan_inputs(Arena *arena, const BuildSite *site, Node *node, Plan *out, Err *err)
+{
+    Scope scope;
+    return plan_start(arena, site, node, out, &scope, err);
+}
+
+static bool expand_args(const Scope *scope, const StepRule *rule, Strs *out, Err *err)
+{
+    size_t positional = rule->action == ACTION_WRITE || rule->action == ACTION_REPLACE ||
+                                rule->action == ACTION_LINK
+                            ? 2
+                            : 0;
+    for (size_t i = 0; i < rule->args.len; i++) {
+        const char *one = NULL;
+        if (i < positional ? !scope_expand_one(scope, rule->args.items[i], &one, err)
+                           : !scope_expand(scope, rule->args.items[i], ",", out, err))
+            return false;
+        if (i < positional && !one) {
+            out->len = 0; /* the others would shift into its place, so the whole step is dropped */
+            return true;
+        }
+        if (one)
+            vec_push(scope->arena, out, one);
+    }
+    return true;
+}
+
+static bool add_step(const Scope *scope, Phase phase, const StepRule *rule, Plan *plan, Err *err)
+{
+    PlanStep step = {.phase = phase,
+                     .action = rule->action,
+                     .regex = rule->regex,
+                     .optional = rule->optional,
+                     .loc = rule->loc};
+    const char *dir;
+    if (!scope_expand_one(scope, rule->dir, &dir, err) ||
+        !expand_args(scope, rule, &step.args, err))
+        return false;
+    step.dir = path_absolute(
+        scope->arena,
+        dir && *dir == '/' ? dir : path_join(scope->arena, plan->source_dir, dir ? dir : ""));
+    if (step.args.len)
+        vec_push(scope->arena, &plan->steps, step);
+    return true;
+}
+
+static void add_device_checks(const Scope *scope, Plan *plan)
+{
+    vec_each (variant, &scope->node->variants) {
+        const VariantRule *rule = recipe_variant(scope->recipe, variant->name, scope->node,
+                                                 host_facts(scope->site->host));
+        if (!rule || rule->architectures == GPU_NONE)
+            continue;
+        DeviceCheck check = {.kind = rule->architectures,
+                             .may_lack_code = scope->rules.device_code == DEVICE_CODE_NONE};
+        if (!strs_contain(variant->values, "auto"))
+            check.wanted = variant->values;
+        vec_push(scope->arena, &plan->device_checks, check);
+    }
+}
+
+bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks, Plan *out,
+               Err *err)
+{
+    Scope scope;
+    if (!plan_start(arena, site, node, out, &scope, err) ||
+        !environment_configure(&scope, out, err))
+        return false;
+    for (Phase phase = 0; phase < (with_checks ? PHASE_COUNT : PHASE_CHECK); phase++)
+        vec_each (rule, &scope.rules.steps[phase])
+            if (!add_step(&scope, phase, rule, out, err))
+                return false;
+    add_device_checks(&scope, out);
+    return true;
+}
+
+Strs plan_environment(Arena *arena, const Plan *plan)
+{
+    Strs entries = {0};
+    map_each (entry, &plan->env)
+        vec_push(arena, &entries, str_fmt(arena, "%s=%s", entry->key, (const char *)entry->value));
+    return entries;
+}

@@ -1,0 +1,73 @@
+/* A Plan says all that building one node will do. Making it changes nothing, so a dry run shows
+ * exactly what a real one does. */
+#pragma once
+
+#include "binary/device_check.h"
+#include "doc/json.h"
+#include "fetch/fetch.h"
+#include "host/host.h"
+#include "recipe/repo.h"
+#include "store/store.h"
+
+/* What plans are made against. */
+typedef struct {
+    const Layout *layout;
+    const Config *config;
+    Repos *repos;
+    const Host *host;
+    const Store *store;
+    long jobs;
+} BuildSite;
+
+typedef enum { INPUT_SOURCE, INPUT_RESOURCE, INPUT_PATCH } InputRole;
+
+typedef struct {
+    InputRole role;
+    const Source *source;    /* NULL for a patch that lies beside the recipe */
+    Fetched fetched;         /* set before the plan runs; for such a patch, its path */
+    const char *destination; /* the folder that it becomes, or that it patches */
+    long patch_level;
+    Loc loc;
+} PlanInput;
+
+typedef struct {
+    Phase phase;
+    Action action;
+    Strs args;
+    const char *dir;
+    bool regex, optional;
+    Loc loc;
+} PlanStep;
+
+typedef struct {
+    Node *node;
+    const char *prefix; /* as the build sees it */
+    const char *stage;  /* holds the five below */
+    const char *source_dir, *build_dir, *temp_dir, *wrapper_dir, *log;
+
+    VEC(PlanInput) inputs; /* the source, then resources, then patches */
+    Map env;               /* name to text: the whole environment */
+    VEC(PlanStep) steps;
+
+    const char *wrapper;
+    Map compilers;  /* a name in `wrapper_dir` to the compiler behind it */
+    Strs link_only; /* folders of driver stubs */
+    Strs rpaths;
+    VEC(DeviceCheck) device_checks;
+    uint64_t memory_per_job;
+    bool may_install_nothing;
+} Plan;
+
+/* The node must be sealed. `with_checks` includes the recipe's `check` hook. */
+bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks, Plan *out,
+               Err *err);
+/* Only the places and the inputs, which is all that fetching needs. */
+bool plan_inputs(Arena *arena, const BuildSite *site, Node *node, Plan *out, Err *err);
+
+/* "NAME=value" entries. */
+Strs plan_environment(Arena *arena, const Plan *plan);
+/* A step as it appears in logs and dry runs. */
+const char *plan_step_text(Arena *arena, const PlanStep *step);
+const char *plan_text(Arena *arena, const Plan *plan);
+/* Writes the plan's keys into the open map. */
+void plan_write_json(JsonWriter *json, const Plan *plan);

@@ -1,0 +1,88 @@
+#include "build/rpath.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "binary/elf.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool is_stub_folder(Arena *arena, const Plan *plan, const char *real_folder)
+{
+    vec_each (stubs, &plan->link_only)
+        if (str_eq(real_folder, file_real_path(arena, *stubs)))
+            return true;
+    return str_ends(real_folder, "/stubs") &&
+           file_exists(path_join(arena, real_folder, "libcuda.so"));
+}
+
+static bool is_wanted(Arena *arena, const Plan *plan, const char *folder)
+{
+    if (*folder == '$')
+        return true;
+    const char *real = *folder == '/' ? file_real_path(arena, folder) : NULL;
+    const char *stage = file_real_path(arena, plan->stage);
+    return real && !path_is_system(folder) && !(stage && path_within(real, stage)) &&
+           !is_stub_folder(arena, plan, real);
+}
+
+static const char *tidied(Arena *arena, const Plan *plan, const char *rpath)
+{
+    const char *store = path_dir(arena, plan->prefix);
+    Strs folders = str_split(arena, rpath, ':'), kept = {0};
+    for (int inside = 1; inside >= 0; inside--)
+        vec_each (folder, &folders)
+            if ((**folder == '$' || path_within(*folder, store)) == inside &&
+                is_wanted(arena, plan, *folder))
+                strs_add(arena, &kept, *folder);
+    return strs_join(arena, kept, ":");
+}
+
+static bool write_at(const char *path, uint64_t offset, const void *bytes, size_t size, Err *err)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return err_system(err, "cannot examine %s", path);
+    chmod(path, info.st_mode | S_IWUSR);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool ok = (fd >= 0 && pwrite(fd, bytes, size, (off_t)offset) == (ssize_t)size) ||
+              err_system(err, "cannot write %s", path);
+    if (fd >= 0)
+        close(fd);
+    chmod(path, info.st_mode);
+    return ok;
+}
+
+static bool rewrite(Arena *arena, const Plan *plan, const char *path, const ElfString *old,
+                    Err *err)
+{
+    const char *wanted = tidied(arena, plan, old->text);
+    if (str_eq(wanted, old->text))
+        return true;
+    /* The linker lets a symbol named "lib" share the end of this string, so its last word stays. */
+    size_t room = (size_t)(path_base(old->text) - old->text), len = strlen(wanted);
+    if (len >= room && str_ends(wanted, old->text + room) && len == strlen(old->text))
+        return write_at(path, old->offset, wanted, len, err);
+    if (len >= room)
+        return true; /* only the order differs, and changing it is not safe */
+    char *bytes = arena_alloc(arena, room);
+    memcpy(bytes, wanted, len + 1);
+    return write_at(path, old->offset, bytes, room, err);
+}
+
+bool rpath_tidy(Arena *arena, const Plan *plan, const char *path, Str content, Err *err)
+{
+    Err not_ours = err_new(arena);
+    ElfFile elf;
+    ElfDynamic dynamic;
+    /* Test data and device code may look like ELF without being loadable. */
+    if (!elf_read(arena, content, &elf, &not_ours) ||
+        !elf_dynamic(arena, &elf, &dynamic, &not_ours))
+        return true;
+    const Elf64_Sxword tag = DT_RPATH;
+    if (!dynamic.runpath.text)
+        return !dynamic.rpath.text || rewrite(arena, plan, path, &dynamic.rpath, err);
+    return rewrite(arena, plan, path, &dynamic.runpath, err) &&
+           write_at(path, dynamic.runpath.entry_offset, &tag, sizeof tag, err);
+}

@@ -1,0 +1,11 @@
+/* Makes an installed file's RPATH say what the graph says, whatever its build system did. */
+#pragma once
+
+#include "build/plan.h"
+
+/*
+ * Drops stubs, stages, system folders, repeats and folders that do not exist, and puts the store
+ * before externals. A RUNPATH becomes an RPATH, which LD_LIBRARY_PATH cannot override. `content`
+ * is the ELF file at `path`; it is edited in place.
+ */
+bool rpath_tidy(Arena *arena, const Plan *plan, const char *path, Str content, Err *err);

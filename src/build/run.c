@@ -1,0 +1,174 @@
+#include "build/run.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "build/actions.h"
+#include "build/diagnose.h"
+#include "build/finish.h"
+#include "build/stubs.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    const RunOptions *options;
+    Strs env;
+    int log;
+    const char *phase;
+} Run;
+
+bool build_check_stage_root(const char *root, Err *err)
+{
+    for (const char *c = root; *c; c++) {
+        if (!isalnum((unsigned char)*c) && isascii((unsigned char)*c) && !strchr("/._-+@", *c)) {
+            err_record(
+                err, ERR_FAILED, (Loc){0},
+                "cannot build in %s: make and configure scripts break on the '%c' in its path",
+                root, *c);
+            return err_hint(err, "set config:build_stage, or HPCPKG_HOME, to a plainer path");
+        }
+    }
+    return true;
+}
+
+static void enter_phase(Run *run, const char *phase)
+{
+    if (!str_eq(run->phase, phase) && run->options->on_phase)
+        run->options->on_phase(run->options->context, phase);
+    run->phase = phase;
+}
+
+static bool run_program(Run *run, const PlanStep *step, Err *err)
+{
+    off_t start = lseek(run->log, 0, SEEK_END);
+    Command command = {
+        .argv = step->args, .env = &run->env, .dir = step->dir, .output_fd = run->log};
+    int status;
+    if (!process_run(&command, &status, err))
+        return err_hint(err, "if another package provides it, add that package to build_depends");
+    if (status == 0)
+        return true;
+    const char *program = path_base(step->args.items[0]);
+    if (status > 128)
+        err_record(err, ERR_FAILED, (Loc){0}, "%s was ended by signal %d", program, status - 128);
+    else
+        err_record(err, ERR_FAILED, (Loc){0}, "%s exited with status %d", program, status);
+    diagnose_failure(run->plan, (size_t)start, status, err);
+    return false;
+}
+
+static bool run_step(Run *run, const char *phase, const PlanStep *step, Err *err)
+{
+    enter_phase(run, phase);
+    if (dprintf(run->log, "==> [%s] in %s: %s\n", phase, step->dir,
+                plan_step_text(run->arena, step)) < 0)
+        return err_system(err, "cannot write %s", run->plan->log);
+    if (step->action == ACTION_RUN ? run_program(run, step, err)
+                                   : action_perform(run->arena, step, err))
+        return true;
+    err->kind = ERR_FAILED;
+    /* A program's failure is rarely the recipe's fault; a step that cannot be carried out is. */
+    if (!err->detail || step->action != ACTION_RUN || str_eq(phase, "patch"))
+        err->loc = step->loc;
+    return false;
+}
+
+static bool add_input(Run *run, const PlanInput *input, Err *err)
+{
+    if (input->role != INPUT_PATCH)
+        return dir_make(path_dir(run->arena, input->destination), err) &&
+               (input->role == INPUT_SOURCE || file_remove(input->destination, err)) &&
+               fetch_stage(run->arena, &input->fetched, input->destination, err);
+    PlanStep step = {
+        .args = STRS("patch", "--batch", "--forward", "--no-backup-if-mismatch",
+                     str_fmt(run->arena, "-p%ld", input->patch_level), "-i", input->fetched.path),
+        .dir = input->destination,
+        .loc = input->loc,
+    };
+    return run_step(run, "patch", &step, err) ||
+           err_context(err, "%s does not apply",
+                       path_base(input->source ? input->source->url : input->fetched.path));
+}
+
+static bool link_wrappers(Arena *arena, const Plan *plan, Err *err)
+{
+    if (plan->compilers.entries.len && !file_is_executable(plan->wrapper)) {
+        err_record(err, ERR_FAILED, (Loc){0}, "the compiler wrapper %s is missing", plan->wrapper);
+        return err_hint(err, "build or install hpcpkg again");
+    }
+    map_each (compiler, &plan->compilers) {
+        const char *link = path_join(arena, plan->wrapper_dir, compiler->key);
+        if (symlink(plan->wrapper, link) != 0)
+            return err_system(err, "cannot create %s", link);
+    }
+    return true;
+}
+
+static bool stage(Run *run, Err *err)
+{
+    const Plan *plan = run->plan;
+    enter_phase(run, "stage");
+    if (!file_remove(plan->stage, err) || !dir_make(plan->build_dir, err) ||
+        !dir_make(plan->temp_dir, err) || !dir_make(plan->wrapper_dir, err) ||
+        !link_wrappers(run->arena, plan, err) || !stubs_link(run->arena, plan, err))
+        return false;
+    run->log = open(plan->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (run->log < 0)
+        return err_system(err, "cannot write %s", plan->log);
+    run->env = plan_environment(run->arena, plan);
+    vec_each (entry, &run->env)
+        dprintf(run->log, "==> [environment] %s\n", *entry);
+    if (run->options->make_flags && !map_get(&plan->env, "MAKEFLAGS"))
+        vec_push(run->arena, &run->env,
+                 str_fmt(run->arena, "MAKEFLAGS=%s", run->options->make_flags));
+    vec_each (input, &plan->inputs)
+        if (!add_input(run, input, err))
+            return false;
+    return dir_make(plan->source_dir, err);
+}
+
+static bool run_steps(Run *run, Phase end, Err *err)
+{
+    vec_each (step, &run->plan->steps)
+        if (step->phase < end && !run_step(run, phase_name(step->phase), step, err))
+            return false;
+    return true;
+}
+
+static bool check_result(Run *run, Err *err)
+{
+    const Plan *plan = run->plan;
+    enter_phase(run, "verify");
+    if (!finish_prefix(run->arena, plan, err))
+        return false;
+    vec_each (check, &plan->device_checks)
+        if (!device_check(run->arena, plan->prefix, check, run->options->notices, err))
+            return false;
+    return true;
+}
+
+static bool run_until(Arena *arena, const Plan *plan, const RunOptions *options, Phase end,
+                      Err *err)
+{
+    Run run = {.arena = arena, .plan = plan, .options = options, .log = -1};
+    bool ok = stage(&run, err) && run_steps(&run, end, err) &&
+              (end < PHASE_COUNT || check_result(&run, err));
+    if (run.log >= 0)
+        close(run.log);
+    return ok || err_context(err, "%s failed in %s", node_label(arena, plan->node), run.phase);
+}
+
+bool build_stage(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)
+{
+    return run_until(arena, plan, options, PHASE_BEFORE_CONFIGURE, err);
+}
+
+bool build_run(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)
+{
+    return run_until(arena, plan, options, PHASE_COUNT, err);
+}

@@ -1,0 +1,18 @@
+/* Carries out a plan whose inputs have been fetched. */
+#pragma once
+
+#include "build/plan.h"
+
+typedef struct {
+    const char *make_flags; /* MAKEFLAGS, which names the jobserver */
+    const Notices *notices;
+    void (*on_phase)(void *context, const char *phase);
+    void *context;
+} RunOptions;
+
+/* Fails for a place that build systems cannot work in. */
+bool build_check_stage_root(const char *root, Err *err);
+/* Makes a fresh stage, with its wrappers and the patched source. */
+bool build_stage(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);
+/* Stages, builds into the plan's prefix, tidies it and checks its device code. */
+bool build_run(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);

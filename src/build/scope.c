@@ -1,0 +1,217 @@
+#include "build/scope.h"
+
+#include "base/path.h"
+#include "build/toolchain.h"
+
+bool scope_open(Arena *arena, const BuildSite *site, const Node *node, Scope *out, Err *err)
+{
+    *out = (Scope){.arena = arena, .site = site, .node = node};
+    if (!repos_find(site->repos, node->name, &out->recipe, err))
+        return false;
+    if (out->recipe)
+        out->rules = recipe_select(arena, out->recipe, node, host_facts(site->host));
+    return true;
+}
+
+Nodes scope_visible_nodes(const Scope *scope)
+{
+    Nodes all = node_closure(scope->arena, scope->node, DEP_ANY, DEP_RUNTIME), sorted = {0};
+    for (int rank = 0; rank < 3; rank++)
+        vec_each (node, &all)
+            if (rank == (!(*node)->external ? 0 : path_is_system((*node)->external) ? 2 : 1))
+                vec_push(scope->arena, &sorted, *node);
+    return sorted;
+}
+
+/* Lists become CMake lists. */
+static bool add_cmake_args(const Scope *scope, Strs *out, Err *err)
+{
+    Arena *arena = scope->arena;
+    vec_each (define, &scope->rules.cmake_define) {
+        Strs values = {0};
+        vec_each (template, &define->values)
+            if (!scope_expand(scope, *template, ";", &values, err))
+                return false;
+        if (values.len)
+            vec_push(arena, out,
+                     str_fmt(arena, "-D%s=%s", define->name, strs_join(arena, values, ";")));
+    }
+    vec_each (option, &scope->rules.cmake_option)
+        vec_push(arena, out, str_fmt(arena, "-D%s=%s", option->name, option->on ? "ON" : "OFF"));
+    return true;
+}
+
+static void add_autotools_args(const Scope *scope, Strs *out)
+{
+    Arena *arena = scope->arena;
+    vec_each (feature, &scope->rules.autotools_enable)
+        vec_push(arena, out,
+                 str_fmt(arena, "--%s-%s", feature->on ? "enable" : "disable", feature->name));
+    vec_each (package, &scope->rules.autotools_with)
+        vec_push(arena, out,
+                 str_fmt(arena, "--%s-%s", package->on ? "with" : "without", package->name));
+}
+
+/* The GPU mixins state settings for every build system; only those of the one in use count. */
+static bool assemble_args(const Scope *scope, Strs *out, Err *err)
+{
+    Strs system = {0};
+    if (!scope_property(scope, "build_system", &system, err) ||
+        (strs_contain(system, "cmake") && !add_cmake_args(scope, out, err)))
+        return false;
+    if (strs_contain(system, "autotools"))
+        add_autotools_args(scope, out);
+    return scope_expand_all(scope, &scope->rules.args, out, err);
+}
+
+static Strs prefix_path(const Scope *scope)
+{
+    Strs prefixes = {0};
+    Nodes nodes = scope_visible_nodes(scope);
+    vec_each (node, &nodes) {
+        const char *prefix =
+            (*node)->external ? (*node)->external : store_build_prefix(scope->site->store, *node);
+        if (!path_is_system(prefix))
+            strs_add(scope->arena, &prefixes, prefix);
+    }
+    return prefixes;
+}
+
+static const char *simple_value(const Scope *scope, const char *name)
+{
+    const Node *node = scope->node;
+    const Store *store = scope->site->store;
+    if (str_eq(name, "prefix"))
+        return node->external       ? node->external
+               : scope->at_run_time ? store_prefix(store, node)
+                                    : store_build_prefix(store, node);
+    if (str_eq(name, "version"))
+        return node->version.text;
+    if (str_eq(name, "name"))
+        return node->name;
+    if (str_eq(name, "target"))
+        return node->target ? node->target : host_facts(scope->site->host)->target;
+    if (str_eq(name, "jobs"))
+        return str_fmt(scope->arena, "%ld", scope->site->jobs);
+    if (scope->plan && str_eq(name, "source"))
+        return scope->plan->source_dir;
+    return scope->plan && str_eq(name, "build") ? scope->plan->build_dir : NULL;
+}
+
+static bool has_property(const Scope *scope, const char *name)
+{
+    return map_get(&scope->node->attributes, name) || settings_find(&scope->rules.vars, name);
+}
+
+bool scope_property(const Scope *scope, const char *name, Strs *out, Err *err)
+{
+    const char *attribute = map_get(&scope->node->attributes, name);
+    const Setting *var = settings_find(&scope->rules.vars, name);
+    if (attribute)
+        vec_push(scope->arena, out, attribute);
+    return attribute || !var || scope_expand_all(scope, &var->values, out, err);
+}
+
+static bool recipe_has_variant(const Recipe *recipe, const char *name)
+{
+    if (recipe)
+        vec_each (rule, &recipe->variants)
+            if (str_eq(rule->name, name))
+                return true;
+    return false;
+}
+
+/* `none` and `auto` leave the choice to the package, so they are the empty list. */
+static void add_variant_values(const Scope *scope, const Variant *variant, Strs *out)
+{
+    vec_each (value, &variant->values)
+        if (variant->kind != VARIANT_MULTI || !(str_eq(*value, "none") || str_eq(*value, "auto")))
+            vec_push(scope->arena, out, *value);
+}
+
+static bool recipe_has_var(const Recipe *recipe, const char *name)
+{
+    if (recipe)
+        vec_each (block, &recipe->blocks)
+            if (settings_find(&block->rules->vars, name))
+                return true;
+    return false;
+}
+
+static bool own_value(const Scope *scope, const char *name, Strs *out, Err *err)
+{
+    const char *simple = simple_value(scope, name);
+    const Variant *variant = node_variant(scope->node, name);
+    const Variant *flags = variants_find(&scope->node->flags, name);
+    if (simple)
+        vec_push(scope->arena, out, simple);
+    else if (has_property(scope, name))
+        return scope_property(scope, name, out, err);
+    else if (variant || flags)
+        add_variant_values(scope, variant ? variant : flags, out);
+    else if (str_eq(name, "args"))
+        return assemble_args(scope, out, err);
+    else if (str_eq(name, "prefix_path"))
+        *out = prefix_path(scope);
+    else if (scope->plan && str_eq(name, "rpaths"))
+        *out = scope->plan->rpaths;
+    /* A variant or var whose condition does not hold is the empty list, and so are unset flags. */
+    else if (!recipe_has_variant(scope->recipe, name) && !recipe_has_var(scope->recipe, name) &&
+             !str_ends(name, "flags"))
+        return err_usage(err, "%s has no variant, var or attribute '%s'", scope->node->name, name);
+    return true;
+}
+
+static bool look_up(void *context, const char *dependency, const char *name, Strs *out, Err *err)
+{
+    const Scope *scope = context;
+    if (!dependency)
+        return own_value(scope, name, out, err);
+    const Node *node = node_dependency(scope->arena, scope->node, dependency);
+    if (!node) {
+        err_record(err, ERR_USAGE, (Loc){0}, "${^%s.%s} is used, but %s does not depend on %s here",
+                   dependency, name, scope->node->name, dependency);
+        return err_hint(err, "add the dependency, or move this under the condition that has it");
+    }
+    Scope other;
+    if (!scope_open(scope->arena, scope->site, node, &other, err))
+        return false;
+    other.at_run_time = scope->at_run_time;
+    const Language *language = language_for(dependency);
+    if (language && (str_eq(name, "compiler") || (str_eq(name, "wrapper") && !scope->plan)))
+        return scope_property(&other, language->property, out, err);
+    if (language && str_eq(name, "wrapper")) {
+        vec_push(
+            scope->arena, out,
+            path_join(scope->arena, scope->plan->wrapper_dir, language_wrapper(language, node)));
+        return true;
+    }
+    return own_value(&other, name, out, err);
+}
+
+bool scope_expand(const Scope *scope, Template template, const char *separator, Strs *out, Err *err)
+{
+    enum { DEEPEST_VARS = 32 };
+    Scope inner = *scope;
+    if (++inner.depth > DEEPEST_VARS)
+        return err_at(err, template.loc, "'%s' is defined in terms of itself", template.text);
+    return template_expand(scope->arena, template, &(TemplateScope){look_up, &inner}, separator,
+                           out, err);
+}
+
+bool scope_expand_all(const Scope *scope, const Templates *templates, Strs *out, Err *err)
+{
+    vec_each (template, templates)
+        if (!scope_expand(scope, *template, ",", out, err))
+            return false;
+    return true;
+}
+
+bool scope_expand_one(const Scope *scope, Template template, const char **out, Err *err)
+{
+    Strs values = {0};
+    if (template.text && !scope_expand(scope, template, ",", &values, err))
+        return false;
+    *out = values.len ? strs_join(scope->arena, values, ",") : NULL;
+    return true;
+}

@@ -1,0 +1,29 @@
+/* What the placeholders in a node's build rules stand for. */
+#pragma once
+
+#include "build/plan.h"
+
+typedef struct {
+    Arena *arena;
+    const BuildSite *site;
+    const Node *node;
+    const Recipe *recipe; /* NULL if no repository has one any more */
+    BuildRules rules;     /* selected for the node */
+    const Plan *plan;     /* of the node being built; NULL for any other node */
+    bool at_run_time;     /* prefixes are the real ones, not those that builds see */
+    int depth;            /* of vars within vars */
+} Scope;
+
+bool scope_open(Arena *arena, const BuildSite *site, const Node *node, Scope *out, Err *err);
+
+/* As template_expand. */
+bool scope_expand(const Scope *scope, Template template, const char *separator, Strs *out,
+                  Err *err);
+bool scope_expand_all(const Scope *scope, const Templates *templates, Strs *out, Err *err);
+/* As one string; NULL if the template is absent or dropped. */
+bool scope_expand_one(const Scope *scope, Template template, const char **out, Err *err);
+/* An external's attribute, or else a var of its recipe; none if there is neither. */
+bool scope_property(const Scope *scope, const char *name, Strs *out, Err *err);
+
+/* All that the node links or builds with, built packages before externals. */
+Nodes scope_visible_nodes(const Scope *scope);

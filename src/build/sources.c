@@ -1,0 +1,108 @@
+#include "build/sources.h"
+
+#include "base/path.h"
+
+static bool source_from_rule(const Scope *scope, const SourceRule *rule, Template url, Loc loc,
+                             Source **out, Err *err)
+{
+    Arena *arena = scope->arena;
+    const Node *node = scope->node;
+    Source *source = *out = arena_make(arena, Source);
+    *source = (Source){
+        .package = node->name,
+        .label = str_fmt(arena, "%s@%s", node->name, node->version.text),
+        .sha256 = rule->sha256,
+        .tree = rule->tree,
+        .commit = rule->commit,
+        .ref = rule->tag ? rule->tag : rule->branch,
+        .submodules = rule->submodules,
+        .loc = loc,
+    };
+    if (rule->bundled) {
+        source->kind = SOURCE_FOLDER;
+        source->url = path_join(arena, scope->site->layout->data_root, rule->bundled);
+    } else if (rule->git) {
+        source->kind = SOURCE_GIT;
+        source->url = rule->git;
+    } else if (rule->sha256.len || rule->tree) {
+        source->kind = SOURCE_ARCHIVE;
+        return scope_expand_one(scope, rule->url.text ? rule->url : url, &source->url, err) &&
+               (source->url || err_at(err, loc, "%s has a checksum, but no url", source->label));
+    } else {
+        *out = NULL;
+    }
+    return true;
+}
+
+bool sources_main(const Scope *scope, Source **out, Err *err)
+{
+    const VersionRule *version = recipe_version(scope->recipe, scope->node->version);
+    *out = NULL;
+    if (version &&
+        !source_from_rule(scope, &version->source, scope->rules.url, version->loc, out, err))
+        return false;
+    const char *pinned = scope->node->source;
+    if (*out && pinned && str_starts(pinned, "commit:"))
+        (*out)->commit = pinned + strlen("commit:");
+    return true;
+}
+
+static bool add_main(const Scope *scope, Plan *plan, Err *err)
+{
+    const Node *node = scope->node;
+    const VersionRule *version = recipe_version(scope->recipe, node->version);
+    Loc loc = version ? version->loc : (Loc){.file = scope->recipe->path};
+    Source *source;
+    if (!sources_main(scope, &source, err))
+        return false;
+    plan->may_install_nothing = version && version->source.none;
+    if (source)
+        vec_push(scope->arena, &plan->inputs,
+                 (PlanInput){.source = source, .destination = plan->source_dir, .loc = loc});
+    if (source || plan->may_install_nothing)
+        return true;
+    err_record(err, ERR_FAILED, loc, "%s@%s has no source, so it can be solved but not built",
+               node->name, node->version.text);
+    return err_hint(err,
+                    "give the version a url and a checksum, or declare the package as an external");
+}
+
+bool sources_plan(const Scope *scope, Plan *plan, Err *err)
+{
+    Arena *arena = scope->arena;
+    if (!add_main(scope, plan, err))
+        return false;
+    vec_each (resource, &scope->rules.resources) {
+        Source *source;
+        if (!source_from_rule(scope, &resource->source, (Template){0}, resource->loc, &source, err))
+            return false;
+        if (!source)
+            return err_at(err, resource->loc, "the resource %s has no source", resource->name);
+        source->label = str_fmt(arena, "%s resource %s", source->label, resource->name);
+        vec_push(
+            arena, &plan->inputs,
+            (PlanInput){.role = INPUT_RESOURCE,
+                        .source = source,
+                        .loc = resource->loc,
+                        .destination = path_join(arena, plan->source_dir, resource->destination)});
+    }
+    vec_each (patch, &scope->rules.patches) {
+        Source *source = NULL;
+        if (!patch->file &&
+            !source_from_rule(scope, &patch->source, (Template){0}, patch->loc, &source, err))
+            return false;
+        if (source) {
+            source->kind = SOURCE_FILE;
+            source->label = str_fmt(arena, "%s patch %s", source->label, path_base(source->url));
+        }
+        vec_push(arena, &plan->inputs,
+                 (PlanInput){.role = INPUT_PATCH,
+                             .source = source,
+                             .fetched.path = patch->file,
+                             .destination =
+                                 path_join(arena, plan->source_dir, patch->dir ? patch->dir : ""),
+                             .patch_level = patch->level,
+                             .loc = patch->loc});
+    }
+    return true;
+}

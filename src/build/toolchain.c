@@ -1,0 +1,182 @@
+#include "build/toolchain.h"
+
+#include "base/path.h"
+#include "wrapper/protocol.h"
+
+static const Language LANGUAGES[] = {
+    {"c", "compilers.c", "C", "cflags", {"CC"}, "cc", "gcc", "clang"},
+    {"cxx", "compilers.cxx", "CXX", "cxxflags", {"CXX"}, "c++", "g++", "clang++"},
+    {"fortran",
+     "compilers.fortran",
+     "FORTRAN",
+     "fflags",
+     {"FC", "F77"},
+     "f95",
+     "gfortran",
+     "flang"},
+    {"hip", "hipcc", "HIP", NULL, {NULL}, "hipcc", "hipcc", "hipcc"},
+};
+
+const Language *language_for(const char *dependency)
+{
+    for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++)
+        if (str_eq(LANGUAGES[i].dependency, dependency))
+            return &LANGUAGES[i];
+    return NULL;
+}
+
+const char *language_wrapper(const Language *language, const Node *compiler)
+{
+    return str_eq(compiler->name, "gcc")        ? language->gcc_name
+           : str_starts(compiler->name, "llvm") ? language->llvm_name
+                                                : language->generic_name;
+}
+
+static void set_list(const Scope *scope, Plan *plan, const char *name, Strs list, char separator)
+{
+    if (list.len)
+        map_put(scope->arena, &plan->env, name,
+                strs_join(scope->arena, list, (char[]){separator, 0}));
+}
+
+/* The recipe's, and then the spec's, so that the user has the last word. */
+static bool add_flags(const Scope *scope, const char *name, Strs *out, Err *err)
+{
+    const Setting *stated = settings_find(&scope->rules.flags, name);
+    const Variant *requested = variants_find(&scope->node->flags, name);
+    Strs texts = {0};
+    if (stated && !scope_expand_all(scope, &stated->values, &texts, err))
+        return false;
+    vec_each (text, &texts) {
+        Strs words = str_split(scope->arena, *text, ' ');
+        vec_extend(scope->arena, out, &words);
+    }
+    if (requested)
+        vec_extend(scope->arena, out, &requested->values);
+    return true;
+}
+
+static const Node *compiler_for(const Node *node, const Language *language)
+{
+    vec_each (edge, &node->edges)
+        if (str_eq(edge->node->name, language->dependency) ||
+            strs_contain(edge->virtuals, language->dependency))
+            return edge->node;
+    return NULL;
+}
+
+/* Of a dependency: what its `property` says, or else the usual folders. System ones are left out.
+ */
+static bool add_folders(const Scope *dependency, const char *property, Strs usual, Strs *out,
+                        Err *err)
+{
+    Arena *arena = dependency->arena;
+    const Node *node = dependency->node;
+    const char *prefix =
+        node->external ? node->external : store_build_prefix(dependency->site->store, node);
+    Strs stated = {0};
+    if (!scope_property(dependency, property, &stated, err))
+        return false;
+    Strs folders = stated.len ? str_split(arena, strs_join(arena, stated, ":"), ':') : usual;
+    vec_each (folder, &folders) {
+        const char *path = **folder == '/' ? *folder : path_join(arena, prefix, *folder);
+        if (!path_is_system(path))
+            strs_add(arena, out, path);
+    }
+    return true;
+}
+
+static bool configure_language(const Scope *scope, Plan *plan, const Language *language, Err *err)
+{
+    Arena *arena = scope->arena;
+    const Node *compiler = compiler_for(scope->node, language);
+    Scope provider;
+    Strs path = {0}, flags = {0};
+    if (!compiler)
+        return true;
+    if (!scope_open(arena, scope->site, compiler, &provider, err) ||
+        !scope_property(&provider, language->property, &path, err))
+        return false;
+    if (!path.len) {
+        err_record(err, ERR_FAILED, (Loc){0}, "%s does not say where its %s compiler is",
+                   node_label(arena, compiler), language->dependency);
+        return err_hint(err, "give the external the attribute '%s' under extra_attributes",
+                        language->property);
+    }
+    const char *wrapper = language_wrapper(language, compiler);
+    map_put(arena, &plan->compilers, language->generic_name, path.items[0]);
+    map_put(arena, &plan->compilers, wrapper, path.items[0]);
+    map_put(arena, &plan->env, str_fmt(arena, WRAPPER_COMPILER "%s", language->suffix),
+            path.items[0]);
+    for (size_t i = 0; i < COUNT_OF(language->variables) && language->variables[i]; i++)
+        map_put(arena, &plan->env, language->variables[i],
+                path_join(arena, plan->wrapper_dir, wrapper));
+    if (language->flags) {
+        Strs target = host_target_flags(scope->site->host, scope->node->target, compiler->name,
+                                        compiler->version);
+        vec_extend(arena, &flags, &target);
+        if (!add_flags(scope, "cppflags", &flags, err) ||
+            !add_flags(scope, language->flags, &flags, err))
+            return false;
+    }
+    set_list(scope, plan, str_fmt(arena, WRAPPER_FLAGS "%s", language->suffix), flags,
+             WRAPPER_FLAG_SEPARATOR);
+    /* A compiler outside the system's folders has run-time libraries of its own. */
+    return add_folders(&provider, "libdir", STRS("lib", "lib64"), &plan->rpaths, err);
+}
+
+/* Built packages come before externals, whose prefixes may hold much else. */
+static bool configure_folders(const Scope *scope, Plan *plan, Err *err)
+{
+    Arena *arena = scope->arena;
+    Nodes linked = node_closure(arena, scope->node, DEP_LINK | DEP_TEST, DEP_LINK);
+    Strs includes[2] = {{0}}, libdirs = {0};
+    vec_push(arena, &plan->rpaths, path_join(arena, plan->prefix, "lib"));
+    vec_push(arena, &plan->rpaths, path_join(arena, plan->prefix, "lib64"));
+    if (!scope_expand_all(scope, &scope->rules.link_only, &plan->link_only, err))
+        return false;
+    for (size_t external = 0; external < 2; external++) {
+        vec_each (node, &linked) {
+            Scope dependency;
+            if (((*node)->external != NULL) != external)
+                continue;
+            /* What links a library that links a stub needs the stub too. */
+            if (!scope_open(arena, scope->site, *node, &dependency, err) ||
+                !add_folders(&dependency, "includedir", STRS("include"), &includes[external],
+                             err) ||
+                !add_folders(&dependency, "libdir", STRS("lib", "lib64"), &plan->rpaths, err) ||
+                (!external && !scope_expand_all(&dependency, &dependency.rules.link_only,
+                                                &plan->link_only, err)))
+                return false;
+        }
+    }
+    strs_sort_unique(&plan->link_only);
+    vec_extend(arena, &libdirs, &plan->rpaths);
+    vec_extend(arena, &libdirs, &plan->link_only);
+    set_list(scope, plan, WRAPPER_INCLUDES, includes[0], ':');
+    set_list(scope, plan, WRAPPER_SYSTEM_INCLUDES, includes[1], ':');
+    set_list(scope, plan, WRAPPER_LIBDIRS, libdirs, ':');
+    if (plan->link_only.len)
+        map_put(arena, &plan->env, WRAPPER_STUBS, path_join(arena, plan->stage, "stubs"));
+    return true;
+}
+
+bool toolchain_configure(const Scope *scope, Plan *plan, Err *err)
+{
+    if (!configure_folders(scope, plan, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++)
+        if (!configure_language(scope, plan, &LANGUAGES[i], err))
+            return false;
+    Strs link_flags = {0};
+    if (!add_flags(scope, "ldflags", &link_flags, err) ||
+        !add_flags(scope, "ldlibs", &link_flags, err))
+        return false;
+    set_list(scope, plan, WRAPPER_LINK_FLAGS, link_flags, WRAPPER_FLAG_SEPARATOR);
+    set_list(scope, plan, WRAPPER_RPATHS, plan->rpaths, ':');
+    /* For a link that goes around the wrappers. */
+    set_list(scope, plan, "LD_RUN_PATH", plan->rpaths, ':');
+    map_put(scope->arena, &plan->env, WRAPPER_STAGE, plan->stage);
+    map_put(scope->arena, &plan->env, WRAPPER_DIR, plan->wrapper_dir);
+    return true;
+}

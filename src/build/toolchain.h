@@ -1,0 +1,20 @@
+/* Sets up a plan's compilers: the wrappers, their flags, and the folders that they search. */
+#pragma once
+
+#include "build/scope.h"
+
+typedef struct {
+    const char *dependency; /* the virtual or package that brings the compiler */
+    const char *property;   /* of that dependency: the compiler's path */
+    const char *suffix;     /* of the wrapper's variables */
+    const char *flags;      /* the spec's flags for it; NULL if it takes none */
+    const char *variables[2];
+    const char *generic_name, *gcc_name, *llvm_name;
+} Language;
+
+/* NULL if the name brings no compiler. */
+const Language *language_for(const char *dependency);
+/* Build systems guess a compiler's kind from its name, so the wrapper's follows the compiler's. */
+const char *language_wrapper(const Language *language, const Node *compiler);
+
+bool toolchain_configure(const Scope *scope, Plan *plan, Err *err);

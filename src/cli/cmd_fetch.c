@@ -1,0 +1,58 @@
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/solve.h"
+
+typedef VEC(Plan *) Plans;
+
+static bool plan_fetches(Cli *cli, const Graph *graph, Plans *out, Err *err)
+{
+    Workspace *workspace = cli->workspace;
+    BuildSite site = workspace_build_site(workspace, 1);
+    Nodes nodes = cli_flag(cli, "dependencies") ? graph_nodes(cli->arena, graph) : graph->roots;
+    vec_each (node, &nodes) {
+        if ((*node)->external || (cli_flag(cli, "missing") && store_has(workspace->store, *node)))
+            continue;
+        Plan *plan = arena_make(cli->arena, Plan);
+        if (!plan_inputs(cli->arena, &site, *node, plan, err))
+            return false;
+        vec_push(cli->arena, out, plan);
+    }
+    return true;
+}
+
+static bool run(Cli *cli, Err *err)
+{
+    Graph graph;
+    Plans plans = {0};
+    if (!solve_operands(cli, &graph, err) || !plan_fetches(cli, &graph, &plans, err))
+        return false;
+    InstallObserver observer = progress_observer(cli->workspace, NULL, false);
+    install_fetch(cli->workspace, plans.items, plans.len, &observer);
+    vec_each (plan, &plans) {
+        vec_each (input, &(*plan)->inputs) {
+            if (!input->fetched.path) {
+                output_error(&input->fetched.err);
+                err->kind = input->fetched.err.kind;
+            } else if (input->source) {
+                printf("%s %s\n", input->source->label, input->fetched.path);
+            }
+        }
+    }
+    return err->kind == ERR_NONE;
+}
+
+const CliCommand fetch_command = {
+    .name = "fetch",
+    .operands = "SPEC...",
+    .summary = "Download and verify sources, without building",
+    .options =
+        (const Option[]){
+            {"dependencies", 'D', NULL, "Fetch those of the dependencies too"},
+            {"missing", 'm', NULL, "Leave out what is installed"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg fetch -D nccl cuda_arch=90", NULL},
+    .takes_specs = true,
+    .solves = true,
+    .run = run,
+};

@@ -1,0 +1,115 @@
+#include "base/path.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/solve.h"
+#include "spec/graph_json.h"
+
+static const char *action_of(const Task *task)
+{
+    return task->state == TASK_EXTERNAL  ? "external"
+           : task->state == TASK_PRESENT ? "installed"
+                                         : "build";
+}
+
+static void print_plan_json(const Job *job)
+{
+    JsonWriter json = {.buf = {.arena = job->workspace->arena}, .pretty = true};
+    json_begin_map(&json, NULL);
+    json_long(&json, "jobs", job->options.jobs);
+    json_begin_list(&json, "nodes");
+    vec_each (item, &job->tasks) {
+        const Task *task = *item;
+        json_begin_map(&json, NULL);
+        node_write_json(&json, task->node);
+        json_string(&json, "action", action_of(task));
+        json_string(&json, "prefix", store_prefix(job->workspace->store, task->node));
+        if (task->plan.node)
+            plan_write_json(&json, &task->plan);
+        json_end_map(&json);
+    }
+    json_end_list(&json);
+    json_end_map(&json);
+    fputs(json_text(&json).ptr, stdout);
+}
+
+static void print_plan(const Job *job)
+{
+    Arena *arena = job->workspace->arena;
+    const char *alias = NULL;
+    vec_each (item, &job->tasks) {
+        const Task *task = *item;
+        printf("%s %s\n", output_styled(arena, stdout, STYLE_BOLD, action_of(task)),
+               node_format(arena, task->node));
+        printf("  prefix: %s\n", store_prefix(job->workspace->store, task->node));
+        if (!task->plan.node)
+            continue;
+        alias = path_dir(arena, task->plan.prefix);
+        fputs(str_replace(arena, plan_text(arena, &task->plan), alias, "$STORE"), stdout);
+    }
+    if (alias)
+        printf("jobs: %ld\n$STORE is the store's long alias, %s\n", job->options.jobs, alias);
+}
+
+static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
+{
+    const char *jobs = cli_value(cli, "jobs"), *only = cli_value(cli, "only");
+    *out = (InstallOptions){
+        .keep_stage = cli_flag(cli, "keep-stage"),
+        .fail_fast = cli_flag(cli, "fail-fast"),
+        .test_roots = cli_flag(cli, "test"),
+        .only_dependencies = only != NULL,
+    };
+    if (jobs && (!str_to_long(jobs, &out->jobs) || out->jobs < 1))
+        return err_usage(err, "--jobs takes a number from 1 up, not '%s'", jobs);
+    if (only && !str_eq(only, "dependencies"))
+        return err_usage(err, "--only takes 'dependencies', not '%s'", only);
+    if (cli_flag(cli, "json") && !cli_flag(cli, "dry-run"))
+        return err_usage(err, "--json needs --dry-run");
+    return true;
+}
+
+static bool run(Cli *cli, Err *err)
+{
+    InstallOptions options;
+    Graph graph;
+    Job job;
+    if (!read_options(cli, &options, err) || !solve_operands(cli, &graph, err) ||
+        !install_plan(cli->workspace, &graph, &options, &job, err))
+        return false;
+    if (cli_flag(cli, "dry-run")) {
+        (cli_flag(cli, "json") ? print_plan_json : print_plan)(&job);
+        return true;
+    }
+    InstallObserver observer = progress_observer(cli->workspace, &job, cli_flag(cli, "verbose"));
+    return install_run(&job, &observer, err);
+}
+
+const CliCommand install_command = {
+    .name = "install",
+    .operands = "SPEC...",
+    .summary = "Build and install packages, with their dependencies",
+    .options =
+        (const Option[]){
+            {"jobs", 'j', "N",
+             "Run at most N jobs in all (default: one for each CPU, within memory)"},
+            {"dry-run", 0, NULL, "Print the exact plan, and do nothing"},
+            {"json", 0, NULL, "Print that plan as JSON"},
+            {"verbose", 'v', NULL, "Show the builds' output"},
+            {"test", 0, NULL, "Run the checks of the packages that were asked for"},
+            {"only", 0, "dependencies", "Leave out the packages that were asked for"},
+            {"keep-stage", 0, NULL, "Keep the stage of a build that succeeds"},
+            {"fail-fast", 0, NULL, "Stop all builds when one fails"},
+            {"yes-to-all", 'y', NULL, "Accepted for Spack's scripts; install asks nothing"},
+            {0},
+        },
+    .examples =
+        (const char *const[]){
+            "hpcpkg install nccl cuda_arch=90",
+            "hpcpkg install refcoll +rocm amdgpu_target=gfx90a:xnack+",
+            "hpcpkg install --dry-run numactl@2.0.16 %gcc@12",
+            NULL,
+        },
+    .takes_specs = true,
+    .solves = true,
+    .run = run,
+};

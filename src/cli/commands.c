@@ -1,0 +1,87 @@
+#include "cli/commands.h"
+
+/* Each NAME_command is defined in cmd_NAME.c. Help lists them in this order. */
+// clang-format off
+#define COMMANDS(X) \
+    X(spec) \
+    X(install) \
+    X(fetch) \
+    X(help)
+// clang-format on
+
+#define DECLARE(name) extern const CliCommand name##_command;
+#define ADDRESS(name) &name##_command,
+
+COMMANDS(DECLARE)
+
+const CliCommand hpcpkg_command = {
+    .name = "hpcpkg",
+    .summary = "A package manager for GPU communication stacks",
+    .options =
+        (const Option[]){
+            {"repo", 0, "DIR",
+             "Use only these repositories, in order; 'builtin' is the bundled one"},
+            {"config", 0, "FILE", "Read this config above all others; may be repeated"},
+            {"offline", 0, NULL, "Use mirrors and local URLs only"},
+            {"help", 'h', NULL, "Show help"},
+            {"version", 'V', NULL, "Show the version of hpcpkg"},
+            {0},
+        },
+    .examples =
+        (const char *const[]){
+            "hpcpkg spec nccl cuda_arch=90",
+            "hpcpkg install nccl cuda_arch=90",
+            "hpcpkg help install",
+            NULL,
+        },
+    .subcommands = (const CliCommand *const[]){COMMANDS(ADDRESS) NULL},
+};
+
+const CliCommand *command_find(const CliCommand *parent, const char *name)
+{
+    for (const CliCommand *const *child = parent->subcommands; child && *child; child++)
+        if (str_eq((*child)->name, name))
+            return *child;
+    return NULL;
+}
+
+bool command_get(const CliCommand *parent, const char *name, const CliCommand **out, Err *err)
+{
+    *out = command_find(parent, name);
+    if (*out)
+        return true;
+    Strs known = {0};
+    for (const CliCommand *const *child = parent->subcommands; child && *child; child++)
+        vec_push(err->arena, &known, (*child)->name);
+    const char *path = command_path(err->arena, parent);
+    err_record(err, ERR_USAGE, (Loc){0}, "%s has no command '%s'", path, name);
+    err_record_hint(err, "'%s --help' lists the commands", path);
+    return err_suggest(err, name, known);
+}
+
+static const char *path_from(Arena *arena, const CliCommand *at, const CliCommand *wanted)
+{
+    if (at == wanted)
+        return at->name;
+    for (const CliCommand *const *child = at->subcommands; child && *child; child++) {
+        const char *rest = path_from(arena, *child, wanted);
+        if (rest)
+            return str_fmt(arena, "%s %s", at->name, rest);
+    }
+    return NULL;
+}
+
+const char *command_path(Arena *arena, const CliCommand *command)
+{
+    return path_from(arena, &hpcpkg_command, command);
+}
+
+const char *command_usage(Arena *arena, const CliCommand *command)
+{
+    const char *operands = command->operands      ? command->operands
+                           : command->subcommands ? "COMMAND ..."
+                                                  : "";
+    return str_trim(arena,
+                    str_fmt(arena, "%s%s %s", command_path(arena, command),
+                            command->options || command->solves ? " [OPTION...]" : "", operands));
+}

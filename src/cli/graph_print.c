@@ -1,0 +1,95 @@
+#include "cli/graph_print.h"
+
+#include "cli/output.h"
+#include "spec/graph_json.h"
+
+typedef struct {
+    Workspace *workspace;
+    const TreeOptions *options;
+    Map shown;
+} Tree;
+
+static const char *status_mark(Workspace *workspace, const Node *node)
+{
+    if (node->external)
+        return output_styled(workspace->arena, stdout, STYLE_CYAN, "[e]");
+    if (store_has(workspace->store, node))
+        return output_styled(workspace->arena, stdout, STYLE_GREEN, "[+]");
+    return " - ";
+}
+
+static void print_line(Tree *tree, const Edge *edge, int depth)
+{
+    Arena *arena = tree->workspace->arena;
+    const Node *node = edge->node;
+    printf("%s  ", status_mark(tree->workspace, node));
+    if (tree->options->hash_length)
+        printf("%s  ",
+               output_styled(arena, stdout, STYLE_DIM,
+                             str_fmt(arena, "%.*s", tree->options->hash_length, node->hash)));
+    if (tree->options->types)
+        printf("[%c%c%c%c]  ", edge->types & DEP_BUILD ? 'b' : ' ',
+               edge->types & DEP_LINK ? 'l' : ' ', edge->types & DEP_RUN ? 'r' : ' ',
+               edge->types & DEP_TEST ? 't' : ' ');
+    printf("%*s%s%s%s%s", depth * 4, "", depth ? "^" : "",
+           output_styled(arena, stdout, STYLE_BOLD, node->name),
+           output_styled(arena, stdout, STYLE_CYAN, str_fmt(arena, "@%s", node->version.text)),
+           node_format_variants(arena, node));
+    const char *aside = node->external ? str_fmt(arena, "  (%s)", node->external)
+                        : depth || !node->target
+                            ? ""
+                            : str_fmt(arena, " os=%s target=%s", node->os, node->target);
+    puts(output_styled(arena, stdout, STYLE_DIM, aside));
+}
+
+/* A node's children are claimed before any is entered, so that direct dependencies show as such. */
+static void print_below(Tree *tree, const Node *node, int depth)
+{
+    Arena *arena = tree->workspace->arena;
+    vec_each (edge, &node->edges)
+        if (!map_get(&tree->shown, edge->node->hash))
+            map_put(arena, &tree->shown, edge->node->hash, edge);
+    vec_each (edge, &node->edges) {
+        bool is_first = map_get(&tree->shown, edge->node->hash) == edge;
+        if (is_first || tree->options->every_edge)
+            print_line(tree, edge, depth);
+        if (is_first)
+            print_below(tree, edge->node, depth + 1);
+    }
+}
+
+void graph_print_tree(Workspace *workspace, const Graph *graph, const TreeOptions *options)
+{
+    vec_each (root, &graph->roots) {
+        Tree tree = {.workspace = workspace, .options = options};
+        if (root != graph->roots.items)
+            putchar('\n');
+        print_line(&tree, &(Edge){.node = *root}, 0);
+        print_below(&tree, *root, 1);
+    }
+}
+
+void graph_print_dot(Arena *arena, const Graph *graph)
+{
+    puts("digraph hpcpkg {\n  node [shape=box];");
+    Nodes nodes = graph_nodes(arena, graph);
+    vec_each (item, &nodes) {
+        const Node *node = *item;
+        printf("  \"%s\" [label=\"%s\"%s];\n", node->hash, node_label(arena, node),
+               node->external ? ", style=dashed" : "");
+        vec_each (edge, &node->edges)
+            printf("  \"%s\" -> \"%s\" [label=\"%s\"%s];\n", node->hash, edge->node->hash,
+                   strs_join(arena, dep_type_names(arena, edge->types), ","),
+                   edge->types & DEP_RUNTIME ? "" : ", style=dotted");
+    }
+    puts("}");
+}
+
+void graph_print_json(Arena *arena, const Graph *graph)
+{
+    JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
+    json_begin_map(&json, NULL);
+    graph_write_json(&json, graph);
+    json_end_map(&json);
+    fputs(json_text(&json).ptr, stdout);
+}

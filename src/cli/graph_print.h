@@ -1,0 +1,15 @@
+/* A graph on stdout: for people, for Graphviz and for scripts. */
+#pragma once
+
+#include "install/workspace.h"
+
+typedef struct {
+    int hash_length; /* 0 shows none */
+    bool types;      /* of each edge */
+    bool every_edge; /* a node under each of its parents, not only the first */
+} TreeOptions;
+
+/* Needs the workspace's store, to mark what is installed. */
+void graph_print_tree(Workspace *workspace, const Graph *graph, const TreeOptions *options);
+void graph_print_dot(Arena *arena, const Graph *graph);
+void graph_print_json(Arena *arena, const Graph *graph);

@@ -1,0 +1,47 @@
+#include "base/release.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+static bool dispatch(Cli *cli, Strs words, Err *err)
+{
+    if (!cli_parse(cli, words, err))
+        return false;
+    if (cli_flag(cli, "version")) {
+        puts("hpcpkg " HPCPKG_VERSION);
+        return true;
+    }
+    if (cli_flag(cli, "help")) {
+        command_print_help(cli->arena, cli->command);
+        return true;
+    }
+    if (!cli->command->run) {
+        const char *path = command_path(cli->arena, cli->command);
+        err_record(err, ERR_USAGE, (Loc){0}, "%s needs a command", path);
+        return err_hint(err, "'%s --help' lists them", path);
+    }
+    Workspace *workspace = cli->workspace;
+    workspace->repo_dirs = cli_values(cli, "repo");
+    workspace->config_files = cli_values(cli, "config");
+    workspace->offline = cli_flag(cli, "offline");
+    return layout_find(cli->arena, &workspace->layout, err) && cli->command->run(cli, err);
+}
+
+int main(int argc, char **argv)
+{
+    Arena *arena = arena_new();
+    Err err = err_new(arena);
+    Notices notices = {.emit = output_notice};
+    Workspace workspace = {.arena = arena, .notices = &notices};
+    Cli cli = {.arena = arena, .workspace = &workspace, .notices = &notices};
+
+    Strs words = {.items = (const char **)argv + 1, .len = argc > 1 ? (size_t)argc - 1 : 0};
+    bool ok = dispatch(&cli, words, &err);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
+        ok = err_system(&err, "cannot write the output");
+    /* A command that has shown its errors already leaves no message. */
+    if (!ok && err.message)
+        output_error(&err);
+    workspace_close(&workspace);
+    arena_free(arena);
+    return ok ? 0 : err.kind == ERR_USAGE ? 2 : err.kind == ERR_NO_SOLUTION ? 3 : 1;
+}

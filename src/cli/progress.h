@@ -1,0 +1,8 @@
+/* Shows fetches and builds: live on a terminal, and otherwise as plain lines. */
+#pragma once
+
+#include "install/install.h"
+
+/* `job` is NULL where there are only fetches. With `verbose`, build logs are copied as they grow.
+ */
+InstallObserver progress_observer(Workspace *workspace, const Job *job, bool verbose);

@@ -1,0 +1,69 @@
+/* Installs a graph: works out what is missing, fetches it, and builds it side by side. */
+#pragma once
+
+#include "install/workspace.h"
+
+typedef struct {
+    long jobs; /* 0: as config says, or one for each CPU */
+    bool keep_stage, fail_fast;
+    bool test_roots;
+    bool only_dependencies;
+} InstallOptions;
+
+typedef enum {
+    TASK_EXTERNAL,
+    TASK_PRESENT, /* it was in the store, or another process has put it there */
+    TASK_PENDING,
+    TASK_RUNNING,
+    TASK_DONE,
+    TASK_FAILED,
+    TASK_SKIPPED, /* a dependency failed */
+} TaskState;
+
+typedef struct Task {
+    Node *node;
+    TaskState state;
+    bool is_explicit;
+    VEC(struct Task *) needs;
+    Plan plan;
+
+    StoreLock *lock;
+    bool is_settled; /* nothing more will happen to it */
+    bool is_waiting; /* for another process's lock */
+    const char *phase;
+    double started, seconds;
+    Err err;
+} Task;
+
+typedef struct {
+    Workspace *workspace;
+    InstallOptions options; /* with `jobs` settled */
+    VEC(Task *) tasks;      /* each after those that it needs */
+} Job;
+
+typedef enum {
+    TASK_EVENT_STATE, /* its state has changed */
+    TASK_EVENT_PHASE,
+    TASK_EVENT_WAITING,
+    TASK_EVENT_TICK, /* time has passed; there is no task */
+} TaskEvent;
+
+typedef struct {
+    void (*on_task)(void *context, TaskEvent event, const Task *task);
+    void (*on_fetch)(void *context, const FetchEvent *event);
+    void *context;
+} InstallObserver;
+
+/* Plans every node that is missing. It changes nothing, and is all that a dry run does. */
+bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions *options, Job *out,
+                  Err *err);
+/* A failure stops only the tasks that need it. Each is reported to the observer as it happens, and
+ * `err` then has a kind but no message. A signal that ends hpcpkg does so after the builds are
+ * cleared away. */
+bool install_run(Job *job, const InstallObserver *observer, Err *err);
+
+/* Fetches the inputs of some plans side by side. Each input gets its path or its error. */
+void install_fetch(Workspace *workspace, Plan *const *plans, size_t count,
+                   const InstallObserver *observer);
+/* The first error among a plan's inputs, or NULL. */
+const Err *install_fetch_error(const Plan *plan);

@@ -1,0 +1,90 @@
+#include "install/resolve.h"
+
+#include "install/identity.h"
+#include "install/reuse.h"
+
+static Host *host_of(void *context)
+{
+    return ((Reuse *)context)->workspace->host;
+}
+
+static bool reusable(void *context, const char *name, Nodes *out, Err *err)
+{
+    return reuse_candidates(context, name, out, err);
+}
+
+static bool by_hash(void *context, const char *prefix, Node **out, Err *err)
+{
+    return reuse_by_hash(context, prefix, out, err);
+}
+
+static Strs native_gpus(void *context, GpuKind kind)
+{
+    return host_gpus(host_of(context), kind);
+}
+
+static bool known_gpus(void *context, GpuKind kind, Strs *out, Err *err)
+{
+    return host_known_gpus(host_of(context), kind, out, err);
+}
+
+static bool check_gpu(void *context, GpuKind kind, const GpuArch *arch, Err *err)
+{
+    return host_check_gpu(host_of(context), kind, arch, err);
+}
+
+bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions *options,
+                     Problem *out, Err *err)
+{
+    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE | NEED_DETECTED, err))
+        return false;
+    const Config *config = workspace->config;
+    bool reuses =
+        options->reuse == REUSE_AS_CONFIGURED ? config->reuse : options->reuse == REUSE_ALWAYS;
+    Reuse *reuse = arena_make(workspace->arena, Reuse);
+    reuse->workspace = workspace;
+    *out = (Problem){
+        .requests = requests,
+        .repos = workspace->repos,
+        .config = config,
+        .facts = workspace->facts,
+        .world =
+            {
+                .context = reuse,
+                .reusable = reuses ? reusable : NULL,
+                .by_hash = by_hash,
+                .native_gpus = native_gpus,
+                .known_gpus = known_gpus,
+                .check_gpu = check_gpu,
+            },
+        .allow_deprecated = options->allow_deprecated || config->deprecated,
+        .test_roots = options->test_roots,
+        .notices = workspace->notices,
+    };
+    return true;
+}
+
+bool resolve(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
+             Err *err)
+{
+    Problem problem;
+    return resolve_problem(workspace, requests, options, &problem, err) &&
+           concretize(workspace->arena, &problem, out, err) && identity_seal(workspace, out, err);
+}
+
+bool resolve_each(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
+                  Err *err)
+{
+    Strs hashes = {0};
+    *out = (Graph){0};
+    vec_each (request, &requests) {
+        Graph one;
+        if (!resolve(workspace, (Specs){.items = request, .len = 1}, options, &one, err))
+            return false;
+        Node *root = one.roots.items[0];
+        if (!strs_contain(hashes, root->hash))
+            vec_push(workspace->arena, &out->roots, root);
+        vec_push(workspace->arena, &hashes, root->hash);
+    }
+    return true;
+}

@@ -1,0 +1,238 @@
+/*
+ * Locks cannot deadlock here. None is ever waited for in the kernel, a CHANGE lock is held only by
+ * a build that is under way, and a USE lock only on a prefix that is complete, which no installer
+ * needs to change.
+ */
+#include "install/scheduler.h"
+
+#include "base/process.h"
+#include "install/jobserver.h"
+#include "install/worker.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+typedef struct {
+    Job *job;
+    const InstallObserver *observer;
+    Store *store;
+    Jobserver jobserver;
+    VEC(Worker) workers;
+    bool builds_anything;
+    bool wants_token, wants_lock, is_stopping;
+} Scheduler;
+
+static void announce(const Scheduler *scheduler, TaskEvent event, const Task *task)
+{
+    scheduler->observer->on_task(scheduler->observer->context, event, task);
+}
+
+static void release_lock(Task *task)
+{
+    if (task->lock)
+        store_unlock(task->lock);
+    task->lock = NULL;
+}
+
+static void fail(Scheduler *scheduler, Task *task)
+{
+    release_lock(task);
+    task->state = TASK_FAILED;
+    task->is_settled = true;
+    scheduler->is_stopping |= scheduler->job->options.fail_fast;
+    announce(scheduler, TASK_EVENT_STATE, task);
+}
+
+/* False if the task has failed or has to wait. */
+static bool take_lock(Scheduler *scheduler, Task *task, StoreLockMode mode)
+{
+    if (!store_try_lock(scheduler->store, task->node, mode, &task->lock, &task->err)) {
+        fail(scheduler, task);
+        return false;
+    }
+    if (!task->lock && !task->is_waiting)
+        announce(scheduler, TASK_EVENT_WAITING, task);
+    task->is_waiting = !task->lock;
+    scheduler->wants_lock |= !task->lock;
+    return task->lock != NULL;
+}
+
+/* Keeps a complete prefix from being removed while builds may be using it. */
+static void hold(Scheduler *scheduler, Task *task)
+{
+    if (scheduler->builds_anything && !take_lock(scheduler, task, STORE_LOCK_USE))
+        return;
+    if (!store_has(scheduler->store, task->node)) {
+        release_lock(task);
+        task->state = TASK_PENDING;
+        if (task->plan.node) {
+            scheduler->wants_lock = true;
+            return;
+        }
+        err_record(&task->err, ERR_FAILED, (Loc){0}, "another process has just removed %s",
+                   node_label(task->err.arena, task->node));
+        err_record_hint(&task->err, "run the command again");
+        fail(scheduler, task);
+        return;
+    }
+    task->is_settled = true;
+    if (task->state == TASK_DONE)
+        return;
+    Err err = err_new(task->err.arena);
+    if (task->is_explicit && !store_mark_explicit(scheduler->store, task->node, true, &err))
+        warning(scheduler->job->workspace->notices, "%s is not marked as asked for: %s",
+                task->node->name, err.message);
+    announce(scheduler, TASK_EVENT_STATE, task);
+}
+
+static void start(Scheduler *scheduler, Task *task)
+{
+    if (!jobserver_take(&scheduler->jobserver)) {
+        scheduler->wants_token = true;
+        return;
+    }
+    Worker worker;
+    if (take_lock(scheduler, task, STORE_LOCK_CHANGE)) {
+        if (store_has(scheduler->store, task->node)) {
+            release_lock(task);
+            scheduler->wants_lock = true;
+        } else if (!worker_start(scheduler->job, task, scheduler->jobserver.make_flags, &worker,
+                                 &task->err)) {
+            fail(scheduler, task);
+        } else {
+            vec_push(scheduler->job->workspace->arena, &scheduler->workers, worker);
+            task->state = TASK_RUNNING;
+            task->started = clock_seconds();
+            announce(scheduler, TASK_EVENT_STATE, task);
+            return;
+        }
+    }
+    jobserver_give_back(&scheduler->jobserver);
+}
+
+static void advance(Scheduler *scheduler, Task *task)
+{
+    bool is_ready = true, is_doomed = scheduler->is_stopping && task->state == TASK_PENDING;
+    vec_each (needed, &task->needs) {
+        is_ready &= (*needed)->is_settled;
+        is_doomed |= (*needed)->state == TASK_FAILED || (*needed)->state == TASK_SKIPPED;
+    }
+    if (task->state == TASK_PENDING && store_has(scheduler->store, task->node))
+        task->state = TASK_PRESENT;
+    const Err *unfetched = task->state == TASK_PENDING ? install_fetch_error(&task->plan) : NULL;
+    if (unfetched) {
+        task->err = *unfetched;
+        fail(scheduler, task);
+    } else if (is_doomed || task->state == TASK_EXTERNAL) {
+        task->state = is_doomed ? TASK_SKIPPED : TASK_EXTERNAL;
+        task->is_settled = true;
+        announce(scheduler, TASK_EVENT_STATE, task);
+    } else if (is_ready) {
+        (task->state == TASK_PENDING ? start : hold)(scheduler, task);
+    }
+}
+
+static void finish(Scheduler *scheduler, size_t index, bool is_cancelled)
+{
+    Worker worker = scheduler->workers.items[index];
+    scheduler->workers.items[index] = scheduler->workers.items[--scheduler->workers.len];
+    Task *task = worker.task;
+    Err err = err_new(task->err.arena);
+    bool succeeded = worker_finish(&worker) || store_has(scheduler->store, task->node);
+    jobserver_give_back(&scheduler->jobserver);
+    task->seconds = clock_seconds() - task->started;
+    Store *store = scheduler->store;
+    if (succeeded ? !store_index(store, task->node, &err) : !store_abort(store, task->node, &err))
+        warning(scheduler->job->workspace->notices, "%s", err.message);
+    if (!succeeded && !is_cancelled) {
+        fail(scheduler, task);
+        return;
+    }
+    release_lock(task);
+    task->state = succeeded ? TASK_DONE : TASK_SKIPPED;
+    task->is_settled = !succeeded;
+    announce(scheduler, TASK_EVENT_STATE, task);
+}
+
+/* Waits for anything that could let a task move on. False if a signal has come. */
+static bool wait_for_events(Scheduler *scheduler, int signals, struct pollfd *polled)
+{
+    enum { LOCK_RETRY_MS = 50, TICK_MS = 250 };
+    size_t count = scheduler->workers.len;
+    for (size_t i = 0; i < count; i++)
+        polled[i] = (struct pollfd){.fd = scheduler->workers.items[i].reports, .events = POLLIN};
+    polled[count] = (struct pollfd){.fd = signals, .events = POLLIN};
+    polled[count + 1] = (struct pollfd){
+        .fd = scheduler->wants_token ? scheduler->jobserver.nonblocking : -1, .events = POLLIN};
+    poll(polled, count + 2, scheduler->wants_lock ? LOCK_RETRY_MS : TICK_MS);
+    for (size_t i = count; i-- > 0;)
+        if (polled[i].revents &&
+            !worker_read(&scheduler->workers.items[i], scheduler->job, scheduler->observer))
+            finish(scheduler, i, false);
+    announce(scheduler, TASK_EVENT_TICK, NULL);
+    return !polled[count].revents;
+}
+
+static void cancel_builds(Scheduler *scheduler)
+{
+    while (scheduler->workers.len)
+        finish(scheduler, 0, true);
+}
+
+static void run_tasks(Scheduler *scheduler, int signals)
+{
+    Job *job = scheduler->job;
+    struct pollfd *polled = arena_array(job->workspace->arena, job->tasks.len + 2, sizeof *polled);
+    bool is_over;
+    do {
+        if (scheduler->is_stopping)
+            cancel_builds(scheduler);
+        is_over = true;
+        scheduler->wants_token = scheduler->wants_lock = false;
+        vec_each (task, &job->tasks) {
+            if (!(*task)->is_settled && (*task)->state != TASK_RUNNING)
+                advance(scheduler, *task);
+            is_over &= (*task)->is_settled;
+        }
+    } while (!is_over && wait_for_events(scheduler, signals, polled));
+    cancel_builds(scheduler);
+}
+
+/* A signal that is ignored, as under nohup, stays ignored. */
+static sigset_t ending_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, numbers[i]);
+    }
+    return set;
+}
+
+bool scheduler_run(Job *job, const InstallObserver *observer, Err *err)
+{
+    Scheduler scheduler = {.job = job, .observer = observer, .store = job->workspace->store};
+    vec_each (task, &job->tasks)
+        scheduler.builds_anything |= (*task)->state == TASK_PENDING;
+    if (!jobserver_open(job->workspace->arena, job->options.jobs, &scheduler.jobserver, err))
+        return false;
+    sigset_t ending = ending_signals(), before;
+    sigprocmask(SIG_BLOCK, &ending, &before);
+    int signals = signalfd(-1, &ending, SFD_CLOEXEC);
+    bool ok = signals >= 0 || err_system(err, "cannot watch for signals");
+    if (ok) {
+        run_tasks(&scheduler, signals);
+        close(signals);
+    }
+    vec_each (task, &job->tasks)
+        release_lock(*task);
+    jobserver_close(&scheduler.jobserver);
+    /* The signal was never read, so it is still pending, and ends hpcpkg here. */
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return ok;
+}

@@ -1,0 +1,8 @@
+/* Runs a job's tasks on this machine, each as soon as it has its dependencies, its lock and a job
+ * from the budget. */
+#pragma once
+
+#include "install/install.h"
+
+/* Fails only if it cannot run at all; a task's failure is in the task. */
+bool scheduler_run(Job *job, const InstallObserver *observer, Err *err);

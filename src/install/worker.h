@@ -1,0 +1,21 @@
+/* A child process that installs one task. It leads a process group, which ends when hpcpkg does. */
+#pragma once
+
+#include "install/install.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    Task *task;
+    pid_t pid;
+    int reports; /* readable when worker_read has something to do */
+    Buf unread;
+    bool succeeded;
+} Worker;
+
+/* The caller holds the task's CHANGE lock. */
+bool worker_start(const Job *job, Task *task, const char *make_flags, Worker *out, Err *err);
+/* Passes on what the worker has reported. False once it has no more to say. */
+bool worker_read(Worker *worker, const Job *job, const InstallObserver *observer);
+/* Ends all that is left of the worker. If it failed, so does this, and the task has the error. */
+bool worker_finish(Worker *worker);

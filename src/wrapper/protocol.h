@@ -1,0 +1,28 @@
+/* The variables through which a build instructs the compiler wrapper. */
+#pragma once
+
+/* Followed by a language in capitals (C, CXX, FORTRAN, HIP): the real compiler. */
+#define WRAPPER_COMPILER "HPCPKG_COMPILER_"
+/* Likewise: flags that go before the command's own. */
+#define WRAPPER_FLAGS "HPCPKG_FLAGS_"
+/* Flags that go after the command's own when it links. */
+#define WRAPPER_LINK_FLAGS "HPCPKG_LINK_FLAGS"
+/* Flags are separated by this, since one may hold a space. */
+#define WRAPPER_FLAG_SEPARATOR '\t'
+
+/* Folders, separated by colons. */
+#define WRAPPER_INCLUDES "HPCPKG_INCLUDES"               /* of built dependencies */
+#define WRAPPER_SYSTEM_INCLUDES "HPCPKG_SYSTEM_INCLUDES" /* of externals */
+#define WRAPPER_LIBDIRS "HPCPKG_LIBDIRS"
+#define WRAPPER_RPATHS "HPCPKG_RPATHS"
+#define WRAPPER_STUBS "HPCPKG_STUBS" /* where the linker finds driver stubs by their SONAME */
+
+#define WRAPPER_STAGE "HPCPKG_STAGE"
+#define WRAPPER_DIR "HPCPKG_WRAPPERS"
+
+/* The names under which the wrapper is run, as X(name, language). */
+#define WRAPPER_NAMES(X)                                                                       \
+    X("cc", "C")                                                                               \
+    X("gcc", "C") X("clang", "C") X("c++", "CXX") X("g++", "CXX") X("clang++", "CXX")          \
+        X("f95", "FORTRAN") X("f77", "FORTRAN") X("gfortran", "FORTRAN") X("flang", "FORTRAN") \
+            X("hipcc", "HIP")
