@@ -24,7 +24,7 @@ when:
       args:
         - BACKEND=hip
         - "AMDGPU_TARGET=${amdgpu_target | join ' '}"
-        - "HIPCC=${^hip.hipcc}"
+        - "HIPCC=${^hip.wrapper}"
   "+nccl_api":
     makefile: {args: [NCCL_API=1]}
 

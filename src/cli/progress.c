@@ -1,6 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "cli/output.h"
 
@@ -97,9 +98,10 @@ static void copy_log(Progress *progress, const Task *task)
         map_put(arena, &progress->log_copied, task->node->hash, copied);
     }
     /* Once it is installed, the stage is gone and the prefix has the log. */
-    const char *path = task->state == TASK_DONE
-                           ? store_log_path(progress->workspace->store, task->node)
-                           : task->plan.log;
+    const char *path =
+        task->state == TASK_DONE
+            ? path_join(arena, store_prefix(progress->workspace->store, task->node), PREFIX_LOG)
+            : task->plan.log;
     Err ignored = err_new(arena);
     Str log;
     if (!file_exists(path) || !file_map(path, &log, &ignored))
