@@ -17,10 +17,14 @@ Index *index_open(Arena *arena, const char *dir, const char *mixin_dir, const ch
                       sizeof(Index));
 }
 
+const char *index_path(Index *index, const char *name)
+{
+    return str_fmt(index->arena, "%s/%s/recipe.yaml", index->dir, name);
+}
+
 bool index_has(Index *index, const char *name)
 {
-    return spec_name_is_valid(name) &&
-           file_exists(str_fmt(index->arena, "%s/%s/recipe.yaml", index->dir, name));
+    return spec_name_is_valid(name) && file_exists(index_path(index, name));
 }
 
 bool index_find(Index *index, const char *name, const Recipe **out, Err *err)

@@ -82,6 +82,12 @@ static Index *home_of(Repos *repos, const char *name)
     return strs_contain(repos->toolchain, name) ? repos->bundled : NULL;
 }
 
+const char *repos_locate(Repos *repos, const char *name)
+{
+    Index *home = home_of(repos, name);
+    return home ? index_path(home, name) : NULL;
+}
+
 bool repos_find(Repos *repos, const char *name, const Recipe **out, Err *err)
 {
     const MapEntry *known = map_find(&repos->recipes, name);
