@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "detect/search.h"
 #include "recipe/repo.h"
 
 /*
@@ -11,3 +12,15 @@
  */
 bool detect_automatic(Arena *arena, const Layout *layout, Repos *repos, Config *config,
                       const Notices *notices, Err *err);
+/* The packages that it looks for. */
+bool detect_automatic_names(Arena *arena, const Layout *layout, Strs *out, Err *err);
+
+/*
+ * Appends the installs of one package, each once: the first on the search path, then the others
+ * from the newest down. An external's `loc` is the file that gave it away. A file whose version
+ * cannot be told gets a warning, and one that is turned down for another reason a line in `misses`.
+ */
+bool detect_package(Search *search, const Recipe *recipe, const Notices *notices, Externals *out,
+                    Strs *misses, Err *err);
+/* The entry that stands for the same install as `found`, or NULL. */
+External *detect_known(Arena *arena, const Externals *known, const External *found);

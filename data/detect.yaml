@@ -1,0 +1,3 @@
+# What hpcpkg looks for unasked: compilers, GPU toolkits and build tools. A library never belongs
+# here, since linking to one that happens to be installed has to be the user's choice.
+automatic: [gcc, llvm, cuda, hip, gmake, cmake, autoconf, automake, libtool, m4, pkgconf, perl, python]

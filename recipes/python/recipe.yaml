@@ -1,0 +1,19 @@
+summary: The Python interpreter
+homepage: https://www.python.org
+license: PSF-2.0
+tags: [build-tools]
+buildable: false
+versions: [3.14.3, 3.13.12, 3.12.13, 3.11.15, 3.10.20, 3.9.25]
+
+vars:
+  python: "${prefix}/bin/python3"
+
+detect:
+  program: python3
+  # A shim or a virtual environment stands for the interpreter behind it.
+  prefix:
+    run: &facts [-I, -S, -c, "import sys; print('Python', sys.version.split()[0], 'in', sys.base_prefix)"]
+    match: '^Python \S+ in (.*)'
+  version: {run: *facts, match: '^Python (\d+\.\d+\.\d+)'}
+  attributes:
+    python: {path: ["bin/python${version | upto 2}", bin/python3, "${file}"]}

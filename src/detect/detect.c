@@ -1,0 +1,170 @@
+#include "detect/detect.h"
+
+#include "base/file.h"
+#include "detect/probe.h"
+
+typedef struct {
+    Search *search;
+    const Recipe *recipe;
+    const Notices *notices;
+    Externals found;
+    size_t settled; /* how many of `found` came from earlier rules */
+    Strs *misses;
+    Err *err;
+} Detection;
+
+External *detect_known(Arena *arena, const Externals *known, const External *found)
+{
+    vec_each (external, known) {
+        if (str_eq(external->spec->name, found->spec->name) &&
+            range_contains(&external->spec->versions, found->version) &&
+            (str_eq(external->prefix, found->prefix) ||
+             str_eq(file_real_path(arena, external->prefix), found->prefix)))
+            return external;
+    }
+    return NULL;
+}
+
+/* Writes nothing unless every value is proven present or absent. */
+static bool add_variant(Candidate *candidate, const VariantQuestion *variant, Buf *spec, Err *err)
+{
+    Strs present = {0};
+    vec_each (question, &variant->values) {
+        Answer answer;
+        if (!probe_ask(candidate, question, &answer, err))
+            return false;
+        if (answer.kind == ANSWER_UNKNOWN)
+            return true;
+        if (answer.kind == ANSWER_YES)
+            vec_push(candidate->arena, &present, question->name);
+    }
+    if (variant->kind == VARIANT_BOOL)
+        buf_fmt(spec, " %c%s", present.len ? '+' : '~', variant->name);
+    else if (present.len && variant->kind == VARIANT_SINGLE)
+        buf_fmt(spec, " %s=%s", variant->name, present.items[0]);
+    else if (present.len)
+        buf_fmt(spec, " %s:=%s", variant->name, strs_join(candidate->arena, present, ","));
+    return true;
+}
+
+static bool describe(Detection *detection, const DetectRule *rule, Candidate *candidate)
+{
+    Arena *arena = candidate->arena;
+    External external = {.prefix = candidate->prefix, .detected = true};
+    Buf spec = {.arena = arena};
+    buf_fmt(&spec, "%s@%s", detection->recipe->name, candidate->version);
+    vec_each (variant, &rule->variants)
+        if (!add_variant(candidate, variant, &spec, detection->err))
+            return false;
+    vec_each (question, &rule->attributes) {
+        Answer answer;
+        if (!probe_ask(candidate, question, &answer, detection->err))
+            return false;
+        if (answer.kind == ANSWER_YES)
+            map_put(arena, &external.attributes, question->name, answer.text);
+    }
+    if (!external_parse(arena, buf_text(&spec), (Loc){.file = candidate->file}, &external,
+                        detection->err))
+        return false;
+    vec_push(arena, &detection->found, external);
+    return true;
+}
+
+/* One prefix may hold several versions, but a later rule only serves where earlier ones failed. */
+static bool is_found(const Detection *detection, const Candidate *candidate)
+{
+    for (size_t i = 0; i < detection->found.len; i++) {
+        const External *other = &detection->found.items[i];
+        if (str_eq(other->prefix, candidate->prefix) &&
+            (i < detection->settled || str_eq(other->version.text, candidate->version)))
+            return true;
+    }
+    return false;
+}
+
+static bool turn_down(Detection *detection, const Candidate *candidate, const char *reason)
+{
+    Arena *arena = candidate->arena;
+    strs_add(arena, detection->misses, str_fmt(arena, "%s: %s", candidate->file, reason));
+    return true;
+}
+
+/* Leaves the version NULL if it cannot be told. */
+static bool find_version(Detection *detection, const DetectRule *rule, Candidate *candidate)
+{
+    Answer answer;
+    Version version;
+    Err malformed = err_new(candidate->arena);
+    if (!probe_ask(candidate, &rule->version, &answer, detection->err))
+        return false;
+    if (answer.kind == ANSWER_YES &&
+        version_parse(candidate->arena, str_of(answer.text), &version, &malformed))
+        candidate->version = answer.text;
+    else
+        warning(detection->notices, "cannot tell which version of %s %s is: %s",
+                detection->recipe->name, candidate->file,
+                answer.kind == ANSWER_YES ? malformed.message : answer.reason);
+    return true;
+}
+
+static bool examine(Detection *detection, const DetectRule *rule, const char *file)
+{
+    Arena *arena = detection->search->arena;
+    Candidate candidate = {.arena = arena,
+                           .watch = &detection->search->watch,
+                           .file = file,
+                           .prefix = search_prefix_of(arena, rule->kind, file)};
+    Answer answer;
+    if (!probe_ask(&candidate, &rule->prefix, &answer, detection->err))
+        return false;
+    if (answer.kind == ANSWER_YES && *answer.text == '/' && file_is_dir(answer.text))
+        candidate.prefix = file_real_path(arena, answer.text);
+    if (!candidate.prefix)
+        return turn_down(detection, &candidate, "its folder is not that of an installed package");
+    if (is_found(detection, &candidate))
+        return true;
+    vec_each (need, &rule->needs) {
+        if (!probe_ask(&candidate, need, &answer, detection->err))
+            return false;
+        if (answer.kind != ANSWER_YES)
+            return turn_down(detection, &candidate,
+                             str_fmt(arena, "it lacks %s: %s", need->name, answer.reason));
+    }
+    return find_version(detection, rule, &candidate) &&
+           (!candidate.version || is_found(detection, &candidate) ||
+            describe(detection, rule, &candidate));
+}
+
+/* Stable, so that equal versions stay in the order of the search path. */
+static void sort_all_but_first(Externals *list)
+{
+    for (size_t i = 2; i < list->len; i++) {
+        External moved = list->items[i];
+        size_t at = i;
+        for (; at > 1 && version_compare(list->items[at - 1].version, moved.version) < 0; at--)
+            list->items[at] = list->items[at - 1];
+        list->items[at] = moved;
+    }
+}
+
+bool detect_package(Search *search, const Recipe *recipe, const Notices *notices, Externals *out,
+                    Strs *misses, Err *err)
+{
+    Detection detection = {
+        .search = search, .recipe = recipe, .notices = notices, .misses = misses, .err = err};
+    DetectRules rules;
+    if (!detect_rules_read(search->arena, recipe, &rules, err))
+        return false;
+    vec_each (rule, &rules) {
+        Strs files;
+        if (!search_files(search, rule, &files, err))
+            return false;
+        vec_each (file, &files)
+            if (!examine(&detection, rule, *file))
+                return false;
+        detection.settled = detection.found.len;
+    }
+    sort_all_but_first(&detection.found);
+    vec_extend(search->arena, out, &detection.found);
+    return true;
+}
