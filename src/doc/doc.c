@@ -150,3 +150,28 @@ bool doc_list_contains(const Doc *list, const Doc *item)
             return true;
     return false;
 }
+
+Doc *doc_new(Arena *arena, DocKind kind)
+{
+    Doc *doc = arena_make(arena, Doc);
+    doc->kind = kind;
+    return doc;
+}
+
+Doc *doc_new_text(Arena *arena, const char *text)
+{
+    Doc *doc = doc_new(arena, DOC_TEXT);
+    doc->text = text;
+    return doc;
+}
+
+void doc_put(Arena *arena, Doc *map, const char *key, const Doc *value)
+{
+    vec_each (entry, &map->entries) {
+        if (str_eq(entry->key, key)) {
+            entry->value = (Doc *)value;
+            return;
+        }
+    }
+    vec_push(arena, &map->entries, (DocEntry){.key = key, .value = (Doc *)value});
+}

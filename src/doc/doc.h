@@ -55,3 +55,9 @@ Loc doc_text_loc(const Doc *doc);
 /* Whether two values say the same, however they were written. Keys compare in order. */
 bool doc_equal(const Doc *a, const Doc *b);
 bool doc_list_contains(const Doc *list, const Doc *item);
+
+/* For building a document to write. */
+Doc *doc_new(Arena *arena, DocKind kind);
+Doc *doc_new_text(Arena *arena, const char *text);
+/* Replaces the value of a key, or adds the key at the end. */
+void doc_put(Arena *arena, Doc *map, const char *key, const Doc *value);

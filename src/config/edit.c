@@ -1,0 +1,143 @@
+#include "config/edit.h"
+
+#include "base/file.h"
+#include "base/lock.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "config/config.h"
+#include "config/scopes.h"
+#include "doc/yaml.h"
+
+#include <unistd.h>
+
+enum { LOCK_PATIENCE_S = 60, LOCK_POLL_US = 5000 };
+
+typedef struct {
+    const char *path;
+    Str before, text;
+} Draft;
+
+typedef struct {
+    Arena *arena;
+    const Layout *layout;
+    Map drafts; /* path to Draft */
+    Err *err;
+} Session;
+
+static bool wait_for_lock(LockFile *locks, const char *dir, Err *err)
+{
+    double deadline = clock_seconds() + LOCK_PATIENCE_S;
+    for (bool got = false; lock_try(locks, "config", LOCK_EXCLUSIVE, &got, err);) {
+        if (got)
+            return true;
+        if (clock_seconds() > deadline)
+            return err_fail(err, "another hpcpkg has been changing the config in %s for %d seconds",
+                            dir, LOCK_PATIENCE_S);
+        usleep(LOCK_POLL_US);
+    }
+    return false;
+}
+
+static bool open_draft(Session *session, const char *path, Draft **out)
+{
+    if ((*out = map_get(&session->drafts, path)))
+        return true;
+    Draft *draft = *out = arena_make(session->arena, Draft);
+    *draft = (Draft){.path = path, .before = str_of("")};
+    map_put(session->arena, &session->drafts, path, draft);
+    bool ok = !file_exists(path) || file_read(session->arena, path, &draft->before, session->err);
+    draft->text = draft->before;
+    return ok;
+}
+
+static bool read_draft(Session *session, const Draft *draft, Doc **out)
+{
+    return yaml_read_text(session->arena, draft->text, draft->path, out, session->err);
+}
+
+static bool choose_draft(Session *session, Strs keys, Draft **out)
+{
+    Arena *arena = session->arena;
+    const char *dir = session->layout->config_dir;
+    Doc *doc;
+    if (!open_draft(session, path_join(arena, dir, "config.yaml"), out) ||
+        !read_draft(session, *out, &doc))
+        return false;
+    const Doc *held = scopes_merge(arena, (Docs){.items = &doc, .len = 1});
+    vec_each (key, &keys)
+        held = doc_get(held, *key);
+    const char *section = path_join(arena, dir, str_fmt(arena, "%s.yaml", keys.items[0]));
+    return held || !file_exists(section) || open_draft(session, section, out);
+}
+
+/* Taking something out is always allowed, since it may be what mends the file. */
+static bool apply(Session *session, const YamlEdit *edit, Draft **out)
+{
+    if (!choose_draft(session, edit->keys, out))
+        return false;
+    Draft *draft = *out;
+    Doc *doc;
+    Config config;
+    return yaml_edit(session->arena, draft->text, draft->path, edit, &draft->text, session->err) &&
+           (edit->action == YAML_REMOVE ||
+            (read_draft(session, draft, &doc) &&
+             config_from_scopes(session->arena, session->layout, (Docs){.items = &doc, .len = 1},
+                                NULL, &config, session->err)));
+}
+
+static bool save(Session *session, ConfigEdited *out)
+{
+    map_each (entry, &session->drafts) {
+        const Draft *draft = entry->value;
+        if (str_eq(draft->text.ptr, draft->before.ptr))
+            continue;
+        /* People link their config to a repository of dotfiles. */
+        const char *real = file_real_path(session->arena, draft->path);
+        if (!file_replace(real ? real : draft->path, draft->text, true, session->err))
+            return false;
+        out->changed = true;
+    }
+    return true;
+}
+
+bool config_edit(Arena *arena, const Layout *layout, YamlEdits edits, ConfigEdited *out, Err *err)
+{
+    Session session = {.arena = arena, .layout = layout, .err = err};
+    ConfigEdited result = {0};
+    const char *dir = layout->config_dir;
+    LockFile *locks = lock_file_new(arena, path_join(arena, dir, ".config.lock"), NULL);
+    bool ok = dir_make(dir, err) && wait_for_lock(locks, dir, err);
+    for (size_t i = 0; ok && i < edits.len; i++) {
+        Draft *draft;
+        ok = apply(&session, &edits.items[i], &draft);
+        result.file = draft->path;
+    }
+    ok = ok && save(&session, &result);
+    lock_file_close(locks);
+    if (out)
+        *out = result;
+    return ok;
+}
+
+static bool edit_one(Arena *arena, const Layout *layout, YamlEdit edit, ConfigEdited *out, Err *err)
+{
+    return config_edit(arena, layout, (YamlEdits){.items = &edit, .len = 1}, out, err);
+}
+
+bool config_set(Arena *arena, const Layout *layout, Strs keys, const char *text, ConfigEdited *out,
+                Err *err)
+{
+    return edit_one(arena, layout, (YamlEdit){YAML_SET, keys, doc_new_text(arena, text)}, out, err);
+}
+
+bool config_append(Arena *arena, const Layout *layout, Strs keys, const char *text,
+                   ConfigEdited *out, Err *err)
+{
+    return edit_one(arena, layout, (YamlEdit){YAML_APPEND, keys, doc_new_text(arena, text)}, out,
+                    err);
+}
+
+bool config_remove(Arena *arena, const Layout *layout, Strs keys, ConfigEdited *out, Err *err)
+{
+    return edit_one(arena, layout, (YamlEdit){YAML_REMOVE, keys, NULL}, out, err);
+}
