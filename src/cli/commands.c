@@ -6,6 +6,7 @@
     X(spec) \
     X(install) \
     X(fetch) \
+    X(mirror) \
     X(help)
 // clang-format on
 
