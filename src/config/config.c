@@ -80,6 +80,24 @@ static bool read_mirrors(ConfigReader *reader, const Doc *doc)
     return doc_expect_map(doc, "mirrors", reader->err);
 }
 
+static bool read_upstreams(ConfigReader *reader, const Doc *doc)
+{
+    if (!doc)
+        return true;
+    vec_each (entry, &doc->entries) {
+        Upstream upstream = {.name = entry->key};
+        if (!reader_check_keys(reader, entry->value, "an upstream", "install_tree", "modules") ||
+            !reader_path(reader, doc_get(entry->value, "install_tree"), "install_tree",
+                         &upstream.install_tree))
+            return false;
+        if (!upstream.install_tree)
+            return err_at(reader->err, entry->loc, "the upstream '%s' has no 'install_tree'",
+                          entry->key);
+        vec_push(reader->arena, &reader->config->upstreams, upstream);
+    }
+    return doc_expect_map(doc, "upstreams", reader->err);
+}
+
 static bool read_repo(ConfigReader *reader, const Doc *doc)
 {
     const char *dir = "builtin";
@@ -260,11 +278,12 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
     bool ok = read_settings(&reader, doc_get(defaults, "config")) &&
               read_concretizer(&reader, doc_get(defaults, "concretizer")) &&
               reader_check_keys(&reader, doc, "a config file",
-                                "packages mirrors repos config concretizer host",
+                                "packages mirrors upstreams repos config concretizer host",
                                 "bootstrap cdash ci compilers definitions develop env_vars include "
-                                "modules spack toolchains upstreams view") &&
+                                "modules spack toolchains view") &&
               reader_packages(&reader, doc_get(doc, "packages")) &&
               read_mirrors(&reader, doc_get(doc, "mirrors")) &&
+              read_upstreams(&reader, doc_get(doc, "upstreams")) &&
               read_repos(&reader, doc_get(doc, "repos")) &&
               read_settings(&reader, doc_get(doc, "config")) &&
               read_concretizer(&reader, doc_get(doc, "concretizer")) &&

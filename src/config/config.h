@@ -45,9 +45,15 @@ typedef struct {
     Loc loc;
 } Mirror;
 
+/* Another store, whose installs are used but never changed. */
+typedef struct {
+    const char *name, *install_tree;
+} Upstream;
+
 typedef struct {
     Map packages; /* name to PackageConfig */
     VEC(Mirror) mirrors;
+    VEC(Upstream) upstreams;
     Strs repos; /* in order, "builtin" last unless it is listed */
 
     /* `config:`; defaults are filled in */

@@ -41,8 +41,12 @@ static bool open_host(Workspace *workspace, Err *err)
 
 static bool open_store(Workspace *workspace, Err *err)
 {
-    return store_open(workspace->arena, workspace->config->install_tree, workspace->notices,
-                      &workspace->store, err);
+    bool ok = store_open(workspace->arena, workspace->config->install_tree, workspace->notices,
+                         &workspace->store, err);
+    vec_each (upstream, &workspace->config->upstreams)
+        ok =
+            ok && store_add_upstream(workspace->store, upstream->name, upstream->install_tree, err);
+    return ok;
 }
 
 static bool detect(Workspace *workspace, Err *err)
