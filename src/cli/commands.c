@@ -7,6 +7,15 @@
     X(install) \
     X(fetch) \
     X(mirror) \
+    X(find) \
+    X(location) \
+    X(uninstall) \
+    X(gc) \
+    X(mark) \
+    X(dependents) \
+    X(verify) \
+    X(logs) \
+    X(reindex) \
     X(help)
 // clang-format on
 

@@ -252,7 +252,8 @@ static bool find_all(Index *index, Arena *arena, Strs pending, Strs *out, Err *e
     return true;
 }
 
-bool index_find(Index *index, Arena *arena, const char *name, const char *hash, Strs *out, Err *err)
+bool index_folders(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
+                   Err *err)
 {
     /* The markers come first: an update removes them only after it has replaced the index. */
     Strs pending;

@@ -14,8 +14,8 @@ Index *index_new(Store *store);
 void index_close(Index *index);
 
 /* Folders that may hold package `name`, or a hash that starts with `hash`. With neither, all. */
-bool index_find(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
-                Err *err);
+bool index_folders(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
+                   Err *err);
 
 /* Both are called under the prefix's CHANGE lock: before it changes, and once it is gone. */
 bool index_mark_pending(Index *index, const char *folder, Err *err);

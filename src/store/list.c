@@ -53,7 +53,7 @@ static bool list_one_store(Store *store, Listing *listing, Err *err)
 {
     Arena *scratch = listing->scratch;
     Strs folders;
-    if (!index_find(store->index, scratch, listing->name, listing->hash, &folders, err))
+    if (!index_folders(store->index, scratch, listing->name, listing->hash, &folders, err))
         return false;
     vec_each (folder, &folders) {
         const Install *found;

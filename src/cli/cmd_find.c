@@ -1,0 +1,174 @@
+#include "cli/install_format.h"
+#include "cli/output.h"
+#include "cli/query.h"
+#include "spec/graph_json.h"
+#include "store/usage.h"
+
+typedef struct {
+    const Node *node;
+    int depth;
+} Row;
+typedef VEC(Row) Rows;
+
+static void add_rows(Cli *cli, Rows *rows, Map *shown, const Node *node, int depth)
+{
+    if (map_get(shown, node->hash))
+        return;
+    map_put(cli->arena, shown, node->hash, node);
+    vec_push(cli->arena, rows, (Row){node, depth});
+    if (cli_flag(cli, "deps"))
+        vec_each (edge, &node->edges)
+            add_rows(cli, rows, shown, edge->node, depth + 1);
+}
+
+static Rows rows_of(Cli *cli, Installs installs)
+{
+    Rows rows = {0};
+    vec_each (install, &installs)
+        add_rows(cli, &rows, &(Map){0}, install->node, 0);
+    return rows;
+}
+
+static void print_json(Cli *cli, Installs installs)
+{
+    Graph graph = {usage_nodes(cli->arena, installs)};
+    Nodes nodes = cli_flag(cli, "deps") ? graph_nodes(cli->arena, &graph) : graph.roots;
+    JsonWriter json = {.buf = {.arena = cli->arena}, .pretty = true};
+    json_begin_list(&json, NULL);
+    for (size_t i = 0; i < nodes.len; i++) {
+        json_begin_map(&json, NULL);
+        node_write_json(&json, nodes.items[i]);
+        json_string(&json, "prefix", store_prefix(cli->workspace->store, nodes.items[i]));
+        if (i < installs.len) {
+            json_bool(&json, "explicit", installs.items[i].is_explicit);
+            json_long(&json, "installed_at", installs.items[i].installed_at);
+            json_string(&json, "upstream", installs.items[i].upstream);
+        }
+        json_end_map(&json);
+    }
+    json_end_list(&json);
+    fputs(json_text(&json).ptr, stdout);
+}
+
+/* Builds of one version differ mostly in their GPUs, so those always show. */
+static const char *variants_shown(Cli *cli, const Node *node)
+{
+    if (cli_flag(cli, "variants"))
+        return node_format_variants(cli->arena, node);
+    Buf buf = {.arena = cli->arena};
+    vec_each (variant, &node->variants)
+        if (query_gpu_kind(variant->name) != GPU_NONE)
+            buf_fmt(&buf, " %s=%s", variant->name, strs_join(cli->arena, variant->values, ","));
+    return buf_text(&buf);
+}
+
+static const char *row_text(Cli *cli, const Row *row, FILE *stream)
+{
+    Arena *arena = cli->arena;
+    const Node *node = row->node;
+    int hash_length = cli_flag(cli, "very-long") ? HASH_LENGTH
+                      : cli_flag(cli, "long")    ? SHORT_HASH_LENGTH
+                                                 : 0;
+    const char *hash = hash_length ? str_fmt(arena, "%.*s ", hash_length, node->hash) : "";
+    const char *version = str_fmt(arena, "@%s", node->version.text);
+    if (stream) {
+        hash = hash_length ? output_styled(arena, stream, STYLE_DIM, hash) : hash;
+        version = output_styled(arena, stream, STYLE_CYAN, version);
+    }
+    return str_fmt(arena, "%s%*s%s%s%s", hash, row->depth * 4, "", node->name, version,
+                   variants_shown(cli, node));
+}
+
+static void print_rows(Cli *cli, Rows rows)
+{
+    bool with_paths = cli_flag(cli, "paths");
+    size_t width = 0;
+    vec_each (row, &rows) {
+        size_t len = with_paths ? strlen(row_text(cli, row, NULL)) : 0;
+        width = len > width ? len : width;
+    }
+    vec_each (row, &rows) {
+        if (!row->depth && row != rows.items && cli_flag(cli, "deps"))
+            putchar('\n');
+        fputs(row_text(cli, row, stdout), stdout);
+        if (with_paths)
+            printf("%*s  %s", (int)(width - strlen(row_text(cli, row, NULL))), "",
+                   store_prefix(cli->workspace->store, row->node));
+        putchar('\n');
+    }
+}
+
+static bool print_formatted(Cli *cli, Rows rows, const char *format, Err *err)
+{
+    vec_each (row, &rows) {
+        const char *text;
+        if (!install_format(cli->arena, format, cli->workspace->store, row->node, &text, err))
+            return false;
+        printf("%*s%s\n", row->depth * 4, "", text);
+    }
+    return true;
+}
+
+static Installs by_mark(Cli *cli, Installs installs)
+{
+    Installs kept = {0};
+    vec_each (install, &installs)
+        if (!cli_flag(cli, install->is_explicit ? "implicit" : "explicit"))
+            vec_push(cli->arena, &kept, *install);
+    return kept;
+}
+
+static bool run(Cli *cli, Err *err)
+{
+    const char *format = cli_flag(cli, "hashes") ? "{/hash}" : cli_value(cli, "format"), *unused;
+    if (cli_flag(cli, "format") + cli_flag(cli, "hashes") + cli_flag(cli, "json") > 1)
+        return err_usage(err, "choose one of --format, --hashes and --json");
+    if (cli_flag(cli, "explicit") && cli_flag(cli, "implicit"))
+        return err_usage(err, "choose one of --explicit and --implicit");
+    Specs specs = {0};
+    Installs matches;
+    if ((format && !install_format(cli->arena, format, NULL, NULL, &unused, err)) ||
+        !cli_specs(cli, 0, &specs, err) || !query_any(cli, specs, &matches, err))
+        return false;
+    Installs installs = by_mark(cli, matches);
+    if (cli_flag(cli, "json"))
+        print_json(cli, installs);
+    else if (!format)
+        print_rows(cli, rows_of(cli, installs));
+    else if (!print_formatted(cli, rows_of(cli, installs), format, err))
+        return false;
+    if (specs.len && !installs.len)
+        return matches.len ? err_fail(err, "no match is marked %s",
+                                      cli_flag(cli, "explicit") ? "explicit" : "implicit")
+                           : query_fail_unmatched(cli, specs, err);
+    if (!format && !cli_flag(cli, "json") && output_is_terminal(stdout)) {
+        fflush(stdout);
+        notice(cli->notices, "%zu installed package%s", installs.len, installs.len == 1 ? "" : "s");
+    }
+    return true;
+}
+
+const CliCommand find_command = {
+    .name = "find",
+    .operands = "[SPEC...]",
+    .summary = "List installed packages",
+    .description = "With specs, those that match any of them; it fails if there is none.",
+    .options =
+        (const Option[]){
+            {"long", 'l', NULL, "Show short hashes"},
+            {"very-long", 'L', NULL, "Show whole hashes"},
+            {"paths", 'p', NULL, "Show prefixes"},
+            {"variants", 'v', NULL, "Show all variants and flags"},
+            {"deps", 'd', NULL, "Show dependencies too"},
+            {"explicit", 'x', NULL, "Only packages that were asked for"},
+            {"implicit", 'X', NULL, "Only packages that came as dependencies"},
+            {"format", 0, "FORMAT", "Print each in this format, such as '{name}-{hash:7}'"},
+            {"hashes", 'H', NULL, "Print each as /HASH"},
+            {"json", 0, NULL, "Print a list of nodes, each with its prefix"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg find -lv nccl", "hpcpkg find -p cuda_arch=90",
+                                      "hpcpkg find ^cuda@12", NULL},
+    .takes_specs = true,
+    .run = run,
+};

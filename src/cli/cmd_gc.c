@@ -1,0 +1,71 @@
+#include "cli/query.h"
+#include "store/usage.h"
+
+/* Those of `allowed` that, as the store is now, nobody asked for and nothing that stays needs. */
+static bool find_garbage(Cli *cli, Installs allowed, Installs *out, Err *err)
+{
+    Installs all, candidates = {0};
+    if (!store_list(cli->workspace->store, NULL, &all, err))
+        return false;
+    Map is_allowed = {0};
+    vec_each (install, &allowed)
+        map_put(cli->arena, &is_allowed, install->node->hash, install);
+    vec_each (install, &all)
+        if (!install->is_explicit && !install->upstream &&
+            map_get(&is_allowed, install->node->hash))
+            vec_push(cli->arena, &candidates, *install);
+    unsigned types = cli_flag(cli, "keep-build-dependencies") ? DEP_ANY : DEP_RUNTIME;
+    *out = usage_unneeded(cli->arena, all, candidates, types);
+    return true;
+}
+
+static bool sweep(Cli *cli, Err *err)
+{
+    Strs removed;
+    if (!store_sweep(cli->workspace->store, &removed, err))
+        return false;
+    vec_each (path, &removed)
+        notice(cli->notices, "Removed the incomplete %s", *path);
+    return true;
+}
+
+static bool run(Cli *cli, Err *err)
+{
+    Specs specs = {0};
+    Installs matches, garbage;
+    if (!cli_specs(cli, 0, &specs, err) || !query_any(cli, specs, &matches, err) ||
+        !find_garbage(cli, matches, &garbage, err) || !query_confirm_removal(cli, garbage, err) ||
+        !sweep(cli, err))
+        return false;
+    if (!garbage.len) {
+        notice(cli->notices, "No package is unused");
+        return true;
+    }
+    Store *store = cli->workspace->store;
+    Removal removal;
+    bool ok = removal_begin(cli->arena, store, garbage, &removal, err) &&
+              find_garbage(cli, removal.held, &garbage, err) &&
+              removal_run(cli->arena, store, garbage, cli->notices, err);
+    vec_each (install, &removal.busy)
+        notice(cli->notices, "Kept %s, which another hpcpkg process is using",
+               node_label(cli->arena, install->node));
+    removal_end(&removal);
+    return ok;
+}
+
+const CliCommand gc_command = {
+    .name = "gc",
+    .operands = "[SPEC...]",
+    .summary = "Remove the packages that nothing needs any more",
+    .description = "It keeps what was asked for (see 'mark') and all that this needs to run. "
+                   "With specs, it removes only matches.",
+    .options =
+        (const Option[]){
+            {"yes-to-all", 'y', NULL, "Do not ask"},
+            {"keep-build-dependencies", 'b', NULL, "Also keep the tools that built what stays"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg gc", "hpcpkg gc -y -b", NULL},
+    .takes_specs = true,
+    .run = run,
+};

@@ -1,0 +1,108 @@
+#include "cli/install_format.h"
+
+#define FIELDS                                                                                \
+    STRS("name", "version", "hash", "prefix", "variants", "platform", "os", "target", "arch", \
+         "architecture", "compiler", "compiler.name", "compiler.version")
+
+static const char *variant_text(Arena *arena, const Node *node, const char *field)
+{
+    bool wants_value = str_ends(field, ".value");
+    const char *name =
+        str_slice(arena, field, strlen(field) - (wants_value ? strlen(".value") : 0));
+    const Variant *variant = node_variant(node, name);
+    if (!variant)
+        return "";
+    const char *values = strs_join(arena, variant->values, ",");
+    if (wants_value)
+        return values;
+    if (variant->kind == VARIANT_BOOL)
+        return str_fmt(arena, "%c%s", node_enables(node, name) ? '+' : '~', name);
+    return str_fmt(arena, "%s=%s", name, values);
+}
+
+static const char *compiler_text(Arena *arena, const Node *node, const char *field)
+{
+    vec_each (edge, &node->edges) {
+        const Node *compiler = edge->node;
+        if (!strs_contain(edge->virtuals, "c") && !strs_contain(edge->virtuals, "cxx") &&
+            !strs_contain(edge->virtuals, "fortran"))
+            continue;
+        return str_ends(field, ".name") ? compiler->name
+               : str_ends(field, ".version")
+                   ? compiler->version.text
+                   : str_fmt(arena, "%s@%s", compiler->name, compiler->version.text);
+    }
+    return NULL;
+}
+
+/* NULL if the node has no such thing. */
+static const char *field_text(Arena *arena, const Store *store, const Node *node, const char *field)
+{
+    if (str_starts(field, "variants."))
+        return variant_text(arena, node, field + strlen("variants."));
+    if (str_starts(field, "compiler"))
+        return compiler_text(arena, node, field);
+    if (str_starts(field, "arch"))
+        return node->target ? str_fmt(arena, "%s-%s-%s", node->platform, node->os, node->target)
+                            : NULL;
+    return str_eq(field, "name")       ? node->name
+           : str_eq(field, "version")  ? node->version.text
+           : str_eq(field, "hash")     ? node->hash
+           : str_eq(field, "prefix")   ? store_prefix(store, node)
+           : str_eq(field, "platform") ? node->platform
+           : str_eq(field, "os")       ? node->os
+           : str_eq(field, "target")   ? node->target
+                                       : node_format_variants(arena, node);
+}
+
+/* Between the braces: [SIGIL][^DEPENDENCY.]FIELD[:LENGTH]. The sigil goes with an empty field. */
+static bool expand(Buf *buf, char *text, const Store *store, const Node *node, Err *err)
+{
+    Arena *arena = buf->arena;
+    const char *equals = strchr(text, '=');
+    size_t sigil_len = equals ? (size_t)(equals + 1 - text) : strspn(text, " @%/");
+    char *field = text + sigil_len, *colon = strchr(field, ':'), *dot = strchr(field, '.');
+    long length = INT32_MAX;
+    if (colon) {
+        *colon = '\0';
+        if (!str_to_long(colon + 1, &length) || length < 0 || length > INT32_MAX)
+            return err_usage(err, "'%s' is not a length, as in {hash:7}", colon + 1);
+    }
+    if (*field == '^' && dot) {
+        *dot = '\0';
+        node = node ? node_dependency(arena, node, field + 1) : NULL;
+        field = dot + 1;
+    }
+    if (str_starts(field, "architecture."))
+        field += strlen("architecture.");
+    if (!strs_contain(FIELDS, field) && !str_starts(field, "variants.")) {
+        err_record(err, ERR_USAGE, (Loc){0}, "the format has no field '%s'", field);
+        return err_suggest(err, field, FIELDS);
+    }
+    const char *value = node ? field_text(arena, store, node, field) : NULL;
+    if (value && *value)
+        buf_fmt(buf, "%.*s%.*s", (int)sigil_len, text, (int)length, value);
+    return true;
+}
+
+bool install_format(Arena *arena, const char *format, const Store *store, const Node *node,
+                    const char **out, Err *err)
+{
+    Buf buf = {.arena = arena};
+    for (const char *at = format; *at; at++) {
+        if (*at != '{') {
+            at += *at == '\\' && at[1] && strchr("{}\\", at[1]);
+            buf_add_char(&buf, *at);
+            continue;
+        }
+        const char *end = strchr(at, '}');
+        if (end ? !expand(&buf, str_slice(arena, at + 1, (size_t)(end - at - 1)), store, node, err)
+                : !err_usage(err, "this brace of the format is not closed")) {
+            err_point(err, str_of(format), (size_t)(at - format));
+            return false;
+        }
+        at = end;
+    }
+    *out = buf_text(&buf);
+    return true;
+}

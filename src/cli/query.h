@@ -1,0 +1,31 @@
+/* From the specs of a command line to installs, for the commands that work on the store. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* The kind of architectures that a variant of an installed package lists, if any. */
+GpuKind query_gpu_kind(const char *variant);
+/* Normalises the GPU architectures in a spec, and opens what node_matches needs for it. */
+bool query_prepare(Cli *cli, Spec *spec, Err *err);
+/* The installs that match any of `specs`, perhaps none. With no specs, all. */
+bool query_any(Cli *cli, Specs specs, Installs *out, Err *err);
+/* Says that nothing matches, and what comes near. Returns false. */
+bool query_fail_unmatched(Cli *cli, Specs specs, Err *err);
+
+typedef enum {
+    QUERY_ONE,        /* a second match is an error */
+    QUERY_ONE_OR_ALL, /* unless --all was given, which with no spec means every install */
+    QUERY_MANY,
+} QueryCount;
+
+/* The installs that the operands name. Each spec has to match. */
+bool query_operands(Cli *cli, QueryCount count, Installs *out, Err *err);
+/* The one install that the one operand names. */
+bool query_one(Cli *cli, Install *out, Err *err);
+/* As QUERY_ONE_OR_ALL, for a command that changes installs: those of upstreams do not count. */
+bool query_own(Cli *cli, Installs *out, Err *err);
+
+/* A line for each, with its short hash and variants. */
+const char *query_describe(Arena *arena, Installs installs);
+/* Shows what is about to be uninstalled and asks, unless --yes-to-all was given. */
+bool query_confirm_removal(Cli *cli, Installs installs, Err *err);

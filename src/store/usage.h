@@ -1,0 +1,25 @@
+/* Which installs need which, and removing them without breaking one that stays. */
+#pragma once
+
+#include "store/store.h"
+
+/* Those of `all`, `targets` aside, that have a target as a dependency of `types`. With
+ * `transitive`, also by way of others. */
+Installs usage_dependents(Arena *arena, Installs all, Nodes targets, unsigned types,
+                          bool transitive);
+/* Those of `candidates` that no other install of `all` reaches by edges of `types`. */
+Installs usage_unneeded(Arena *arena, Installs all, Installs candidates, unsigned types);
+Nodes usage_nodes(Arena *arena, Installs installs);
+
+/* CHANGE locks on some installs. */
+typedef struct {
+    Installs held, busy;
+    VEC(StoreLock *) locks;
+} Removal;
+
+/* Locks those that no other process holds. What needs them can change until then, so callers list
+ * the store again afterwards. removal_end follows, whatever the result. */
+bool removal_begin(Arena *arena, Store *store, Installs installs, Removal *out, Err *err);
+/* Dependents go first, so that a kill leaves no install without what it needs. */
+bool removal_run(Arena *arena, Store *store, Installs installs, const Notices *notices, Err *err);
+void removal_end(Removal *removal);
