@@ -75,6 +75,10 @@ when:
         - "CUDA_LIB=${^cuda.libdir}"
         - "NVCC=${^cuda.nvcc}"
         - "NVCC_GENCODE=${cuda_gencode | join ' '}"
+  "@2.27:": {depends: ["cuda@12:13"]}
+  "@2.22:2.26": {depends: ["cuda@12"]}
+  "@2.16:2.21": {depends: ["cuda@11:12"]}
+  "@:2.15": {depends: ["cuda@:11"]}
   # A script has generated the kernels since 2.19.
   "@2.19:":
     build_depends: ["python@3:"]
