@@ -10,6 +10,9 @@ variants:
     default: false
     sticky: true
     help: Let nvcc use a host compiler that is newer than it supports
+  nvml: {default: true, help: Has the header and the stub of NVML}
+when:
+  "+nvml": {provides: [nvml]}
 
 vars:
   nvcc: "${prefix}/bin/nvcc"
@@ -42,3 +45,5 @@ detect:
         lib/*-linux-gnu/stubs/libcuda.so]
       match: '(.*)/'
     architectures: {run: [--list-gpu-code], match: '^sm_(\d+)$', every: true}
+  variants:
+    nvml: {path: [include/nvml.h, targets/*/include/nvml.h]}
