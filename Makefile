@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 # libcurl and libarchive are missing on purpose: they are loaded by the commands that use them.
 # CaDiCaL's C++ runtime is linked statically, since loading it would double the start-up time.
-LIBS := -lyaml -lpcre2-8 -lsqlite3 -lcrypto -lcadical -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -ldl
+LIBS := -lyaml -lpcre2-8 -lsqlite3 -lcrypto -lcadical -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -ldl -pthread
 
 HPCPKG := $(OUT)bin/hpcpkg
 WRAPPER := $(OUT)libexec/hpcpkg/compiler-wrapper

@@ -79,10 +79,7 @@ static const char *values_text(Arena *arena, const VariantRule *rule)
     if (values.len)
         return str_fmt(arena, "%s of: %s", rule->kind == VARIANT_MULTI ? "any" : "one",
                        strs_join(arena, values, ", "));
-    if (rule->architectures)
-        return rule->architectures == GPU_CUDA ? "architectures such as 80,90; native; all"
-                                               : "architectures such as gfx90a:xnack+; native; all";
-    return rule->kind == VARIANT_BOOL ? "" : "any value";
+    return rule->kind == VARIANT_BOOL || rule->architectures ? "" : "any value";
 }
 
 static void print_variants(Arena *arena, const Recipe *recipe)
@@ -124,11 +121,17 @@ static void print_relations(Arena *arena, const Recipe *recipe)
     print_section(arena, "Provides", provides);
 }
 
-static void print_constraints(Arena *arena, const Recipe *recipe)
+/* A GPU mixin brings dozens of conflicts, which would bury the recipe's own. */
+static void print_constraints(Arena *arena, const Recipe *recipe, bool all)
 {
     Rows conflicts = {0}, requirements = {0};
     vec_each (rule, &recipe->conflicts)
-        vec_push(arena, &conflicts, (Row){cond_format(arena, rule->clash), rule->message});
+        if (all || str_eq(rule->loc.file, recipe->path))
+            vec_push(arena, &conflicts, (Row){cond_format(arena, rule->clash), rule->message});
+    size_t hidden = recipe->conflicts.len - conflicts.len;
+    if (hidden)
+        vec_push(arena, &conflicts,
+                 (Row){str_fmt(arena, "(%zu more from mixins; --all shows them)", hidden), NULL});
     vec_each (rule, &recipe->requirements) {
         const char *specs = strs_join(arena, describe_specs(arena, rule->specs), " or ");
         const char *note =
@@ -146,7 +149,7 @@ static void print_field(const char *label, const char *text)
         printf("%-10s%s\n", label, text);
 }
 
-static void print_recipe(Arena *arena, const Recipe *recipe)
+static void print_recipe(Arena *arena, const Recipe *recipe, bool all)
 {
     printf("%s%s%s\n\n", output_styled(arena, stdout, STYLE_BOLD, recipe->name),
            recipe->summary ? ": " : "", recipe->summary ? str_trim(arena, recipe->summary) : "");
@@ -161,7 +164,7 @@ static void print_recipe(Arena *arena, const Recipe *recipe)
     print_versions(arena, recipe);
     print_variants(arena, recipe);
     print_relations(arena, recipe);
-    print_constraints(arena, recipe);
+    print_constraints(arena, recipe, all);
 }
 
 static bool run(Cli *cli, Err *err)
@@ -191,7 +194,7 @@ static bool run(Cli *cli, Err *err)
         json_end_map(&json);
         fputs(json_text(&json).ptr, stdout);
     } else if (recipe) {
-        print_recipe(cli->arena, recipe);
+        print_recipe(cli->arena, recipe, cli_flag(cli, "all"));
     } else {
         printf("%s is a virtual package, provided by: %s\n", name,
                strs_join(cli->arena, providers, ", "));
@@ -204,7 +207,12 @@ const CliCommand info_command = {
     .operands = "PACKAGE",
     .summary = "Show a package's versions, variants, dependencies and conflicts",
     .description = "A variant's default is in brackets. For a virtual, its providers are shown.",
-    .options = (const Option[]){{"json", 0, NULL, "Print the same as JSON"}, {0}},
+    .options =
+        (const Option[]){
+            {"all", 'a', NULL, "Show the conflicts that come from mixins too"},
+            {"json", 0, NULL, "Print all of it as JSON"},
+            {0},
+        },
     .examples = (const char *const[]){"hpcpkg info nccl", NULL},
     .takes_specs = true,
     .run = run,

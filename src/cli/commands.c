@@ -16,6 +16,9 @@
     X(verify) \
     X(logs) \
     X(reindex) \
+    X(list) \
+    X(info) \
+    X(import) \
     X(help)
 // clang-format on
 

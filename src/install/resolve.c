@@ -64,12 +64,23 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
     return true;
 }
 
+/* Solves while the recipe index is being checked, and again if that was out of date. */
+static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
+{
+    bool outdated;
+    repos_trust_index(problem->repos);
+    bool solved = concretize(arena, problem, out, err);
+    if (!repos_confirm(problem->repos, &outdated, err))
+        return false;
+    return outdated ? concretize(arena, problem, out, err) : solved;
+}
+
 bool resolve(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
              Err *err)
 {
     Problem problem;
     return resolve_problem(workspace, requests, options, &problem, err) &&
-           concretize(workspace->arena, &problem, out, err) && identity_seal(workspace, out, err);
+           solve(workspace->arena, &problem, out, err) && identity_seal(workspace, out, err);
 }
 
 bool resolve_each(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,

@@ -3,14 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "doc/yaml.h"
-#include "recipe/index.h"
+#include "recipe/repo_index.h"
 
 enum { REPO_FORMAT = 1 };
 
 struct Repos {
     Arena *arena;
-    VEC(Index *) indexes;
-    Index *bundled; /* serves `toolchain` alone; NULL if it is among `indexes` */
+    VEC(RepoIndex *) indexes;
+    RepoIndex *bundled; /* serves `toolchain` alone; NULL if it is among `indexes` */
     Strs toolchain;
     Map recipes;   /* name to Recipe, or to NULL if there is none */
     Map providers; /* virtual to Strs */
@@ -65,27 +65,28 @@ bool repos_open(Arena *arena, const ReposOptions *options, Repos **out, Err *err
         if (!check_is_repository(arena, dir, err) || !read_manifest(arena, dir, &ignored, err))
             return false;
         vec_push(arena, &opened, dir);
-        vec_push(arena, &repos->indexes, index_open(arena, dir, mixin_dir, options->cache_dir));
+        vec_push(arena, &repos->indexes,
+                 repo_index_open(arena, dir, mixin_dir, options->cache_dir));
     }
     if (strs_contain(opened, bundled))
         return true;
-    repos->bundled = index_open(arena, bundled, mixin_dir, options->cache_dir);
+    repos->bundled = repo_index_open(arena, bundled, mixin_dir, options->cache_dir);
     return read_manifest(arena, bundled, &repos->toolchain, err);
 }
 
 /* The repository whose recipe counts, or NULL. */
-static Index *home_of(Repos *repos, const char *name)
+static RepoIndex *home_of(Repos *repos, const char *name)
 {
     vec_each (index, &repos->indexes)
-        if (index_has(*index, name))
+        if (repo_index_has(*index, name))
             return *index;
     return strs_contain(repos->toolchain, name) ? repos->bundled : NULL;
 }
 
 const char *repos_locate(Repos *repos, const char *name)
 {
-    Index *home = home_of(repos, name);
-    return home ? index_path(home, name) : NULL;
+    RepoIndex *home = home_of(repos, name);
+    return home ? repo_index_path(home, name) : NULL;
 }
 
 bool repos_find(Repos *repos, const char *name, const Recipe **out, Err *err)
@@ -94,8 +95,8 @@ bool repos_find(Repos *repos, const char *name, const Recipe **out, Err *err)
     *out = known ? known->value : NULL;
     if (known)
         return true;
-    Index *home = home_of(repos, name);
-    if (home && !index_find(home, name, out, err))
+    RepoIndex *home = home_of(repos, name);
+    if (home && !repo_index_find(home, name, out, err))
         return false;
     map_put(repos->arena, &repos->recipes, str_dup(repos->arena, name), *out);
     return true;
@@ -124,17 +125,18 @@ bool repos_names(Repos *repos, Strs *out, Err *err)
 {
     *out = (Strs){0};
     vec_each (index, &repos->indexes)
-        if (!index_names(*index, out, err))
+        if (!repo_index_names(*index, out, err))
             return false;
     strs_sort_unique(out);
     return true;
 }
 
 /* Leaves out a provider that an earlier repository hides behind a recipe of the same name. */
-static bool add_providers(Repos *repos, Index *index, const char *virtual_name, Strs *out, Err *err)
+static bool add_providers(Repos *repos, RepoIndex *index, const char *virtual_name, Strs *out,
+                          Err *err)
 {
     Strs names = {0};
-    if (!index_providers(index, virtual_name, &names, err))
+    if (!repo_index_providers(index, virtual_name, &names, err))
         return false;
     vec_each (name, &names)
         if (home_of(repos, *name) == index)
@@ -158,5 +160,27 @@ bool repos_providers(Repos *repos, const char *virtual_name, Strs *out, Err *err
     }
     *out = (Strs){0};
     vec_extend(repos->arena, out, providers);
+    return true;
+}
+
+void repos_trust_index(Repos *repos)
+{
+    vec_each (index, &repos->indexes)
+        repo_index_trust(*index);
+}
+
+bool repos_confirm(Repos *repos, bool *outdated, Err *err)
+{
+    Map answers = repos->providers;
+    repos->providers = (Map){0};
+    vec_each (index, &repos->indexes)
+        repo_index_end_trust(*index, answers.entries.len > 0);
+    *outdated = false;
+    map_each (answer, &answers) {
+        Strs providers;
+        if (!repos_providers(repos, answer->key, &providers, err))
+            return false;
+        *outdated |= !strs_equal(providers, *(const Strs *)answer->value);
+    }
     return true;
 }

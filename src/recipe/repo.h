@@ -24,3 +24,11 @@ bool repos_get(Repos *repos, const char *name, const Recipe **out, Err *err);
 bool repos_names(Repos *repos, Strs *out, Err *err);
 /* Sorted names of the packages that can provide a virtual; none if it is not one. */
 bool repos_providers(Repos *repos, const char *virtual_name, Strs *out, Err *err);
+
+/*
+ * To be sure of a virtual's providers, every recipe has to be looked at. Between these two calls,
+ * that happens in other threads while repos_providers answers from the index at once. If it was
+ * wrong, repos_confirm sets `*outdated`, and what was made of its answers has to be made again.
+ */
+void repos_trust_index(Repos *repos);
+bool repos_confirm(Repos *repos, bool *outdated, Err *err);

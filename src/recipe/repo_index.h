@@ -1,0 +1,24 @@
+/* The recipes of one repository, through a compiled copy in the cache that keeps itself up to
+ * date. The files are the truth: with no cache, or a damaged one, only speed is lost. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+typedef struct RepoIndex RepoIndex;
+
+/* Reads nothing yet. `cache_dir` may be NULL. */
+RepoIndex *repo_index_open(Arena *arena, const char *dir, const char *mixin_dir,
+                           const char *cache_dir);
+bool repo_index_has(RepoIndex *index, const char *name);
+/* Where the recipe is, or would be. */
+const char *repo_index_path(RepoIndex *index, const char *name);
+/* `*out` is NULL if there is no such package. */
+bool repo_index_find(RepoIndex *index, const char *name, const Recipe **out, Err *err);
+/* These two append to `out`. A broken recipe that seems to provide the virtual is listed, so that
+ * its error is met and not passed over. */
+bool repo_index_names(RepoIndex *index, Strs *out, Err *err);
+bool repo_index_providers(RepoIndex *index, const char *virtual_name, Strs *out, Err *err);
+
+/* As repos_trust_index and repos_confirm. */
+void repo_index_trust(RepoIndex *index);
+void repo_index_end_trust(RepoIndex *index, bool will_be_asked_again);

@@ -1,0 +1,29 @@
+/* Telling cheaply whether a file has changed. */
+#pragma once
+
+#include "base/str.h"
+
+/* Equal stamps mean equal content, except that STAMP_UNSURE promises nothing. */
+typedef uint64_t Stamp;
+
+enum {
+    STAMP_ABSENT,
+    /* It cannot be examined, or it changed so lately that another change could get the same time.
+     */
+    STAMP_UNSURE,
+};
+
+/* `path` is relative to the folder `dir_fd`. Take the stamp before reading the file. */
+Stamp stamp_of(int dir_fd, const char *path);
+/* For a file that cannot be changing, such as the running program. */
+Stamp stamp_even_if_recent(int dir_fd, const char *path);
+/* Of NAME/recipe.yaml. */
+Stamp stamp_of_recipe(int dir_fd, const char *name);
+
+static inline bool stamp_unchanged(Stamp recorded, Stamp now)
+{
+    return recorded == now && now != STAMP_UNSURE;
+}
+
+/* A quick hash, against accidents only. */
+uint64_t stamp_hash(uint64_t seed, const void *data, size_t size);
