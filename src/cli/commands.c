@@ -19,6 +19,10 @@
     X(list) \
     X(info) \
     X(import) \
+    X(external) \
+    X(compiler) \
+    X(arch) \
+    X(config) \
     X(help)
 // clang-format on
 

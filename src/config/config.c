@@ -10,6 +10,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+static const char SECTIONS[] = "packages mirrors upstreams repos config concretizer host";
+
 /* The lowest scope. */
 static const char DEFAULTS[] = "config:\n"
                                "  install_tree: $data_dir/store\n"
@@ -28,6 +30,11 @@ static const char DEFAULTS[] = "config:\n"
                                "      cxx: [gcc, llvm]\n"
                                "      fortran: [gcc, llvm]\n"
                                "      mpi: [openmpi, mpich]\n";
+
+Strs config_sections(Arena *arena)
+{
+    return str_split(arena, SECTIONS, ' ');
+}
 
 const PackageConfig *config_package(const Config *config, const char *name)
 {
@@ -265,7 +272,7 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
                         Config *out, Err *err)
 {
     Doc *defaults;
-    if (!yaml_read_text(arena, str_of(DEFAULTS), "(default)", &defaults, err))
+    if (!yaml_read_text(arena, str_of(DEFAULTS), CONFIG_DEFAULTS, &defaults, err))
         return false;
     Docs all = {0};
     vec_push(arena, &all, defaults);
@@ -277,8 +284,7 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
     /* The defaults are read on their own first, since `config::` hides them. */
     bool ok = read_settings(&reader, doc_get(defaults, "config")) &&
               read_concretizer(&reader, doc_get(defaults, "concretizer")) &&
-              reader_check_keys(&reader, doc, "a config file",
-                                "packages mirrors upstreams repos config concretizer host",
+              reader_check_keys(&reader, doc, "a config file", SECTIONS,
                                 "bootstrap cdash ci compilers definitions develop env_vars include "
                                 "modules spack toolchains view") &&
               reader_packages(&reader, doc_get(doc, "packages")) &&

@@ -74,6 +74,11 @@ typedef struct {
     const Doc *doc; /* all scopes merged, with the defaults; each value knows its file */
 } Config;
 
+/* The file of the values that no file sets. */
+#define CONFIG_DEFAULTS "(default)"
+
+/* The keys at the top of a config file. */
+Strs config_sections(Arena *arena);
 /* Reads the system's and the user's files, then `files`, each above the one before. */
 bool config_load(Arena *arena, const Layout *layout, Strs files, const Notices *notices,
                  Config *out, Err *err);

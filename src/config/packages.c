@@ -56,8 +56,9 @@ static bool read_attribute(ConfigReader *reader, const char *name, const Doc *do
     if (!doc_strs(reader->arena, doc, name, &values, reader->err))
         return false;
     const char *text = strs_join(reader->arena, values, ",");
-    bool is_path = doc->kind == DOC_TEXT &&
-                   (*text == '$' || str_starts(text, "~/") || (is_compiler && strchr(text, '/')));
+    bool is_path =
+        doc->kind == DOC_TEXT && (*text == '$' || *text == '/' || str_starts(text, "~/") ||
+                                  (is_compiler && strchr(text, '/')));
     if (is_path && !reader_path(reader, doc, name, &text))
         return false;
     map_put(reader->arena, out, name, text);

@@ -72,6 +72,11 @@ static bool expand_variables(ConfigReader *reader, const Doc *doc, const char *t
 {
     Buf buf = {.arena = reader->arena};
     while (*text) {
+        if (str_starts(text, "$$")) {
+            buf_add_char(&buf, '$');
+            text += 2;
+            continue;
+        }
         bool braced = text[0] == '$' && text[1] == '{';
         const char *name = text + 1 + braced, *end = name;
         while (*text == '$' && (isalnum((unsigned char)*end) || *end == '_'))

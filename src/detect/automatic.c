@@ -180,6 +180,9 @@ bool detect_automatic(Arena *arena, const Layout *layout, Repos *repos, Config *
         found = search_all(&search, repos, names, notices);
         write_cache(arena, path, key, &search.watch, found);
         announce(arena, layout, found, notices);
+        vec_each (name, &names)
+            detect_warn_outdated(arena, &config_package_entry(arena, config, *name)->externals,
+                                 &found, notices);
     }
     vec_each (external, &found)
         add_to_config(arena, config, external);

@@ -13,16 +13,49 @@ typedef struct {
     Err *err;
 } Detection;
 
+static bool shares_prefix(Arena *arena, const External *known, const External *found)
+{
+    return str_eq(known->spec->name, found->spec->name) &&
+           (str_eq(known->prefix, found->prefix) ||
+            str_eq(file_real_path(arena, known->prefix), found->prefix));
+}
+
+/* The third number may differ: CUDA 12.6.3 is declared as that, but its nvcc says 12.6.85. */
+static bool is_same_release(Arena *arena, const External *known, const External *found)
+{
+    Strs a = str_split(arena, known->version.text, '.');
+    Strs b = str_split(arena, found->version.text, '.');
+    return a.len > 2 && b.len > 2 && str_eq(a.items[0], b.items[0]) &&
+           str_eq(a.items[1], b.items[1]);
+}
+
 External *detect_known(Arena *arena, const Externals *known, const External *found)
 {
-    vec_each (external, known) {
-        if (str_eq(external->spec->name, found->spec->name) &&
-            range_contains(&external->spec->versions, found->version) &&
-            (str_eq(external->prefix, found->prefix) ||
-             str_eq(file_real_path(arena, external->prefix), found->prefix)))
+    vec_each (external, known)
+        if ((range_contains(&external->spec->versions, found->version) ||
+             is_same_release(arena, external, found)) &&
+            shares_prefix(arena, external, found))
             return external;
-    }
     return NULL;
+}
+
+void detect_warn_outdated(Arena *arena, const Externals *declared, const Externals *found,
+                          const Notices *notices)
+{
+    vec_each (known, declared) {
+        Strs versions = {0};
+        bool is_there = false;
+        vec_each (external, found) {
+            if (shares_prefix(arena, known, external))
+                vec_push(arena, &versions, external->version.text);
+            is_there |=
+                detect_known(arena, &(Externals){.items = known, .len = 1}, external) != NULL;
+        }
+        if (versions.len && !is_there)
+            warning(notices, "%s: %s@%s is declared in %s, but what is there is version %s",
+                    loc_text(arena, known->loc), known->spec->name, known->version.text,
+                    known->prefix, strs_join(arena, versions, ", "));
+    }
 }
 
 /* Writes nothing unless every value is proven present or absent. */
@@ -98,13 +131,15 @@ static bool find_version(Detection *detection, const DetectRule *rule, Candidate
     if (!probe_ask(candidate, &rule->version, &answer, detection->err))
         return false;
     if (answer.kind == ANSWER_YES &&
-        version_parse(candidate->arena, str_of(answer.text), &version, &malformed))
+        version_parse(candidate->arena, str_of(answer.text), &version, &malformed)) {
         candidate->version = answer.text;
-    else
-        warning(detection->notices, "cannot tell which version of %s %s is: %s",
-                detection->recipe->name, candidate->file,
-                answer.kind == ANSWER_YES ? malformed.message : answer.reason);
-    return true;
+        return true;
+    }
+    const char *reason = str_fmt(candidate->arena, "cannot tell which version of %s this is: %s",
+                                 detection->recipe->name,
+                                 answer.kind == ANSWER_YES ? malformed.message : answer.reason);
+    warning(detection->notices, "%s: %s", candidate->file, reason);
+    return turn_down(detection, candidate, reason);
 }
 
 static bool examine(Detection *detection, const DetectRule *rule, const char *file)
@@ -166,5 +201,23 @@ bool detect_package(Search *search, const Recipe *recipe, const Notices *notices
     }
     sort_all_but_first(&detection.found);
     vec_extend(search->arena, out, &detection.found);
+    return true;
+}
+
+bool detect_describe_search(Search *search, const Recipe *recipe, Strs *out, Err *err)
+{
+    Arena *arena = search->arena;
+    DetectRules rules;
+    if (!detect_rules_read(arena, recipe, &rules, err))
+        return false;
+    if (!rules.len)
+        vec_push(arena, out, str_fmt(arena, "%s has no 'detect' key", recipe->path));
+    vec_each (rule, &rules) {
+        Strs folders = search_folders(search, rule);
+        vec_push(arena, out,
+                 str_fmt(arena, "there is no %s that matches '%s' in %s",
+                         clue_kind_name(rule->kind), rule->clue,
+                         folders.len ? strs_join(arena, folders, ":") : "any folder"));
+    }
     return true;
 }

@@ -17,10 +17,15 @@ bool detect_automatic_names(Arena *arena, const Layout *layout, Strs *out, Err *
 
 /*
  * Appends the installs of one package, each once: the first on the search path, then the others
- * from the newest down. An external's `loc` is the file that gave it away. A file whose version
- * cannot be told gets a warning, and one that is turned down for another reason a line in `misses`.
+ * from the newest down. An external's `loc` is the file that gave it away. Each file that is turned
+ * down gets a line in `misses`, and one whose version cannot be told a warning too.
  */
 bool detect_package(Search *search, const Recipe *recipe, const Notices *notices, Externals *out,
                     Strs *misses, Err *err);
 /* The entry that stands for the same install as `found`, or NULL. */
 External *detect_known(Arena *arena, const Externals *known, const External *found);
+/* Warns of a declared external whose prefix now holds another version in its place. */
+void detect_warn_outdated(Arena *arena, const Externals *declared, const Externals *found,
+                          const Notices *notices);
+/* Appends a line for each thing that detect_package looks for, and where. */
+bool detect_describe_search(Search *search, const Recipe *recipe, Strs *out, Err *err);

@@ -168,3 +168,12 @@ Strs cpu_flags(Arena *arena, const Map *targets, const char *target, const char 
     }
     return (Strs){0};
 }
+
+const Target *cpu_generic(const Map *targets, const char *target)
+{
+    const Cpu *cpu = map_get(targets, target);
+    Strs ancestors = cpu->target.ancestors;
+    for (size_t i = 0; cpu->id && i < ancestors.len; i++)
+        cpu = map_get(targets, ancestors.items[i]);
+    return &cpu->target;
+}

@@ -12,3 +12,4 @@ bool cpu_read_targets(Arena *arena, const char *path, Map *targets, Err *err);
 const char *cpu_identify(Arena *arena, Map *targets, const char *machine, const char *cpuinfo);
 Strs cpu_flags(Arena *arena, const Map *targets, const char *target, const char *compiler,
                Version version);
+const Target *cpu_generic(const Map *targets, const char *target);

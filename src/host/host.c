@@ -88,6 +88,11 @@ const Facts *host_facts(const Host *host)
     return &host->facts;
 }
 
+const Target *host_generic_target(const Host *host)
+{
+    return cpu_generic(&host->facts.targets, host->facts.target);
+}
+
 Strs host_target_flags(const Host *host, const char *target, const char *compiler, Version version)
 {
     return cpu_flags(host->arena, &host->facts.targets, target, compiler, version);

@@ -30,6 +30,7 @@ static bool open_host(Workspace *workspace, Err *err)
         .data_root = workspace->layout.data_root,
         .os = config->host.os,
         .target = config->host.target,
+        .target_loc = config->host.target_loc,
         .glibc = config->host.glibc,
         .probes = config->host.facts,
     };

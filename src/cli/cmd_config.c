@@ -1,0 +1,201 @@
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "config/assignment.h"
+#include "config/edit.h"
+#include "doc/yaml.h"
+#include "doc/yaml_write.h"
+
+static bool is_section(const Cli *cli, const char *name, Err *err)
+{
+    Strs known = config_sections(cli->arena);
+    if (strs_contain(known, name))
+        return true;
+    (void)err_usage(err, "config has no section '%s'", name);
+    return err_suggest(err, name, known);
+}
+
+/* The merged config, or the part that the operand names. A whole section keeps its name. */
+static bool select_part(Cli *cli, const Doc **out, Err *err)
+{
+    if (!cli_expect_operands(cli, 0, 1, err) || !workspace_need(cli->workspace, NEED_CONFIG, err))
+        return false;
+    const Doc *all = *out = cli->workspace->config->doc;
+    Strs keys = str_split(cli->arena, cli->operands.len ? cli->operands.items[0] : "", ':');
+    if (keys.len && !doc_get(all, keys.items[0]) && !is_section(cli, keys.items[0], err))
+        return false;
+    if (keys.len == 1) {
+        Doc *section = doc_new(cli->arena, DOC_MAP);
+        vec_each (entry, &all->entries)
+            if (str_eq(entry->key, keys.items[0]))
+                vec_push(cli->arena, &section->entries, *entry);
+        if (!section->entries.len)
+            doc_put(cli->arena, section, keys.items[0], doc_new(cli->arena, DOC_NULL));
+        *out = section;
+        return true;
+    }
+    vec_each (key, &keys)
+        *out = doc_get(*out, *key);
+    if (*out)
+        return true;
+    (void)err_fail(err, "%s is not set", cli->operands.items[0]);
+    return err_hint(err, "'hpcpkg config get %s' shows what is", keys.items[0]);
+}
+
+static bool run_get(Cli *cli, Err *err)
+{
+    const Doc *part;
+    if (!select_part(cli, &part, err))
+        return false;
+    if (part->kind == DOC_TEXT) {
+        puts(part->text);
+        return true;
+    }
+    YamlLines lines = yaml_block(cli->arena, part);
+    vec_each (line, &lines)
+        puts(line->text);
+    return true;
+}
+
+static bool run_blame(Cli *cli, Err *err)
+{
+    const Doc *part;
+    if (!select_part(cli, &part, err))
+        return false;
+    YamlLines lines = yaml_block(cli->arena, part);
+    Strs origins = {0};
+    size_t width = 0;
+    vec_each (line, &lines) {
+        Loc loc = {line->loc.file, str_eq(line->loc.file, CONFIG_DEFAULTS) ? 0 : line->loc.line, 0};
+        const char *origin = loc_text(cli->arena, loc);
+        vec_push(cli->arena, &origins, origin);
+        width = strlen(origin) > width ? strlen(origin) : width;
+    }
+    for (size_t i = 0; i < lines.len; i++) {
+        const char *origin = str_fmt(cli->arena, "%-*s", (int)width, origins.items[i]);
+        printf("%s  %s\n", output_styled(cli->arena, stdout, STYLE_DIM, origin),
+               lines.items[i].text);
+    }
+    return true;
+}
+
+static bool read_assignment(Cli *cli, const char *text, YamlEdits *edits, Err *err)
+{
+    const char *rest;
+    Doc *value;
+    Strs keys = assignment_keys(cli->arena, text, &rest);
+    if (!keys.len || !rest) {
+        (void)err_usage(err, "'%s' has no %s", text, keys.len ? "value" : "key");
+        return err_hint(err, "write SECTION:KEY:VALUE, as in config:build_jobs:8");
+    }
+    if (!assignment_value(cli->arena, rest, &value, err))
+        return false;
+    assignment_edits(cli->arena, keys, value, edits);
+    return true;
+}
+
+static bool run_add(Cli *cli, Err *err)
+{
+    const char *file = cli_value(cli, "file");
+    YamlEdits edits = {0};
+    Doc *doc;
+    if (!cli_expect_operands(cli, !file, SIZE_MAX, err))
+        return false;
+    if (file) {
+        if (!yaml_read_file(cli->arena, file, &doc, err) || !doc_expect_map(doc, file, err))
+            return false;
+        assignment_edits(cli->arena, (Strs){0}, doc, &edits);
+    }
+    vec_each (text, &cli->operands)
+        if (!read_assignment(cli, *text, &edits, err))
+            return false;
+    ConfigEdited edited;
+    if (!config_edit(cli->arena, &cli->workspace->layout, edits, &edited, err))
+        return false;
+    if (edited.changed)
+        notice(cli->notices, "changed %s", edited.file);
+    else
+        notice(cli->notices, "your config already says so");
+    return true;
+}
+
+/* What follows the last key is a key itself, or else an item of a list. */
+static bool run_remove(Cli *cli, Err *err)
+{
+    if (!cli_expect_operands(cli, 1, 1, err))
+        return false;
+    const Layout *layout = &cli->workspace->layout;
+    const char *text = cli->operands.items[0], *rest;
+    Strs keys = assignment_keys(cli->arena, text, &rest), longer = {0};
+    vec_extend(cli->arena, &longer, &keys);
+    if (rest)
+        vec_push(cli->arena, &longer, rest);
+    ConfigEdited edited = {0};
+    if (longer.len && !config_remove(cli->arena, layout, longer, &edited, err))
+        return false;
+    if (!edited.changed && keys.len && rest) {
+        Doc *item;
+        if (!assignment_value(cli->arena, rest, &item, err))
+            return false;
+        YamlEdit edit = {YAML_REMOVE, keys, item};
+        if (!config_edit(cli->arena, layout, (YamlEdits){.items = &edit, .len = 1}, &edited, err))
+            return false;
+    }
+    if (!edited.changed) {
+        (void)err_fail(err, "your config in %s has no %s", layout->config_dir, text);
+        return err_hint(err, "'hpcpkg config blame' shows the file that each setting is in");
+    }
+    notice(cli->notices, "changed %s", edited.file);
+    return true;
+}
+
+static const CliCommand get_command = {
+    .name = "get",
+    .operands = "[SECTION[:KEY...]]",
+    .summary = "Print the config, with all scopes merged",
+    .examples = (const char *const[]){"hpcpkg config get packages",
+                                      "hpcpkg config get config:connect_timeout", NULL},
+    .run = run_get,
+};
+
+static const CliCommand blame_command = {
+    .name = "blame",
+    .operands = "[SECTION[:KEY...]]",
+    .summary = "Print the config with the file and line of each setting",
+    .examples = (const char *const[]){"hpcpkg config blame packages:all", NULL},
+    .run = run_blame,
+};
+
+static const CliCommand add_command = {
+    .name = "add",
+    .operands = "SECTION:KEY:VALUE...",
+    .summary = "Set a value in your config, keeping its comments",
+    .description = "A value that starts with a bracket, a brace or a quote is YAML. Entries of "
+                   "externals, require, prefer, conflict and repos join those that are there.",
+    .options =
+        (const Option[]){
+            {"file", 'f', "FILE", "Add all that this YAML file sets"},
+            {0},
+        },
+    .examples =
+        (const char *const[]){"hpcpkg config add config:build_jobs:16",
+                              "hpcpkg config add packages:all:variants:cuda_arch=90",
+                              "hpcpkg config add 'packages:all:providers:mpi:[mpich]'", NULL},
+    .run = run_add,
+};
+
+static const CliCommand remove_command = {
+    .name = "remove",
+    .operands = "SECTION:KEY[:ITEM]",
+    .summary = "Remove a key, or an item of its list, from your config",
+    .examples = (const char *const[]){"hpcpkg config remove packages:ucx:externals", NULL},
+    .run = run_remove,
+};
+
+const CliCommand config_command = {
+    .name = "config",
+    .summary = "Show or change the configuration",
+    .examples = (const char *const[]){"hpcpkg config blame",
+                                      "hpcpkg config add config:build_jobs:16", NULL},
+    .subcommands = (const CliCommand *const[]){&get_command, &blame_command, &add_command,
+                                               &remove_command, NULL},
+};

@@ -1,0 +1,75 @@
+#include "config/assignment.h"
+
+#include "doc/yaml.h"
+
+#include <ctype.h>
+
+/* Values hold colons too: in URLs, version ranges and AMD target ids. */
+static size_t key_length(const char *text, Strs before)
+{
+    size_t len = 0;
+    while (isalnum((unsigned char)text[len]) || (text[len] && strchr("_-.", text[len])))
+        len++;
+    bool is_version = isdigit((unsigned char)*text) && before.len > 1;
+    return text[len] == ':' && !str_starts(text + len, "://") && !is_version ? len : 0;
+}
+
+Strs assignment_keys(Arena *arena, const char *text, const char **value)
+{
+    Strs keys = {0};
+    for (size_t len; (len = key_length(text, keys)); text += len + 1)
+        vec_push(arena, &keys, str_slice(arena, text, len));
+    text += strspn(text, " ");
+    *value = *text ? text : NULL;
+    return keys;
+}
+
+bool assignment_value(Arena *arena, const char *text, Doc **out, Err *err)
+{
+    *out = doc_new_text(arena, text);
+    if (!*text || !strchr("[{\"'", *text) || yaml_read_text(arena, str_of(text), NULL, out, err))
+        return true;
+    err->loc = (Loc){0};
+    return false;
+}
+
+/* Lists whose entries all apply, so that a new one joins the others. */
+static bool is_list_of_rules(Strs keys)
+{
+    if (keys.len == 1)
+        return str_eq(keys.items[0], "repos");
+    return keys.len == 3 && str_eq(keys.items[0], "packages") &&
+           strs_contain(STRS("externals", "require", "prefer", "conflict"), keys.items[2]);
+}
+
+/* Spack accepts only a list for these. */
+static bool is_list_of_preferences(Strs keys)
+{
+    return keys.len >= 3 && str_eq(keys.items[0], "packages") &&
+           (keys.len == 3 ? strs_contain(STRS("version", "target"), keys.items[2])
+                          : str_eq(keys.items[2], "providers"));
+}
+
+void assignment_edits(Arena *arena, Strs keys, const Doc *value, YamlEdits *out)
+{
+    if (is_list_of_rules(keys) && !(keys.len == 1 && value->kind == DOC_MAP)) {
+        Docs items = doc_items(arena, value);
+        vec_each (item, &items)
+            vec_push(arena, out, (YamlEdit){YAML_APPEND, keys, *item});
+        return;
+    }
+    vec_each (entry, &value->entries) {
+        Strs longer = {0};
+        vec_extend(arena, &longer, &keys);
+        vec_push(arena, &longer, entry->key);
+        assignment_edits(arena, longer, entry->value, out);
+    }
+    if (value->kind == DOC_MAP || value->kind == DOC_NULL)
+        return;
+    if (is_list_of_preferences(keys)) {
+        Doc *list = doc_new(arena, DOC_LIST);
+        list->items = doc_items(arena, value);
+        value = list;
+    }
+    vec_push(arena, out, (YamlEdit){YAML_SET, keys, value});
+}
