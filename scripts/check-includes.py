@@ -51,7 +51,7 @@ def faults() -> Iterator[str]:
             if owner != folder:
                 yield f"{place}: <{header}> belongs to {owner}"
     for _, place, is_own, header in includes("kernels"):
-        if is_own and (ROOT / "src" / header).exists():
+        if is_own and "src" in Path(header).parts:
             yield f"{place}: kernels/ shares nothing with src/"
 
 

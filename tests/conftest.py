@@ -53,4 +53,6 @@ def pytest_unconfigure(config):
     if reporter and not hasattr(config, "workerinput"):
         count = {kind: len(reports) for kind, reports in reporter.stats.items()}
         failed = count.get("failed", 0) + count.get("error", 0)
-        print(f"{count.get('passed', 0)} passed, {failed} failed, {count.get('skipped', 0)} skipped")
+        print(
+            f"{count.get('passed', 0)} passed, {failed} failed, {count.get('skipped', 0)} skipped"
+        )

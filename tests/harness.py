@@ -101,6 +101,8 @@ class Hpcpkg:
 
     def package(self, name, text="", files=None, version="1.0"):
         """A recipe with one version, whose source is a local tarball of `files`."""
-        source = tarball(self.folder / f"sources/{name}-{version}.tar.gz", files or {"README": name})
+        source = tarball(
+            self.folder / f"sources/{name}-{version}.tar.gz", files or {"README": name}
+        )
         head = f'url: file://{source}\nversions: {{"{version}": {sha256(source)}}}\n'
         return self.recipe(name, head + textwrap.dedent(text).lstrip("\n"))

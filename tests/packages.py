@@ -1,0 +1,55 @@
+"""Tiny packages that tests build for real."""
+
+import json
+import re
+import shutil
+import time
+
+import pytest
+from harness import output_of
+
+needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+needs_hipcc = pytest.mark.skipif(not shutil.which("hipcc"), reason="hipcc is not installed")
+
+
+def library_files(name, below=None, value=1):
+    """A library whose function NAME() adds `value` to BELOW(), and a program that prints it."""
+    include, call, link = (
+        (f"#include <{below}.h>\n", f"{below}()", f"-l{below}") if below else ("", "0", "")
+    )
+    return {
+        f"{name}.h": f"int {name}(void);\n",
+        f"{name}.c": f"{include}int {name}(void) {{ return {call} + {value}; }}\n",
+        "main.c": f'#include <stdio.h>\n#include "{name}.h"\nint main(void) {{ printf("%d", {name}()); }}\n',
+        "Makefile": (
+            f"all:\n\t$(CC) -shared -fPIC -o lib{name}.so {name}.c {link} $(EXTRA)\n"
+            f"\t$(CC) -o {name} main.c -L. -l{name}\n"
+            f"install:\n\tinstall -D -t $(PREFIX)/lib lib{name}.so\n"
+            f"\tinstall -D -t $(PREFIX)/include {name}.h\n\tinstall -D -t $(PREFIX)/bin {name}\n"
+        ),
+    }
+
+
+def library(hpcpkg, name, below=None, text="", value=1):
+    depends = f"depends: [{below}]\n" if below else ""
+    return hpcpkg.package(
+        name, f"use: [makefile]\n{depends}{text}", library_files(name, below, value)
+    )
+
+
+def scripted(hpcpkg, name, script, text=""):
+    """A package whose install step is a shell script, with the prefix as $1."""
+    run = json.dumps(["sh", "-ec", f'{script}\ntouch "$1/stamp"', "sh", "${prefix}"])
+    return hpcpkg.package(name, f"{text}\nsteps:\n  install:\n    - run: {run}\n")
+
+
+def dynamic_entry(path, tag):
+    found = re.search(rf"\({tag}\).*\[(.*)\]", output_of("readelf", "-d", path))
+    return found[1].split(":") if found and found[1] else []
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
