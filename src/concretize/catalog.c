@@ -1,0 +1,260 @@
+#include "concretize/catalog.h"
+
+#include "concretize/arch.h"
+
+Package *catalog_package(Catalog *catalog, const char *name)
+{
+    Package *package = map_get(&catalog->packages, name);
+    if (package)
+        return package;
+    package = arena_make(catalog->arena, Package);
+    package->name = name;
+    package->id = catalog->packages.entries.len;
+    package->config = config_package(catalog->problem->config, name);
+    map_put(catalog->arena, &catalog->packages, name, package);
+    return package;
+}
+
+const Recipe *package_recipe(Catalog *catalog, Package *package)
+{
+    if (package->has_recipe || catalog->failed)
+        return package->recipe;
+    package->has_recipe = true;
+    if (!repos_find(catalog->problem->repos, package->name, &package->recipe, catalog->err)) {
+        catalog->failed = true;
+        package->recipe = NULL;
+    }
+    if (package->recipe)
+        vec_each (rule, &package->recipe->variants)
+            if (rule->architectures)
+                map_put(catalog->arena, &catalog->arch_kinds, rule->name, rule);
+    return package->recipe;
+}
+
+bool virtual_is_language(const char *name)
+{
+    return strs_contain(STRS("c", "cxx", "fortran"), name);
+}
+
+bool external_compiles(const Map *attributes, const char *virtual_name)
+{
+    static const char prefix[] = "compilers.";
+    if (virtual_is_language(virtual_name))
+        map_each (entry, attributes)
+            if (str_starts(entry->key, prefix) && str_eq(entry->key + strlen(prefix), virtual_name))
+                return true;
+    return false;
+}
+
+static void add_external_compilers(Catalog *catalog, const char *language, Strs *names)
+{
+    map_each (entry, &catalog->problem->config->packages) {
+        const PackageConfig *config = entry->value;
+        vec_each (external, &config->externals)
+            if (external_compiles(&external->attributes, language))
+                vec_push(catalog->arena, names, entry->key);
+    }
+}
+
+Packages package_providers(Catalog *catalog, Package *package)
+{
+    if (package->has_providers || package_recipe(catalog, package) || catalog->failed)
+        return package->providers;
+    package->has_providers = true;
+    Strs listed = {0}, names = {0};
+    catalog->failed =
+        !repos_providers(catalog->problem->repos, package->name, &listed, catalog->err);
+    vec_extend(catalog->arena, &names, &listed);
+    if (virtual_is_language(package->name))
+        add_external_compilers(catalog, package->name, &names);
+    strs_sort_unique(&names);
+    vec_each (name, &names)
+        vec_push(catalog->arena, &package->providers, catalog_package(catalog, *name));
+    return package->providers;
+}
+
+size_t package_version_rank(const Catalog *catalog, const Package *package, Version version)
+{
+    const PackageConfig *config = package->config;
+    if (!config || !config->versions.len)
+        config = catalog->all;
+    size_t rank = 0;
+    while (config && rank < config->versions.len &&
+           !range_contains(&config->versions.items[rank], version))
+        rank++;
+    return rank;
+}
+
+const Term *package_preferred_values(const Catalog *catalog, const Package *package,
+                                     const char *variant)
+{
+    const PackageConfig *configs[] = {package->config, catalog->all};
+    for (size_t i = 0; i < COUNT_OF(configs); i++) {
+        const Spec *preferred = configs[i] ? configs[i]->variants : NULL;
+        const Term *term = preferred ? spec_term(preferred, variant) : NULL;
+        if (term)
+            return term;
+    }
+    return NULL;
+}
+
+static VariantKind stated_kind(const Recipe *recipe, const Term *term)
+{
+    if (recipe)
+        vec_each (rule, &recipe->variants)
+            if (str_eq(rule->name, term->name) && rule->kind == VARIANT_MULTI)
+                return VARIANT_MULTI;
+    if (term->values.len != 1)
+        return VARIANT_MULTI;
+    return term_is_bool(term) ? VARIANT_BOOL : VARIANT_SINGLE;
+}
+
+static Node *external_node(Catalog *catalog, Package *package, const External *external)
+{
+    Arena *arena = catalog->arena;
+    const Recipe *recipe = package_recipe(catalog, package);
+    Node *node = arena_make(arena, Node);
+    *node = (Node){.name = package->name,
+                   .version = external->version,
+                   .external = external->prefix,
+                   .attributes = external->attributes};
+    const Spec *spec = arch_rewrite(catalog, external->spec);
+    vec_each (term, &spec->terms) {
+        Variant variant = {.name = term->name, .kind = stated_kind(recipe, term)};
+        vec_extend(arena, &variant.values, &term->values);
+        if (term->kind == TERM_VARIANT)
+            vec_push(arena, &node->variants, variant);
+    }
+    return node;
+}
+
+static bool external_is_better(const Catalog *catalog, const Package *package, const External *a,
+                               const External *b)
+{
+    size_t rank_a = package_version_rank(catalog, package, a->version);
+    size_t rank_b = package_version_rank(catalog, package, b->version);
+    if (rank_a != rank_b)
+        return rank_a < rank_b;
+    /* Detected ones keep their order, in which what the PATH gives comes first. */
+    return !a->detected && !b->detected && version_compare(a->version, b->version) > 0;
+}
+
+static void add_externals(Catalog *catalog, Package *package)
+{
+    Candidates *list = &package->candidates;
+    vec_each (external, &package->config->externals) {
+        Candidate candidate = {external_node(catalog, package, external), external, false};
+        vec_push(catalog->arena, list, candidate);
+        size_t at = list->len - 1;
+        for (; at && external_is_better(catalog, package, external, list->items[at - 1].external);
+             at--)
+            list->items[at] = list->items[at - 1];
+        list->items[at] = candidate;
+    }
+}
+
+static bool glibc_suffices(const Catalog *catalog, const char *needed)
+{
+    if (!needed || str_eq(needed, catalog->facts.glibc))
+        return true;
+    return facts_hold(&catalog->facts, "glibc", STRS(str_fmt(catalog->arena, "%s:", needed)));
+}
+
+static bool runs_here(const Catalog *catalog, const Node *node)
+{
+    const Facts *facts = &catalog->facts;
+    return node->external ||
+           (str_eq(node->platform, facts->platform) && str_eq(node->os, facts->os) &&
+            node->target && facts_run_target(facts, node->target) &&
+            glibc_suffices(catalog, node->glibc));
+}
+
+static void add_installs(Catalog *catalog, Package *package)
+{
+    const World *world = &catalog->problem->world;
+    const Nodes *pins = map_get(&catalog->pins, package->name);
+    if (pins)
+        vec_each (pin, pins)
+            vec_push(catalog->arena, &package->candidates, (Candidate){*pin, NULL, true});
+    Nodes installs = {0};
+    if (world->reusable && !catalog->failed)
+        catalog->failed = !world->reusable(world->context, package->name, &installs, catalog->err);
+    vec_each (install, &installs) {
+        bool is_pinned = false;
+        for (size_t i = 0; pins && i < pins->len; i++)
+            is_pinned |= str_eq(pins->items[i]->hash, (*install)->hash);
+        if (!is_pinned && !(*install)->external && runs_here(catalog, *install))
+            vec_push(catalog->arena, &package->candidates, (Candidate){.node = *install});
+    }
+}
+
+Candidates package_candidates(Catalog *catalog, Package *package)
+{
+    if (!package->has_candidates) {
+        package->has_candidates = true;
+        if (package->config)
+            add_externals(catalog, package);
+        add_installs(catalog, package);
+    }
+    return package->candidates;
+}
+
+/* The entry of config that decides: the package's own, a virtual's that it provides, or `all`. */
+static const PackageConfig *buildable_setting(Catalog *catalog, Package *package)
+{
+    if (package->config && package->config->buildable)
+        return package->config;
+    vec_each (rule, &package->recipe->provides) {
+        const PackageConfig *config = catalog_package(catalog, rule->spec->name)->config;
+        if (config && config->buildable)
+            return config;
+    }
+    return catalog->all;
+}
+
+const char *package_unbuildable(Catalog *catalog, Package *package, Loc *loc)
+{
+    const Recipe *recipe = package_recipe(catalog, package);
+    *loc = (Loc){.file = recipe ? recipe->path : NULL};
+    if (!recipe)
+        return "it has no recipe";
+    if (recipe->external_only)
+        return "it only comes as an external";
+    const PackageConfig *config = buildable_setting(catalog, package);
+    if (config && config->buildable == BUILDABLE_NO) {
+        *loc = config->buildable_loc;
+        return "config sets buildable: false";
+    }
+    return recipe->versions.len ? NULL : "its recipe lists no version";
+}
+
+bool catalog_pin(Catalog *catalog, Node *install)
+{
+    Arena *arena = catalog->arena;
+    Nodes nodes = node_closure(arena, install, DEP_RUNTIME, DEP_RUNTIME);
+    vec_push(arena, &nodes, install);
+    vec_each (at, &nodes) {
+        Node *node = *at;
+        if (!runs_here(catalog, node)) {
+            err_record(
+                catalog->err, ERR_NO_SOLUTION, (Loc){0},
+                "%s was built for %s-%s with glibc %s, and cannot run on %s-%s with glibc %s",
+                node_label(arena, node), node->os, node->target, node->glibc ? node->glibc : "none",
+                catalog->facts.os, catalog->facts.target,
+                catalog->facts.glibc ? catalog->facts.glibc : "none");
+            return err_hint(catalog->err, "ask for %s@%s without the hash, to build it for here",
+                            install->name, install->version.text);
+        }
+        Nodes *pins = map_get(&catalog->pins, node->name);
+        if (!pins) {
+            pins = arena_make(arena, Nodes);
+            map_put(arena, &catalog->pins, node->name, pins);
+        }
+        bool known = false;
+        vec_each (pin, pins)
+            known |= str_eq((*pin)->hash, node->hash);
+        if (!known)
+            vec_push(arena, pins, node);
+    }
+    return true;
+}

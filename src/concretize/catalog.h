@@ -1,0 +1,62 @@
+/* What is known of each name before any solving: its recipe, config, externals and installs. */
+#pragma once
+
+#include "concretize/concretize.h"
+
+/* A way to have a package without building it. */
+typedef struct {
+    Node *node;
+    const External *external; /* NULL for an install, and for the external of a pinned install */
+    bool pinned;              /* by a /hash of the request, or linked by such an install */
+} Candidate;
+typedef VEC(Candidate) Candidates;
+
+typedef struct Package Package;
+typedef VEC(Package *) Packages;
+
+struct Package {
+    const char *name;
+    size_t id;                   /* dense */
+    const PackageConfig *config; /* or NULL */
+
+    /* Found when first asked for. */
+    bool has_recipe, has_providers, has_candidates;
+    const Recipe *recipe;
+    Packages providers;
+    Candidates candidates;
+};
+
+typedef struct {
+    Arena *arena;
+    const Problem *problem;
+    Facts facts;              /* with the target that the request chose */
+    const PackageConfig *all; /* or NULL */
+    Map packages;
+    Map pins;       /* name to Nodes */
+    Map arch_kinds; /* name of a variant to a rule that makes it hold architectures */
+    Strs native[3]; /* by GpuKind */
+    bool has_native[3];
+    Strs all_archs[3]; /* what `all` stands for, once that is known */
+    Err *err;
+    bool failed; /* the first failure stays in `err`; later look-ups find nothing */
+} Catalog;
+
+Package *catalog_package(Catalog *catalog, const char *name);
+/* NULL for a virtual, or a package that has only externals or installs. */
+const Recipe *package_recipe(Catalog *catalog, Package *package);
+/* Sorted by name. Only a virtual has any. */
+Packages package_providers(Catalog *catalog, Package *package);
+/* Best first. */
+Candidates package_candidates(Catalog *catalog, Package *package);
+/* Why it cannot be built, or NULL if it can. */
+const char *package_unbuildable(Catalog *catalog, Package *package, Loc *loc);
+/* The first of config's preferred ranges that holds the version; past the last if none does. */
+size_t package_version_rank(const Catalog *catalog, const Package *package, Version version);
+/* The values that config prefers for a variant, or NULL. */
+const Term *package_preferred_values(const Catalog *catalog, const Package *package,
+                                     const char *variant);
+/* Whether an external names a compiler for this language. */
+bool external_compiles(const Map *attributes, const char *virtual_name);
+bool virtual_is_language(const char *name);
+/* Makes an install, and all that it links and runs, candidates whatever else may be reused. */
+bool catalog_pin(Catalog *catalog, Node *install);

@@ -1,0 +1,16 @@
+/* The best model of the formula as it stands. Every choice is pinned by an assumption, so the
+ * answer does not depend on CaDiCaL's heuristics. */
+#pragma once
+
+#include "concretize/prefer.h"
+
+/* An option that is assumed. */
+typedef struct {
+    Lit lit;
+    const Choice *choice;
+    size_t option;
+} Pin;
+typedef VEC(Pin) Pins;
+
+/* False if `hard` cannot hold; sat_blames then tells which of those had a part in it. */
+bool optimize(Solver *solver, Lits hard, Choices choices, Pins *out);

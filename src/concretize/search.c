@@ -1,0 +1,85 @@
+#include "concretize/search.h"
+
+#include "concretize/arch.h"
+#include "concretize/lemma.h"
+#include "concretize/reason.h"
+#include "concretize/request.h"
+#include "concretize/round.h"
+#include "concretize/walk.h"
+#include "concretize/widen.h"
+
+/* What a request names with `^` may lie where the defaults do not lead. */
+static void widen_to_requested(Solver *solver)
+{
+    VEC(Doubt) missing = {0};
+    vec_each (unit, &solver->units)
+        if ((*unit)->is_sought && !(*unit)->seen)
+            vec_push(solver->arena, &missing, (Doubt){.unit = *unit});
+    if (missing.len)
+        widen(solver, missing.items, missing.len);
+}
+
+Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
+{
+    Solver *solver = arena_make(catalog->arena, Solver);
+    *solver = (Solver){.arena = catalog->arena,
+                       .catalog = catalog,
+                       .facts = &catalog->facts,
+                       .sat = sat_new(catalog->arena),
+                       .requests = requests,
+                       .explaining = explaining};
+    request_encode(solver);
+    walk_from(solver, solver->roots);
+    widen_to_requested(solver);
+    return solver;
+}
+
+void solver_free(Solver *solver)
+{
+    if (solver)
+        sat_free(solver->sat);
+}
+
+Lits search_hard_assumptions(Solver *solver)
+{
+    Lits hard = round_guards(solver);
+    vec_each (reason, &solver->reasons)
+        vec_push(solver->arena, &hard,
+                 (*reason)->is_lifted ? -(*reason)->selector : (*reason)->selector);
+    return hard;
+}
+
+/* Whether the failure rests on a doubt that more packages could settle. */
+static bool widen_after_failure(Solver *solver)
+{
+    VEC(Doubt) blamed = {0};
+    vec_each (doubt, &solver->doubts)
+        if (sat_blames(solver->sat, doubt->guard))
+            vec_push(solver->arena, &blamed, *doubt);
+    return blamed.len && widen(solver, blamed.items, blamed.len);
+}
+
+bool search(Solver *solver, Lits extra, Pins *pins)
+{
+    Choices choices = {0};
+    for (bool has_choices = false; !solver->catalog->failed;) {
+        while (solver->is_stale || !has_choices) {
+            round_begin(solver);
+            choices = prefer_choices(solver);
+            has_choices = true;
+        }
+        Lits hard = search_hard_assumptions(solver);
+        vec_extend(solver->arena, &hard, &extra);
+        if (!optimize(solver, hard, choices, pins)) {
+            if (!widen_after_failure(solver))
+                return false;
+        } else if (walk_follow_model(solver)) {
+            has_choices = false;
+        } else if (!lemmas_learn(solver) && !arch_learn_fallback(solver)) {
+            if (!walk_mend_order(solver))
+                return !solver->catalog->failed;
+            has_choices = false;
+        }
+    }
+    return false;
+}

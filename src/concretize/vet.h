@@ -1,0 +1,10 @@
+/* Checking the words of requests, where a plain look is enough to say what is wrong. */
+#pragma once
+
+#include "concretize/catalog.h"
+
+/* Sets the catalog's target and pins, and gives copies of the requests in which every spec has a
+ * name. Unknown packages, variants, values and versions end here. */
+bool vet_requests(Catalog *catalog, Specs requests, Specs *out, Err *err);
+/* Fails if no package of the graph has a variant that a request gives with `++` or `==`. */
+bool vet_broadcasts(Catalog *catalog, Specs requests, const Graph *graph, Err *err);
