@@ -1,0 +1,95 @@
+use: [autotools, cuda, rocm]
+summary: OpenFabrics Interfaces, one API over many networks
+homepage: https://ofiwg.github.io/libfabric
+license: BSD-2-Clause OR GPL-2.0-only
+url: https://github.com/ofiwg/libfabric/releases/download/v${version}/libfabric-${version}.tar.bz2
+versions:
+  "2.4.0": 13f508e1d770c44f872c4117d9bcbfc102dc9d7532d3292455e0e0e5ef7b3bba
+  "2.3.1": 2e939f17ce4d30a999d0445f741d3055b19dfd894eff70450e23470fe774f35a
+  "2.3.0": 1d18fce868f8fef68b42fccd1f5df2555369739e8cb7c148532a0529a308eb09
+  "2.2.0": ff6d05240b4a9753bb3d1eaf962f5a06205038df5142374a6ef40f931bb55ecc
+  "2.1.0": 97df312779e2d937246d2f46385b700e0958ed796d6fed7aae77e2d18923e19f
+
+variants:
+  fabrics:
+    values: [cxi, efa, lnx, mrail, rxd, rxm, shm, sockets, tcp, ucx, udp, verbs, xpmem]
+    default: [rxm, shm, sockets, tcp, udp]
+    multi: true
+    help: Providers
+  gdrcopy: Copy small messages to and from GPU memory with GDRCopy
+  debug: Build for debugging
+conflicts:
+  "+gdrcopy ~cuda": GDRCopy works on CUDA memory
+
+build_depends: [pkgconfig]
+device_code: none
+autotools:
+  enable:
+    static: false
+    debug: +debug
+    cxi: false
+    efa: false
+    lnx: fabrics=lnx
+    mrail: fabrics=mrail
+    rxd: fabrics=rxd
+    rxm: fabrics=rxm
+    shm: fabrics=shm
+    sockets: fabrics=sockets
+    tcp: fabrics=tcp
+    ucx: false
+    udp: fabrics=udp
+    verbs: false
+    xpmem: false
+    lpp: false
+    opx: false
+    psm2: false
+    psm3: false
+    sm2: false
+    usnic: false
+  with:
+    cuda: false
+    gdrcopy: false
+    rocr: false
+    dsa: false
+    lttng: false
+    neuron: false
+    synapseai: false
+    uring: false
+    ze: false
+
+when:
+  "fabrics=verbs":
+    depends: [rdma-core]
+    autotools: {enable: {verbs: "${^rdma-core.prefix}"}}
+  "fabrics=efa":
+    depends: [rdma-core]
+    autotools: {enable: {efa: "${^rdma-core.prefix}"}}
+  "fabrics=ucx":
+    depends: [ucx]
+    autotools: {enable: {ucx: "${^ucx.prefix}"}}
+  "fabrics=xpmem":
+    depends: [xpmem]
+    autotools: {enable: {xpmem: "${^xpmem.prefix}"}}
+  "fabrics=cxi":
+    depends: [libcxi]
+    autotools: {enable: {cxi: "${^libcxi.prefix}"}}
+  "+cuda":
+    depends: [nvml]
+    link_only: ["${^nvml.stubs}"]
+    variants:
+      cuda_dlopen:
+        default: true
+        help: Open the driver at run time, so that the library loads on a node that has none
+    autotools:
+      enable: {cuda-dlopen: +cuda_dlopen}
+      with: {cuda: "${^cuda.prefix}"}
+  "+gdrcopy":
+    depends: [gdrcopy]
+    autotools: {with: {gdrcopy: "${^gdrcopy.prefix}"}}
+  "+rocm":
+    depends: [hsa-rocr-dev]
+    autotools: {with: {rocr: "${^hsa-rocr-dev.prefix}"}}
+
+steps:
+  check:
+    - run: ["${prefix}/bin/fi_info", --list]

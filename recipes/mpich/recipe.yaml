@@ -1,0 +1,90 @@
+use: [autotools, cuda, rocm]
+summary: The MPICH implementation of the Message Passing Interface
+homepage: https://www.mpich.org
+license: mpich2
+url: https://www.mpich.org/static/downloads/${version}/mpich-${version}.tar.gz
+versions:
+  "5.0.0": e9350e32224283e95311f22134f36c98e3cd1c665d17fae20a6cc92ed3cffe11
+  "4.3.2": 47d774587a7156a53752218c811c852e70ac44db9c502dc3f399b4cb817e3818
+  "4.3.1": acc11cb2bdc69678dc8bba747c24a28233c58596f81f03785bf2b7bb7a0ef7dc
+  "4.3.0": 5e04132984ad83cab9cc53f76072d2b5ef5a6d24b0a9ff9047a8ff96121bcc63
+  "4.2.3": 7a019180c51d1738ad9c5d8d452314de65e828ee240bcb2d1f80de9a65be88a8
+
+variants:
+  device: {values: [ch4, ch3], default: ch4, help: The communication layer}
+  netmod: {values: [ofi, ucx, tcp], default: ofi, help: The network module}
+  pmi: {values: [default, pmi2, pmix], default: default, help: How ranks reach their launcher}
+  hydra: {default: true, help: The Hydra launcher}
+  fortran: {default: true, help: The Fortran bindings}
+  romio: {default: true, help: MPI-IO}
+  hwloc: {default: true, help: Use the hwloc package and not the copy that comes with the source}
+  xpmem: Map other processes' memory with XPMEM
+  wrapperrpath: {default: true, help: mpicc gives programs an RPATH}
+conflicts:
+  "+cuda +rocm": MPICH has one GPU back end in a build
+  "device=ch4 netmod=tcp": ch4 reaches TCP through netmod=ofi or netmod=ucx
+  "pmi=pmix +hydra": Hydra is no PMIx server
+
+build_depends: [pkgconfig, "python@3:"]
+vars:
+  mpicc: "${prefix}/bin/mpicc"
+  mpicxx: "${prefix}/bin/mpicxx"
+  mpifort: "${prefix}/bin/mpifort"
+  mpiexec: "${prefix}/bin/mpiexec"
+# In a build these names are the compiler wrappers, so mpicc gets the dependent's compiler and flags.
+dependent_env: {MPICH_CC: cc, MPICH_CXX: c++, MPICH_FC: f95}
+
+autotools:
+  enable:
+    static: false
+    fortran: +fortran
+    romio: +romio
+    wrapper-dl-type: none
+  with:
+    device: "${device}:${netmod}"
+    pm: "no"
+    hwloc: embedded
+    cuda: false
+    hip: false
+    ze: false
+    hcoll: false
+    slurm: false
+    xpmem: false
+
+when:
+  "@:4": {provides: ["mpi@:4.0"]}
+  "@5:": {provides: ["mpi@:5.0"]}
+  "+fortran": {build_depends: [fortran]}
+  "+hydra": {autotools: {with: {pm: hydra}}}
+  "+wrapperrpath": {autotools: {enable: {wrapper-dl-type: rpath}}}
+  "device=ch3":
+    requires: [netmod=tcp]
+    conflicts:
+      "+cuda or +rocm": only device=ch4 handles GPU memory
+      "pmi=pmix": only device=ch4 speaks PMIx
+    autotools: {with: {device: "ch3:nemesis:tcp"}}
+  "netmod=ofi":
+    depends: ["libfabric@1.5:"]
+    autotools: {with: {libfabric: "${^libfabric.prefix}"}}
+  "netmod=ucx":
+    depends: [ucx]
+    autotools: {with: {ucx: "${^ucx.prefix}"}}
+  "pmi=pmi2": {autotools: {with: {pmi: pmi2}}}
+  "pmi=pmix":
+    depends: [pmix]
+    autotools: {with: {pmix: "${^pmix.prefix}"}}
+  "+hwloc":
+    depends: ["hwloc@2:"]
+    autotools: {with: {hwloc: "${^hwloc.prefix}"}}
+  "+xpmem":
+    depends: [xpmem]
+    autotools: {with: {xpmem: "${^xpmem.prefix}"}}
+  # The kernels are those of yaksa, the datatype engine that comes with the source.
+  "+cuda":
+    autotools: {with: {cuda: "${^cuda.prefix}", cuda-sm: "${cuda_arch | join ','}"}}
+  "+rocm":
+    autotools: {with: {hip: "${^hip.prefix}", hip-sm: "${amdgpu_target | join ','}"}}
+
+steps:
+  check:
+    - run: ["${prefix}/bin/mpichversion"]

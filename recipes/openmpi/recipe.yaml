@@ -1,0 +1,141 @@
+use: [autotools, cuda, rocm]
+summary: The Open MPI implementation of the Message Passing Interface
+homepage: https://www.open-mpi.org
+license: BSD-3-Clause-Open-MPI
+url: https://download.open-mpi.org/release/open-mpi/v${version | upto 2}/openmpi-${version}.tar.bz2
+versions:
+  "5.0.10": 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6
+  "5.0.9": dfb72762531170847af3e4a0f21d77d7b23cf36f67ce7ce9033659273677d80b
+  "5.0.8": 53131e1a57e7270f645707f8b0b65ba56048f5b5ac3f68faabed3eb0d710e449
+  "5.0.7": 119f2009936a403334d0df3c0d74d5595a32d99497f9b1d41e90019fee2fc2dd
+  "5.0.6": bd4183fcbc43477c254799b429df1a6e576c042e74a2d2f8b37d537b2ff98157
+
+provides: ["mpi@:3.1"]
+variants:
+  fabrics:
+    values: [none, cma, ofi, ucc, ucx, xpmem]
+    groups: [[none], [cma, ofi, ucc, ucx, xpmem]]
+    default: [cma, ucx]
+    multi: true
+    help: Transports and collectives, besides TCP and shared memory
+  schedulers:
+    values: [none, slurm, sge]
+    groups: [[none], [slurm, sge]]
+    default: [slurm]
+    multi: true
+    help: Batch systems whose allocations mpirun launches into
+  fortran: {default: true, help: The Fortran bindings}
+  openshmem: OpenSHMEM, over UCX
+  romio: ROMIO for MPI-IO, besides Open MPI's own
+  ipv6: IPv6
+  static: Build static libraries too
+  debug: Build for debugging
+  wrapper-rpath: {default: true, help: mpicc gives programs an RPATH}
+  internal-hwloc: Use the hwloc that comes with the source
+  internal-libevent: Use the libevent that comes with the source
+  internal-pmix: Use the PMIx and PRRTE that come with the source
+conflicts:
+  "+internal-hwloc ~internal-pmix": PMIx and Open MPI have to use the same hwloc
+  "+internal-libevent ~internal-pmix": PMIx and Open MPI have to use the same libevent
+  "@:4 +rocm": ROCm support came with Open MPI 5
+
+build_depends: [pkgconfig, perl]
+device_code: none
+vars:
+  mpicc: "${prefix}/bin/mpicc"
+  mpicxx: "${prefix}/bin/mpicxx"
+  mpifort: "${prefix}/bin/mpifort"
+  mpiexec: "${prefix}/bin/mpiexec"
+# In a build these names are the compiler wrappers, so mpicc gets the dependent's compiler and flags.
+dependent_env: {OMPI_CC: cc, OMPI_CXX: c++, OMPI_FC: f95}
+
+autotools:
+  enable:
+    static: +static
+    debug: +debug
+    ipv6: +ipv6
+    io-romio: +romio
+    mpi-fortran: +fortran
+    oshmem: +openshmem
+    wrapper-rpath: +wrapper-rpath
+    wrapper-runpath: false
+    sphinx: false
+  with:
+    hwloc: internal
+    libevent: internal
+    pmix: internal
+    prrte: internal
+    cma: fabrics=cma
+    ofi: false
+    ucc: false
+    ucx: false
+    xpmem: false
+    cuda: false
+    rocm: false
+    cray-xpmem: false
+    gpfs: false
+    hcoll: false
+    ime: false
+    knem: false
+    libnl: false
+    lustre: false
+    memkind: false
+    portals4: false
+    psm2: false
+    pvfs2: false
+    udreg: false
+    ugni: false
+    usnic: false
+
+when:
+  "+fortran": {build_depends: [fortran]}
+  "+openshmem": {requires: [fabrics=ucx]}
+  "~internal-hwloc":
+    depends: ["hwloc@2:"]
+    autotools: {with: {hwloc: "${^hwloc.prefix}"}}
+  "~internal-libevent":
+    depends: ["libevent@2.0.21:"]
+    autotools: {with: {libevent: "${^libevent.prefix}"}}
+  "~internal-pmix":
+    # The series that Open MPI 5 is released with.
+    depends: ["pmix@4.2.4:5", prrte@3]
+    autotools: {with: {pmix: "${^pmix.prefix}", prrte: "${^prrte.prefix}"}}
+    when:
+      "schedulers=slurm": {depends: [prrte schedulers=slurm]}
+      "schedulers=sge": {depends: [prrte schedulers=sge]}
+  "+internal-pmix":
+    depends: [zlib-api]
+    autotools:
+      with:
+        zlib: "${^zlib-api.prefix}"
+        slurm: schedulers=slurm
+        sge: schedulers=sge
+        alps: false
+        libev: false
+        lsf: false
+        munge: false
+        pbs: false
+        tm: false
+        zlibng: false
+  "fabrics=ucx":
+    depends: ["ucx@1.9: +thread_multiple"]
+    autotools: {with: {ucx: "${^ucx.prefix}"}}
+  "fabrics=ofi":
+    depends: [libfabric]
+    autotools: {with: {ofi: "${^libfabric.prefix}"}}
+  "fabrics=ucc":
+    depends: [ucc]
+    autotools: {with: {ucc: "${^ucc.prefix}"}}
+  "fabrics=xpmem":
+    depends: [xpmem]
+    autotools: {with: {xpmem: "${^xpmem.prefix}"}}
+  "+cuda":
+    autotools:
+      # It insists on include/cuda.h, which some toolkits have only under targets/.
+      with: {cuda: "${^cuda.includedir | sub '/include$' ''}", cuda-libdir: "${^cuda.stubs}"}
+  "+rocm":
+    autotools: {with: {rocm: "${^hip.prefix}"}}
+
+steps:
+  check:
+    - run: ["${prefix}/bin/ompi_info"]

@@ -1,0 +1,138 @@
+use: [autotools, cuda, rocm]
+summary: Unified Communication X, point-to-point transports for networks and GPUs
+homepage: https://openucx.org
+license: BSD-3-Clause
+url: https://github.com/openucx/ucx/releases/download/v${version}/ucx-${version}.tar.gz
+versions:
+  "1.20.0": 7c8a6093cada179aa1d851b83625e3b25ed5658966e309de5118c27a038c7ef9
+  "1.19.1": dea5d821fce05b6ffe175a74e6e148386dd85791409fc71242f3d1369100fd8a
+  "1.19.0": 9af07d55281059542f20c5b411db668643543174e51ac71f53f7ac839164f285
+  "1.18.1": 8018dd75f11b5e8d6e57dcdb5b798d2c1f000982c353efde1f3170025c6c3b4c
+  "1.18.0": fa75070f5fa7442731b4ef5fc9549391e147ed3d859afeb1dad2d4513b39dc33
+  "1.17.0": 34658e282f99f89ce7a991c542e9727552734ac6ad408c52f22b4c2653b04276
+  "1.16.0": f73770d3b583c91aba5fb07557e655ead0786e057018bfe42f0ebe8716e9d28c
+  "1.15.0": 4b202087076bc1c98f9249144f0c277a8ea88ad4ca6f404f94baa9cb3aebda6d
+  "1.14.1": baa0634cafb269a3112f626eb226bcd2ca8c9fcf0fec3b8e2a3553baad5f77aa
+  "1.14.0": 9bd95e2059de5dece9dddd049aacfca3d21bfca025748a6a0b1be4486e28afdd
+  "1.13.1": efc37829b68e131d2acc82a3fd4334bfd611156a756837ffeb650ab9a9dd3828
+  "1.13.0": 8a3881f21fe2788113789f5bae1c8174e931f7542de0a934322a96ef354e5e3d
+  "1.12.1": 40b447c8e7da94a253f2828001b2d76021eb4ad39647107d433d62d61e18ae8e
+  "1.12.0": 93e994de2d1a4df32381ea92ba4c98a249010d1720eb0f6110dc72c9a7d25db6
+
+variants:
+  verbs: {default: "host=infiniband", help: InfiniBand and RoCE}
+  rdmacm: Connect through the RDMA connection manager
+  rc: The reliable-connection transport of verbs
+  ud: The unreliable-datagram transport of verbs
+  dc: The dynamically connected transport of verbs
+  mlx5_dv: Drive NVIDIA's adapters directly
+  dm: Use the adapter's own memory
+  ib_hw_tm: Match tags in the adapter
+  cma: {default: true, help: Copy between processes with cross-memory attach}
+  gdrcopy: Copy small messages to and from GPU memory with GDRCopy
+  xpmem: Map other processes' memory with XPMEM
+  thread_multiple: {default: true, help: Allow calls from several threads at once}
+  openmp: {default: true, help: Threads in ucx_perftest}
+  optimizations: Tune for the build machine's CPU, whatever the target
+  opt: {values: ["0", "1", "2", "3"], default: "3", help: The compiler's optimisation level}
+  assertions: Check internal assertions
+  debug: Build for debugging
+  logging: Keep the debug and trace levels of the log
+  parameter_checking: Check the arguments of calls
+  libs: {values: [shared, static], default: [shared], multi: true, help: Kinds of library}
+conflicts:
+  "+gdrcopy ~cuda": GDRCopy works on CUDA memory
+  "+gdrcopy +rocm": UCX's ROCm transport does not build with GDRCopy
+
+build_depends: [pkgconfig]
+# Only ucx_perftest has kernels, from 1.20 on.
+device_code: none
+autotools:
+  enable:
+    shared: libs=shared
+    static: libs=static
+    mt: +thread_multiple
+    cma: +cma
+    openmp: +openmp
+    optimizations: +optimizations
+    compiler-opt: "${opt}"
+    assertions: +assertions
+    debug: +debug
+    logging: +logging
+    params-check: +parameter_checking
+    doxygen-doc: false
+  with:
+    verbs: false
+    rdmacm: false
+    rc: +rc
+    ud: +ud
+    dc: +dc
+    dm: +dm
+    ib-hw-tm: +ib_hw_tm
+    cuda: false
+    rocm: false
+    gdrcopy: false
+    xpmem: false
+    bfd: false
+    fuse3: false
+    go: false
+    java: false
+    knem: false
+    ugni: false
+  # A warning from a compiler newer than the release must not stop the build.
+  args: [CFLAGS=-Wno-error, CXXFLAGS=-Wno-error]
+
+when:
+  "@:1.14":
+    variants:
+      numa: {default: true, help: Place memory with libnuma}
+    autotools: {enable: {numa: +numa}}
+    when:
+      "+numa": {depends: [numactl]}
+  "@:1.17": {autotools: {with: {mlx5-dv: +mlx5_dv}}}
+  "@1.16:": {autotools: {with: {mad: false, ze: false}}}
+  "@1.18:": {autotools: {with: {mlx5: +mlx5_dv}}}
+  "~verbs":
+    conflicts:
+      "+rdmacm or +rc or +ud or +dc or +mlx5_dv or +dm or +ib_hw_tm": it is a feature of +verbs
+  "+verbs":
+    variants:
+      rdmacm: {default: true}
+      rc: {default: true}
+      ud: {default: true}
+      dc: {default: true}
+      mlx5_dv: {default: true}
+      dm: {default: true}
+      ib_hw_tm: {default: true}
+    depends: [rdma-core]
+    autotools: {with: {verbs: "${^rdma-core.prefix}"}}
+    when:
+      "+rdmacm": {autotools: {with: {rdmacm: "${^rdma-core.prefix}"}}}
+  "+cuda":
+    depends: [nvml]
+    link_only: ["${^nvml.stubs}"]
+    autotools: {with: {cuda: "${^cuda.prefix}"}}
+    when:
+      "@1.20:":
+        autotools:
+          with: {nvcc-gencode: "${cuda_gencode | join ' '}"}
+          args: ["NVCC=${^cuda.nvcc}"]
+  "+gdrcopy":
+    depends: [gdrcopy]
+    autotools: {with: {gdrcopy: "${^gdrcopy.prefix}"}}
+  "+rocm":
+    depends: [hsa-rocr-dev]
+    autotools: {with: {rocm: "${^hsa-rocr-dev.prefix}"}}
+  "+xpmem":
+    depends: [xpmem]
+    autotools: {with: {xpmem: "${^xpmem.prefix}"}}
+  # configure only warns when it cannot use ROCm, verbs or XPMEM, so their modules are looked for.
+  "libs=shared":
+    when:
+      "+rocm": {steps: {after_install: [{run: [ls, "${prefix}/lib/ucx/libuct_rocm.so"]}]}}
+      "+verbs": {steps: {after_install: [{run: [ls, "${prefix}/lib/ucx/libuct_ib.so"]}]}}
+      "+xpmem": {steps: {after_install: [{run: [ls, "${prefix}/lib/ucx/libuct_xpmem.so"]}]}}
+
+steps:
+  check:
+    - run: ["${prefix}/bin/ucx_info", -v]
