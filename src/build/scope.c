@@ -41,15 +41,23 @@ static bool add_cmake_args(const Scope *scope, Strs *out, Err *err)
     return true;
 }
 
-static void add_autotools_args(const Scope *scope, Strs *out)
+/* A switch is --ON-name or --OFF-name, and a value --ON-name=VALUE. */
+static bool add_autotools_args(const Scope *scope, const Settings *settings, const char *on,
+                               const char *off, Strs *out, Err *err)
 {
     Arena *arena = scope->arena;
-    vec_each (feature, &scope->rules.autotools_enable)
-        vec_push(arena, out,
-                 str_fmt(arena, "--%s-%s", feature->on ? "enable" : "disable", feature->name));
-    vec_each (package, &scope->rules.autotools_with)
-        vec_push(arena, out,
-                 str_fmt(arena, "--%s-%s", package->on ? "with" : "without", package->name));
+    vec_each (setting, settings) {
+        Strs values = {0};
+        if (!scope_expand_all(scope, &setting->values, &values, err))
+            return false;
+        if (setting->test)
+            vec_push(arena, out, str_fmt(arena, "--%s-%s", setting->on ? on : off, setting->name));
+        else if (values.len)
+            vec_push(
+                arena, out,
+                str_fmt(arena, "--%s-%s=%s", on, setting->name, strs_join(arena, values, ",")));
+    }
+    return true;
 }
 
 /* The GPU mixins state settings for every build system; only those of the one in use count. */
@@ -59,9 +67,12 @@ static bool assemble_args(const Scope *scope, Strs *out, Err *err)
     if (!scope_property(scope, "build_system", &system, err) ||
         (strs_contain(system, "cmake") && !add_cmake_args(scope, out, err)))
         return false;
-    if (strs_contain(system, "autotools"))
-        add_autotools_args(scope, out);
-    return scope_expand_all(scope, &scope->rules.args, out, err);
+    const BuildRules *rules = &scope->rules;
+    if (strs_contain(system, "autotools") &&
+        !(add_autotools_args(scope, &rules->autotools_enable, "enable", "disable", out, err) &&
+          add_autotools_args(scope, &rules->autotools_with, "with", "without", out, err)))
+        return false;
+    return scope_expand_all(scope, &rules->args, out, err);
 }
 
 static Strs prefix_path(const Scope *scope)

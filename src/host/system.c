@@ -52,6 +52,8 @@ Strs system_probes(Arena *arena, const char *root)
         (file_is_dir(path_join(arena, root, "opt/cray")) &&
          dir_glob(arena, root, "{lib64,usr/lib64}/libcxi.so*").len))
         vec_push(arena, &probes, "slingshot");
+    if (dir_glob(arena, root, "sys/class/infiniband/*").len)
+        vec_push(arena, &probes, "infiniband");
     return probes;
 }
 

@@ -210,3 +210,27 @@ def test_numactl_from_its_real_tarball(hpcpkg):
     shown = subprocess.run([numactl, "--show"], capture_output=True, text=True, check=False)
     assert "physcpubind:" in shown.stdout
     assert f"{hpcpkg.prefix('numactl')}/lib/libnuma.so.1" in output_of("ldd", numactl)
+
+
+def test_configure_options_are_switches_or_take_values(hpcpkg):
+    text = """
+        use: [autotools]
+        variants:
+          fast: Go fast
+          nets: {values: [ib, tcp], default: none, multi: true}
+        autotools:
+          enable: {fast: +fast, nets: "${nets}", level: "3"}
+          with: {home: false, other: false}
+        when:
+          "+fast": {autotools: {with: {home: "/opt/${version}"}}}
+        """
+    hpcpkg.package("tool", text)
+
+    def options(*spec):
+        lines = hpcpkg("install", "--dry-run", "tool", *spec).stdout.splitlines()
+        return " ".join(next(line for line in lines if "./configure" in line).split()[-5:])
+
+    assert options().endswith(" --disable-fast --enable-level=3 --without-home --without-other")
+    assert options("+fast", "nets=ib,tcp") == (
+        "--enable-fast --enable-nets=ib,tcp --enable-level=3 --with-home=/opt/1.0 --without-other"
+    )
