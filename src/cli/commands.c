@@ -16,6 +16,7 @@
     X(verify) \
     X(logs) \
     X(reindex) \
+    X(diff) \
     X(list) \
     X(info) \
     X(import) \

@@ -1,0 +1,157 @@
+#include "cli/output.h"
+#include "cli/query.h"
+#include "cli/solve.h"
+#include "spec/graph_diff.h"
+#include "spec/graph_json.h"
+
+static bool is_graph_file(const char *word)
+{
+    return str_ends(word, ".json");
+}
+
+static bool read_root(Cli *cli, const char *path, const Node **out, Err *err)
+{
+    Doc *doc;
+    Graph graph;
+    if (!json_read_file(cli->arena, path, &doc, err) ||
+        !graph_read_json(cli->arena, doc, NULL, &graph, err))
+        return false;
+    if (graph.roots.len != 1)
+        return err_at(err, (Loc){.file = path}, "this graph has %zu roots, and diff compares one",
+                      graph.roots.len);
+    *out = graph.roots.items[0];
+    return true;
+}
+
+/* The one install that matches, even if its recipe has changed since; or else the solver's answer.
+ */
+static bool find_or_solve(Cli *cli, Spec *spec, const Node **out, Err *err)
+{
+    Specs specs = {.items = &spec, .len = 1};
+    ResolveOptions options;
+    Installs installs = {0};
+    Graph graph;
+    if (!solve_options(cli, &options, err) ||
+        ((spec->hash || options.reuse != REUSE_NEVER) && !query_any(cli, specs, &installs, err)))
+        return false;
+    if (installs.len > 1) {
+        (void)err_usage(err, "'%s' matches %zu installs", spec_format(cli->arena, spec),
+                        installs.len);
+        err->detail = query_describe(err->arena, installs);
+        return err_hint(err, "name one by its hash, as in /%.*s, or solve anew with --fresh",
+                        SHORT_HASH_LENGTH, installs.items[0].node->hash);
+    }
+    if (!installs.len && !resolve(cli->workspace, specs, &options, &graph, err))
+        return false;
+    *out = installs.len ? installs.items[0].node : graph.roots.items[0];
+    return true;
+}
+
+static bool read_operands(Cli *cli, const Node *sides[2], Err *err)
+{
+    Strs words = {0}, files = {0};
+    Specs specs = {0};
+    vec_each (word, &cli->operands) {
+        Strs *list = is_graph_file(*word) ? &files : &words;
+        vec_push(cli->arena, list, *word);
+    }
+    if (!spec_parse_words(cli->arena, words, &specs, err))
+        return false;
+    if (specs.len + files.len != 2) {
+        (void)err_usage(err, "diff compares two specs, but got %zu", specs.len + files.len);
+        return err_hint(err, "start each with a name or a hash: hpcpkg diff ucx+cuda ucx~cuda");
+    }
+    bool file_first = is_graph_file(cli->operands.items[0]);
+    for (size_t side = 0, file = 0, spec = 0; side < 2; side++) {
+        bool is_file = side == 0 ? file_first : file < files.len;
+        if (!(is_file ? read_root(cli, files.items[file++], &sides[side], err)
+                      : find_or_solve(cli, specs.items[spec++], &sides[side], err)))
+            return false;
+    }
+    return true;
+}
+
+static void print_json(Arena *arena, const Node *const sides[2], NodePairs pairs)
+{
+    JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
+    json_begin_map(&json, NULL);
+    json_string(&json, "a", sides[0]->hash);
+    json_string(&json, "b", sides[1]->hash);
+    json_begin_list(&json, "differences");
+    vec_each (pair, &pairs) {
+        vec_each (difference, &pair->differences) {
+            json_begin_map(&json, NULL);
+            json_string(&json, "package", pair->left->name);
+            json_string(&json, "what", difference->what);
+            json_string(&json, "a", difference->left);
+            json_string(&json, "b", difference->right);
+            json_end_map(&json);
+        }
+    }
+    json_end_list(&json);
+    json_end_map(&json);
+    fputs(json_text(&json).ptr, stdout);
+}
+
+static void print_side(Arena *arena, char sign, const char *text)
+{
+    Style style = sign == '-' ? STYLE_RED : STYLE_GREEN;
+    puts(output_styled(arena, stdout, style, str_fmt(arena, "%c%s", sign, text)));
+}
+
+static void print_text(Arena *arena, const Node *const sides[2], NodePairs pairs)
+{
+    Strs inherited = {0};
+    if (!pairs.len) {
+        printf("No differences: both are %s\n", node_label(arena, sides[0]));
+        return;
+    }
+    print_side(arena, '-', str_fmt(arena, "-- %s", node_label(arena, sides[0])));
+    print_side(arena, '+', str_fmt(arena, "++ %s", node_label(arena, sides[1])));
+    vec_each (pair, &pairs) {
+        if (!pair->differences.len) {
+            strs_add(arena, &inherited, pair->left->name);
+            continue;
+        }
+        puts(output_styled(arena, stdout, STYLE_BOLD, pair->left->name));
+        vec_each (difference, &pair->differences) {
+            if (difference->left)
+                print_side(arena, '-',
+                           str_fmt(arena, "  %s: %s", difference->what, difference->left));
+            if (difference->right)
+                print_side(arena, '+',
+                           str_fmt(arena, "  %s: %s", difference->what, difference->right));
+        }
+    }
+    if (inherited.len)
+        printf("Different only through dependencies: %s\n", strs_join(arena, inherited, ", "));
+}
+
+static bool run(Cli *cli, Err *err)
+{
+    const Node *sides[2];
+    if (!read_operands(cli, sides, err))
+        return false;
+    NodePairs pairs = graph_diff(cli->arena, sides[0], sides[1]);
+    (cli_flag(cli, "json") ? print_json : print_text)(cli->arena, sides, pairs);
+    return true;
+}
+
+const CliCommand diff_command = {
+    .name = "diff",
+    .operands = "A B",
+    .summary = "Show what makes two hashes differ",
+    .description = "A spec that matches an install means that install, and any other is solved.\n"
+                   "A file NAME.json holds what 'hpcpkg spec --json' printed.",
+    .options = (const Option[]){{"json", 0, NULL, "Print the differences as JSON"}, {0}},
+    .examples =
+        (const char *const[]){
+            "hpcpkg diff nccl cuda_arch=80 nccl cuda_arch=90",
+            "hpcpkg diff /abcdefg /hijklmn",
+            "hpcpkg diff --fresh /abcdefg numactl",
+            NULL,
+        },
+    .takes_specs = true,
+    .solves = true,
+    .run = run,
+};
