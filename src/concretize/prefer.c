@@ -130,7 +130,7 @@ static void add_variants(Builder *builder, Unit *unit)
             add_knob(builder, unit, *knob);
 }
 
-/* No provider is in the graph beside the one that stands for the virtual. */
+/* No provider that would do is in the graph beside the one that stands for the virtual. */
 static Lit has_sole_provider(Solver *solver, const Unit *unit)
 {
     Conjunction sole = {0};
@@ -141,7 +141,9 @@ static Lit has_sole_provider(Solver *solver, const Unit *unit)
         bool has_other_parents = false;
         vec_each (in, &provider->in)
             has_other_parents |= !in->from->is_virtual;
-        if (provider->seen && has_other_parents && !package_is_compiler(solver, provider->package))
+        if (provider->seen && has_other_parents &&
+            site_ranks_provider(solver, unit, provider->name) &&
+            !package_is_compiler(solver, provider->package))
             conjoin(solver->sat, &sole,
                     OR(solver->sat, arc->on, -provider->present,
                        -offer_lit(solver, provider, &(Spec){.name = unit->name})));
@@ -149,7 +151,8 @@ static Lit has_sole_provider(Solver *solver, const Unit *unit)
     return OR(solver->sat, -unit->present, conjunction_lit(solver->sat, &sole));
 }
 
-static void add_provider(Builder *builder, Unit *unit)
+/* With `in_use_only`, only as far as providers exist already or are named in the request. */
+static void add_provider(Builder *builder, Unit *unit, bool in_use_only)
 {
     Solver *solver = builder->solver;
     add_rankings(builder, unit, &unit->config_rankings);
@@ -159,6 +162,8 @@ static void add_provider(Builder *builder, Unit *unit)
     Choice choice = {.unit = unit, .must_be_real = true};
     ProviderOptions options = site_provider_options(solver, unit);
     vec_each (option, &options) {
+        if (in_use_only && !option->existing && !package_is_named(solver, option->arc.to->package))
+            break;
         Lit origin = option->existing ? -unit_fresh(solver, option->arc.to) : LIT_TRUE;
         vec_push(solver->arena, &choice.options,
                  OR(solver->sat, -unit->present, AND(solver->sat, option->arc.on, origin)));
@@ -233,15 +238,6 @@ static void add_tie_breaks(Builder *builder, Unit *unit)
         }
 }
 
-static bool is_root_virtual(const Solver *solver, const Unit *unit)
-{
-    vec_each (root, &solver->roots)
-        vec_each (child, &(*root)->children)
-            if (*child == unit)
-                return unit->is_virtual;
-    return false;
-}
-
 static bool is_toolchain(Solver *solver, const Unit *unit)
 {
     return unit->is_virtual || package_is_compiler(solver, unit->package);
@@ -253,7 +249,7 @@ static void add_root_choices(Builder *builder)
     Units packages = {0};
     vec_each (unit, &solver->order) {
         if ((*unit)->is_root && (*unit)->is_virtual)
-            add_provider(builder, *unit);
+            add_provider(builder, *unit, false);
         else if ((*unit)->is_root)
             vec_push(solver->arena, &packages, *unit);
     }
@@ -268,22 +264,25 @@ static void add_root_choices(Builder *builder)
         if (is_toolchain(solver, *unit))
             add_single_copy(builder, *unit);
     vec_each (unit, &solver->order)
-        if (!(*unit)->is_root && is_root_virtual(solver, *unit))
-            add_provider(builder, *unit);
+        if (virtual_is_language((*unit)->name) && (*unit)->is_virtual)
+            add_provider(builder, *unit, false);
 }
 
 Choices prefer_choices(Solver *solver)
 {
     Builder builder = {.solver = solver};
     add_root_choices(&builder);
-    vec_each (unit, &solver->order)
-        if (!(*unit)->is_root && !(*unit)->is_virtual) {
+    vec_each (unit, &solver->order) {
+        if ((*unit)->is_virtual) {
+            add_provider(&builder, *unit, true);
+        } else if (!(*unit)->is_root) {
             add_origin(&builder, *unit);
             add_variants(&builder, *unit);
         }
+    }
     vec_each (unit, &solver->order)
-        if (!(*unit)->is_root && (*unit)->is_virtual && !is_root_virtual(solver, *unit))
-            add_provider(&builder, *unit);
+        if ((*unit)->is_virtual)
+            add_provider(&builder, *unit, false);
     vec_each (unit, &solver->order) {
         if (!is_toolchain(solver, *unit))
             add_single_copy(&builder, *unit);

@@ -150,6 +150,12 @@ static size_t provider_rank(const Solver *solver, const Unit *virtual_unit, cons
     return rank;
 }
 
+bool site_ranks_provider(const Solver *solver, const Unit *virtual_unit, const char *name)
+{
+    size_t unlisted = provider_rank(solver, virtual_unit, "");
+    return !unlisted || provider_rank(solver, virtual_unit, name) < unlisted;
+}
+
 typedef struct {
     ProviderOption option;
     size_t tier, rank, index;

@@ -10,6 +10,9 @@ bool site_allows_provider(const Package *virtual_package, const Package *provide
  * that one of them sets, or use no compiler. */
 Specs site_applicable(Arena *arena, const Recipe *recipe, Specs specs);
 
+/* Whether config lists the provider for the virtual, or else lists none. */
+bool site_ranks_provider(const Solver *solver, const Unit *virtual_unit, const char *name);
+
 typedef struct {
     Arc arc;
     bool existing; /* as one of its candidates only */
