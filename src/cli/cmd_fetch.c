@@ -28,6 +28,8 @@ static bool run(Cli *cli, Err *err)
         return false;
     InstallObserver observer = progress_observer(cli->workspace, NULL, false);
     install_fetch(cli->workspace, plans.items, plans.len, &observer);
+    /* Steps that succeeded may have left a failure in `err` that they got over. */
+    *err = err_new(err->arena);
     vec_each (plan, &plans) {
         vec_each (input, &(*plan)->inputs) {
             if (!input->fetched.path) {
