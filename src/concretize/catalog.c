@@ -109,6 +109,51 @@ static VariantKind stated_kind(const Recipe *recipe, const Term *term)
     return term_is_bool(term) ? VARIANT_BOOL : VARIANT_SINGLE;
 }
 
+/* What a spec says of a package's variant; `is_about` if the spec itself is of that package. */
+static const Term *asked_term(const Spec *spec, bool is_about, const char *package,
+                              const char *variant)
+{
+    const Term *term = spec_term(spec, variant);
+    if (term && (is_about || term->propagate))
+        return term;
+    vec_each (edge, &spec->edges)
+        if ((term = asked_term(edge->spec, str_eq(edge->spec->name, package), package, variant)))
+            return term;
+    return NULL;
+}
+
+static const Term *users_choice(const Catalog *catalog, const Package *package, const char *variant)
+{
+    const Term *term;
+    vec_each (request, &catalog->problem->requests)
+        if ((term = asked_term(*request, str_eq((*request)->name, package->name), package->name,
+                               variant)))
+            return term;
+    vec_each (rule, &package->config->require)
+        if (!rule->when && rule->specs.len == 1 &&
+            (term = spec_term(rule->specs.items[0], variant)))
+            return term;
+    return package_preferred_values(catalog, package, variant);
+}
+
+/* A sticky switch that an external leaves unstated, such as cuda's allow-unsupported-compilers,
+ * says how it is used and not how it was built, so the user may set it. The solver may not. */
+static void add_users_switches(Catalog *catalog, const Package *package, const Recipe *recipe,
+                               Node *node)
+{
+    vec_each (rule, &recipe->variants) {
+        if (!rule->sticky || rule->kind != VARIANT_BOOL ||
+            variants_find(&node->variants, rule->name))
+            continue;
+        const Term *term = users_choice(catalog, package, rule->name);
+        if (!term || !term_is_bool(term))
+            continue;
+        Variant variant = {.name = rule->name, .kind = VARIANT_BOOL};
+        vec_extend(catalog->arena, &variant.values, &term->values);
+        vec_push(catalog->arena, &node->variants, variant);
+    }
+}
+
 static Node *external_node(Catalog *catalog, Package *package, const External *external)
 {
     Arena *arena = catalog->arena;
@@ -125,6 +170,8 @@ static Node *external_node(Catalog *catalog, Package *package, const External *e
         if (term->kind == TERM_VARIANT)
             vec_push(arena, &node->variants, variant);
     }
+    if (recipe)
+        add_users_switches(catalog, package, recipe, node);
     return node;
 }
 

@@ -18,7 +18,8 @@ bool refusal_explain(Catalog *catalog, Specs requests, Err *err)
         cause = !cause || reason->kind < cause->kind ? reason : cause;
         buf_fmt(&detail, "%s%s", detail.len ? "\n" : "", reason_text(err->arena, reason));
         if (reason->loc.file)
-            buf_fmt(&detail, " (%s:%d)", reason->loc.file, reason->loc.line);
+            buf_fmt(&detail, " (%s)",
+                    loc_text(err->arena, (Loc){reason->loc.file, reason->loc.line, 0}));
     }
     err_record(err, ERR_NO_SOLUTION, (Loc){0}, "%s",
                !cause           ? "the request has no solution"

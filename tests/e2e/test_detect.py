@@ -266,3 +266,30 @@ def test_compiler_find_keeps_a_compiler_that_is_off_the_path(hpcpkg, tools):
     hpcpkg("compiler", "find", elsewhere)
     (gcc,) = as_json(hpcpkg, "compiler", "list")
     assert gcc["attributes"]["compilers.cxx"] == str(elsewhere / "bin/g++")
+
+
+def test_the_default_gcc_is_the_compiler_unless_another_is_asked_for(hpcpkg, tools):
+    fake_gcc(tools, "11.4.0")
+    fake_gcc(tools, "13.2.0", "-13")
+    for name in ("clang", "clang++"):
+        script(tools / name, "echo clang version 18.1.8")
+    hpcpkg.package("app", "build_depends: [c]")
+    assert hpcpkg.nodes("app")["gcc"]["version"] == "11.4.0"
+    assert hpcpkg.nodes("app", "%gcc@13")["gcc"]["version"] == "13.2.0"
+    assert hpcpkg.nodes("app", "%clang")["llvm"]["version"] == "18.1.8"
+
+
+@pytest.mark.parametrize("way", ["request", "require", "variants"])
+def test_only_the_user_switches_on_unsupported_compilers(hpcpkg, tools, way):
+    fake_gcc(tools, "14.2.0")
+    script(tools / "nvcc", "echo Cuda compilation tools, release 12.6, V12.6.85")
+    write(tools.parent / "include/cuda_runtime.h", "")
+    hpcpkg.package("app", "use: [cuda]")
+    request = ["app", "+cuda", "cuda_arch=90", "^cuda@12.6"]
+    hpcpkg.config('host: {glibc: "2.36"}')
+    assert "gcc 13" in hpcpkg("spec", *request, status=3).stderr
+    if way == "request":
+        request.append("+allow-unsupported-compilers")
+    else:
+        hpcpkg("config", "add", f"packages:cuda:{way}:+allow-unsupported-compilers")
+    assert hpcpkg.nodes(*request)["cuda"]["variants"]["allow-unsupported-compilers"] is True
