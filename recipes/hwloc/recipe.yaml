@@ -39,8 +39,7 @@ when:
   "+cuda":
     autotools: {with: {cuda: "${^cuda.prefix}"}}
   "+nvml":
-    depends: [nvml]
-    link_only: ["${^nvml.stubs}"]
+    use: [nvml]
   "+rocm":
     depends: [rocm-smi-lib]
     autotools: {with: {rocm: "${^rocm-smi-lib.prefix}"}}

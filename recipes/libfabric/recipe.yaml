@@ -74,8 +74,7 @@ when:
     depends: [libcxi]
     autotools: {enable: {cxi: "${^libcxi.prefix}"}}
   "+cuda":
-    depends: [nvml]
-    link_only: ["${^nvml.stubs}"]
+    use: [nvml]
     variants:
       cuda_dlopen:
         default: true

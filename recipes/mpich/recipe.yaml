@@ -1,4 +1,4 @@
-use: [autotools, cuda, rocm]
+use: [autotools, cuda, rocm, mpi]
 summary: The MPICH implementation of the Message Passing Interface
 homepage: https://www.mpich.org
 license: mpich2
@@ -26,21 +26,14 @@ conflicts:
   "pmi=pmix +hydra": Hydra is no PMIx server
 
 build_depends: [pkgconfig, "python@3:"]
-vars:
-  mpicc: "${prefix}/bin/mpicc"
-  mpicxx: "${prefix}/bin/mpicxx"
-  mpifort: "${prefix}/bin/mpifort"
-  mpiexec: "${prefix}/bin/mpiexec"
-# In a build these names are the compiler wrappers, so mpicc gets the dependent's compiler and flags.
-dependent_env: {MPICH_CC: cc, MPICH_CXX: c++, MPICH_FC: f95}
 
 autotools:
   enable:
     static: false
     fortran: +fortran
     romio: +romio
-    wrapper-dl-type: none
   with:
+    wrapper-dl-type: none
     device: "${device}:${netmod}"
     pm: "no"
     hwloc: embedded
@@ -56,7 +49,7 @@ when:
   "@5:": {provides: ["mpi@:5.0"]}
   "+fortran": {build_depends: [fortran]}
   "+hydra": {autotools: {with: {pm: hydra}}}
-  "+wrapperrpath": {autotools: {enable: {wrapper-dl-type: rpath}}}
+  "+wrapperrpath": {autotools: {with: {wrapper-dl-type: rpath}}}
   "device=ch3":
     requires: [netmod=tcp]
     conflicts:

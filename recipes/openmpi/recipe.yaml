@@ -1,4 +1,4 @@
-use: [autotools, cuda, rocm]
+use: [autotools, cuda, rocm, mpi]
 summary: The Open MPI implementation of the Message Passing Interface
 homepage: https://www.open-mpi.org
 license: BSD-3-Clause-Open-MPI
@@ -41,13 +41,6 @@ conflicts:
 
 build_depends: [pkgconfig, perl]
 device_code: none
-vars:
-  mpicc: "${prefix}/bin/mpicc"
-  mpicxx: "${prefix}/bin/mpicxx"
-  mpifort: "${prefix}/bin/mpifort"
-  mpiexec: "${prefix}/bin/mpiexec"
-# In a build these names are the compiler wrappers, so mpicc gets the dependent's compiler and flags.
-dependent_env: {OMPI_CC: cc, OMPI_CXX: c++, OMPI_FC: f95}
 
 autotools:
   enable:

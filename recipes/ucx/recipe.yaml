@@ -45,7 +45,7 @@ conflicts:
   "+gdrcopy +rocm": UCX's ROCm transport does not build with GDRCopy
 
 build_depends: [pkgconfig]
-# Only ucx_perftest has kernels, from 1.20 on.
+# Only ucx_perftest can have kernels, from 1.20 on.
 device_code: none
 autotools:
   enable:
@@ -92,6 +92,7 @@ when:
   "@:1.17": {autotools: {with: {mlx5-dv: +mlx5_dv}}}
   "@1.16:": {autotools: {with: {mad: false, ze: false}}}
   "@1.18:": {autotools: {with: {mlx5: +mlx5_dv}}}
+  "@1.20:": {autotools: {with: {doca-gpunetio: false}}}
   "~verbs":
     conflicts:
       "+rdmacm or +rc or +ud or +dc or +mlx5_dv or +dm or +ib_hw_tm": it is a feature of +verbs
@@ -109,8 +110,7 @@ when:
     when:
       "+rdmacm": {autotools: {with: {rdmacm: "${^rdma-core.prefix}"}}}
   "+cuda":
-    depends: [nvml]
-    link_only: ["${^nvml.stubs}"]
+    use: [nvml]
     autotools: {with: {cuda: "${^cuda.prefix}"}}
     when:
       "@1.20:":
