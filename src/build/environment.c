@@ -51,7 +51,12 @@ static void set_program_path(const Scope *scope, Plan *plan, Nodes nodes)
 {
     Arena *arena = scope->arena;
     Strs path = {0}, system = STRS("/usr/bin", "/bin", "/usr/local/bin", "/usr/sbin", "/sbin");
-    add_search_path(scope, nodes, STRS("bin"), &path);
+    /* Not by the alias, which would make an interpreter's path too long for a "#!" line. */
+    vec_each (node, &nodes) {
+        const char *prefix = store_prefix(scope->site->store, *node);
+        if (!path_is_system(prefix))
+            strs_add(arena, &path, path_join(arena, prefix, "bin"));
+    }
     vec_each (node, &nodes)
         if (str_eq((*node)->external, "/usr/local"))
             strs_add(arena, &path, "/usr/local/bin");
