@@ -146,6 +146,17 @@ static bool find_rival(Arena *scratch, LockFile *locks, const Slot *slot, const 
     return true;
 }
 
+/* Whoever may write beside the lock file has to be able to make claims, whatever our umask. */
+static bool make_claims_dir(const LockFile *locks, Err *err)
+{
+    struct stat parent;
+    if (mkdir(locks->claims_dir, 0777) != 0)
+        return errno == EEXIST || err_system(err, "cannot create the folder %s", locks->claims_dir);
+    if (stat(path_dir(locks->arena, locks->path), &parent) == 0)
+        chmod(locks->claims_dir, parent.st_mode);
+    return true;
+}
+
 /* Each side writes its claim before it looks for the other's, so two may both yield, but never
  * both win. */
 static bool claim(LockFile *locks, Slot *slot, LockLevel level, bool *got, Err *err)
@@ -156,7 +167,7 @@ static bool claim(LockFile *locks, Slot *slot, LockLevel level, bool *got, Err *
                 level == LOCK_SHARED ? "shared" : "exclusive", (int)getpid(), (void *)locks,
                 this_machine(locks));
     bool has_rival = false;
-    bool written = dir_make(locks->claims_dir, err) && file_write(path, str_of(""), err);
+    bool written = make_claims_dir(locks, err) && file_write(path, str_of(""), err);
     bool ok = written || (level == LOCK_SHARED && is_denial(err->system_error));
     if (written && level > slot->level)
         ok = find_rival(scratch, locks, slot, path, level, &has_rival, err);

@@ -19,12 +19,12 @@ typedef enum { SITE_TEXT, SITE_LINK, SITE_STRING, SITE_RPATH } SiteKind;
 
 /* Where a path is. Text files and links can grow, so they are searched again and need no more. */
 typedef struct {
-    const char *file; /* relative to the prefix */
-    SiteKind kind;
+    const char *file;      /* relative to the prefix */
     uint64_t offset, room; /* the bytes that a path, or a whole RPATH, may fill */
     uint64_t tail;         /* RPATH: the last bytes of the room, which a symbol's name may share */
     const char *key;       /* STRING: the folder */
-    bool is_optional;      /* STRING: only a debugger reads it */
+    SiteKind kind;
+    bool is_optional; /* STRING: only a debugger reads it */
 } Site;
 typedef VEC(Site) Sites;
 

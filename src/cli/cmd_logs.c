@@ -4,12 +4,27 @@
 
 #include <stdio.h>
 
+/* Those who ask for the log of something that is not installed mostly mean a build that failed. */
+static bool suggest_stages(Cli *cli, Err *err)
+{
+    Err ignored = err_new(cli->arena);
+    Specs specs = {0};
+    if (err->kind != ERR_FAILED || !cli->workspace->config ||
+        !cli_specs(cli, 1, &specs, &ignored) || !specs.items[0]->name)
+        return false;
+    Strs logs = dir_glob(cli->arena, cli->workspace->config->build_stage,
+                         str_fmt(cli->arena, "%s-[0-9]*/build.log", specs.items[0]->name));
+    return logs.len && err_hint(err, "builds that failed or are running have their logs in %s",
+                                strs_join(cli->arena, logs, ", "));
+}
+
 static bool run(Cli *cli, Err *err)
 {
     Install install;
     Str log;
-    if (!query_one(cli, &install, err) ||
-        !file_map(path_join(cli->arena, install.prefix, PREFIX_LOG), &log, err))
+    if (!query_one(cli, &install, err))
+        return suggest_stages(cli, err);
+    if (!file_map(path_join(cli->arena, install.prefix, PREFIX_LOG), &log, err))
         return false;
     fwrite(log.ptr, 1, log.len, stdout);
     file_unmap(log);

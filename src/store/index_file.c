@@ -3,6 +3,8 @@
 #include "base/file.h"
 
 #include <sqlite3.h>
+#include <stdio.h>
+#include <unistd.h>
 
 struct IndexFile {
     sqlite3 *db;
@@ -135,14 +137,21 @@ bool index_file_drop(IndexFile *file, const char *folder, Err *err)
            fail(file, err);
 }
 
+/* The temporary file has a fixed name, so that killed writers leave no more than one behind. */
 bool index_file_save(IndexFile *file, const char *path, Err *err)
 {
-    if (sqlite3_exec(file->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
-        return fail(file, err);
     sqlite3_int64 size;
-    unsigned char *bytes = sqlite3_serialize(file->db, "main", &size, 0);
-    bool ok = bytes ? file_replace(path, (Str){(const char *)bytes, (size_t)size}, false, err)
-                    : fail(file, err);
+    unsigned char *bytes = sqlite3_exec(file->db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK
+                               ? sqlite3_serialize(file->db, "main", &size, 0)
+                               : NULL;
+    if (!bytes)
+        return fail(file, err);
+    const char *temp = str_fmt(err->arena, "%s.new", path);
+    bool ok = file_remove(temp, err) &&
+              file_write(temp, (Str){(const char *)bytes, (size_t)size}, err) &&
+              (rename(temp, path) == 0 || err_system(err, "cannot replace %s", path));
+    if (!ok)
+        unlink(temp);
     sqlite3_free(bytes);
     return ok;
 }
