@@ -57,6 +57,13 @@ static bool read_operands(Cli *cli, const Node *sides[2], Err *err)
     }
     if (!spec_parse_words(cli->arena, words, &specs, err))
         return false;
+    /* Elsewhere "ucx /abc" is one spec. */
+    if (!files.len && words.len == 2 && specs.len == 1 && *words.items[1] == '/') {
+        vec_push(cli->arena, &specs, NULL);
+        for (size_t i = 0; i < 2; i++)
+            if (!spec_parse(cli->arena, words.items[i], (Loc){0}, &specs.items[i], err))
+                return false;
+    }
     if (specs.len + files.len != 2) {
         (void)err_usage(err, "diff compares two specs, but got %zu", specs.len + files.len);
         return err_hint(err, "start each with a name or a hash: hpcpkg diff ucx+cuda ucx~cuda");

@@ -90,7 +90,7 @@ Strs describe_specs(Arena *arena, Specs specs)
 {
     Strs texts = {0};
     vec_each (spec, &specs)
-        vec_push(arena, &texts, spec_format(arena, *spec));
+        vec_push(arena, &texts, (*spec)->text);
     return texts;
 }
 

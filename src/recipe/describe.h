@@ -12,6 +12,7 @@ const char *describe_source(Arena *arena, const Recipe *recipe, const VersionRul
 const char *describe_dependency(Arena *arena, const DependRule *rule);
 /* Each listed value once. */
 Strs describe_values(Arena *arena, const VariantRule *rule);
+/* The alternatives of a requirement, as they were written. */
 Strs describe_specs(Arena *arena, Specs specs);
 /* Writes the recipe's keys into the open map. Build rules are left out. */
 void describe_json(JsonWriter *json, const Recipe *recipe);

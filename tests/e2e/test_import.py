@@ -131,6 +131,7 @@ def test_no_rule_of_any_of_spacks_packages_is_dropped(hpcpkg):
 
 
 def test_imported_recipes_solve_but_do_not_install(hpcpkg):
+    hpcpkg.options = ["--repo", hpcpkg.repo]
     hpcpkg("import", "spack", export(hpcpkg.folder / "in", SOLVER, WIRE, TOOL), hpcpkg.repo)
     nodes = hpcpkg.nodes("solver")
     assert sorted(nodes) == ["solver", "tool", "wire"]
