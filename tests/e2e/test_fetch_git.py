@@ -1,0 +1,163 @@
+"""Sources from git, with the real git."""
+
+import os
+import shutil
+
+import pytest
+from harness import output_of, write
+from sources import REMOTE, cached_files, copying_recipe, staged
+from webserver import WebServer, self_signed
+
+
+class Repository:
+    def __init__(self, folder, text):
+        self.folder, self.url = folder, f"file://{folder}"
+        folder.mkdir()
+        self.git("init", "-b", "main")
+        self.first = self.commit(text)
+
+    def git(self, *words):
+        settings = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        settings += ["-c", "protocol.file.allow=always"]
+        env = {"PATH": os.environ["PATH"], "HOME": self.folder.parent}
+        return output_of("git", *settings, *words, cwd=self.folder, env=env).strip()
+
+    def commit(self, text):
+        write(self.folder / "file", text)
+        self.git("add", "-A")
+        self.git("commit", "-m", text)
+        return self.git("rev-parse", "HEAD")
+
+    def publish(self, server):
+        self.git("update-server-info")
+        server.add_folder(self.folder / ".git", f"/{self.folder.name}")
+        return f"{server.url}/{self.folder.name}"
+
+
+@pytest.fixture
+def upstream(tmp_path):
+    return Repository(tmp_path / "upstream", "one")
+
+
+def test_a_branch_is_pinned_to_its_commit(hpcpkg, upstream):
+    copying_recipe(hpcpkg, {"git": upstream.url, "branch": "main"})
+    first = hpcpkg.nodes("pkg")["pkg"]["hash"]
+    assert os.listdir(staged(hpcpkg)) == ["file"]
+    upstream.commit("two")
+    second = hpcpkg.nodes("--fresh", "pkg")["pkg"]["hash"]
+    hpcpkg("install", "--fresh", "pkg")
+    texts = [(hpcpkg.prefix(f"/{hash}") / "staged/file").read_text() for hash in (first, second)]
+    assert texts == ["one", "two"]
+
+
+@pytest.mark.parametrize("by", ["tag", "commit"])
+def test_an_older_state_is_named_by_tag_or_commit(hpcpkg, upstream, by):
+    upstream.git("tag", "-a", "v1", "-m", "v1")
+    upstream.commit("two")
+    copying_recipe(hpcpkg, {"git": upstream.url, by: "v1" if by == "tag" else upstream.first})
+    assert (staged(hpcpkg) / "file").read_text() == "one"
+
+
+def test_a_branch_out_of_reach_stays_where_it_was_last_seen(hpcpkg, upstream):
+    copying_recipe(hpcpkg, {"git": upstream.url, "branch": "main"})
+    hpcpkg("fetch", "pkg")
+    shutil.rmtree(upstream.folder)
+    assert upstream.first[:12] in hpcpkg("install", "pkg").stderr
+
+
+@pytest.mark.parametrize("source", [{"branch": "gone"}, {"commit": "1" * 40}], ids=str)
+def test_a_missing_branch_or_commit_is_named(hpcpkg, upstream, source):
+    copying_recipe(hpcpkg, {"git": upstream.url} | source)
+    error = hpcpkg("install", "pkg", status=1).stderr
+    assert "has no" in error and next(iter(source.values())) in error and "recipe.yaml:2" in error
+    assert cached_files(hpcpkg, "git") == []
+
+
+def test_a_damaged_checkout_is_fetched_again(hpcpkg, upstream):
+    copying_recipe(hpcpkg, {"git": upstream.url, "commit": upstream.first})
+    hpcpkg("fetch", "pkg")
+    (file,) = [path for path in cached_files(hpcpkg, "git") if path.name == "file"]
+    file.write_text("damaged")
+    assert (staged(hpcpkg) / "file").read_text() == "one"
+
+
+def test_a_tree_hash_is_checked(hpcpkg, upstream):
+    copying_recipe(hpcpkg, {"git": upstream.url, "commit": upstream.first, "tree": "0" * 64})
+    assert "wrong tree checksum" in hpcpkg("fetch", "pkg", status=1).stderr
+
+
+def test_submodules_come_at_their_recorded_commits(hpcpkg, upstream, tmp_path):
+    inner, innermost = Repository(tmp_path / "inner", "a"), Repository(tmp_path / "most", "b")
+    inner.git("submodule", "add", innermost.url, "most")
+    inner.commit("with a submodule")
+    upstream.git("submodule", "add", "../inner", "third party/inner")
+    upstream.commit("two")
+    innermost.commit("later")
+    copying_recipe(hpcpkg, {"git": upstream.url, "branch": "main", "submodules": True})
+    source = staged(hpcpkg)
+    assert (source / "third party/inner/most/file").read_text() == "b"
+    assert not list(source.rglob(".git"))
+
+
+def test_a_remote_repository_cannot_take_in_a_local_one(hpcpkg, upstream, tmp_path):
+    upstream.git("submodule", "add", Repository(tmp_path / "private", "secret").url)
+    upstream.commit("two")
+    with WebServer() as server:
+        url = upstream.publish(server)
+        copying_recipe(hpcpkg, {"git": url, "branch": "main", "submodules": True})
+        assert "names a local folder" in hpcpkg("fetch", "pkg", status=1).stderr
+
+
+def test_git_over_tls_uses_the_site_ca_and_shows_no_password(hpcpkg, upstream, tmp_path):
+    certificate, key = self_signed(tmp_path)
+    with WebServer(tls=(certificate, key)) as server:
+        url = upstream.publish(server).replace("//", "//me:secret@")
+        copying_recipe(hpcpkg, {"git": url, "branch": "main"})
+        error = hpcpkg("fetch", "pkg", status=1, env={"GIT_SSL_NO_VERIFY": "1"}).stderr
+        assert "certificate" in error and "secret" not in error
+        hpcpkg.config(f"config: {{ssl_certs: {certificate}}}")
+        assert (staged(hpcpkg) / "file").read_text() == "one"
+
+
+def test_git_uses_the_proxy(hpcpkg, upstream):
+    with WebServer() as server, WebServer() as proxy:
+        upstream.publish(proxy)
+        copying_recipe(hpcpkg, {"git": f"{server.url}/upstream", "branch": "main"})
+        hpcpkg.config(f"config: {{proxy: '{proxy.url}'}}")
+        hpcpkg("fetch", "pkg")
+    assert proxy.requests and not server.requests
+
+
+def test_offline_a_repository_comes_from_a_mirror(hpcpkg, upstream, tmp_path):
+    copying_recipe(hpcpkg, {"git": f"{REMOTE}/org/lib", "branch": "main"})
+    with WebServer() as proxy:
+        hpcpkg.env["all_proxy"] = proxy.url
+        assert "FOLDER/pkg/lib.git" in hpcpkg("install", "pkg", status=1).stderr
+        upstream.git("clone", "--mirror", ".", tmp_path / "mirror/pkg/lib.git")
+        hpcpkg("mirror", "add", "site", tmp_path / "mirror")
+        assert (staged(hpcpkg) / "file").read_text() == "one"
+    assert proxy.requests == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        {"git": "--upload-pack=touch {marker}", "branch": "main"},
+        {"git": "ext::touch {marker}", "branch": "main"},
+        {"git": "{url}", "branch": "--upload-pack=touch {marker}"},
+        {"git": "{url}", "commit": "--upload-pack=touch {marker}"},
+    ],
+    ids=["url", "transport", "branch", "commit"],
+)
+def test_a_recipe_cannot_give_git_an_option(hpcpkg, upstream, tmp_path, source):
+    values = {"marker": tmp_path / "marker", "url": upstream.url}
+    copying_recipe(hpcpkg, {key: text.format(**values) for key, text in source.items()})
+    assert "recipe.yaml:2" in hpcpkg("fetch", "pkg", status=2).stderr
+    assert not values["marker"].exists()
+
+
+def test_the_repository_that_hpcpkg_runs_in_is_left_alone(hpcpkg, upstream, tmp_path):
+    own = Repository(tmp_path / "own", "mine")
+    copying_recipe(hpcpkg, {"git": upstream.url, "branch": "main"})
+    hpcpkg("fetch", "pkg", env={"GIT_DIR": f"{own.folder}/.git", "GIT_WORK_TREE": str(own.folder)})
+    assert own.git("rev-parse", "HEAD") == own.first and own.git("status", "--short") == ""
