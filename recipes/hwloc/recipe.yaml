@@ -55,3 +55,11 @@ steps:
     - replace: {from: for curses in ncurses curses, to: for curses in hwloc_no_curses, files: [configure]}
   check:
     - run: ["${prefix}/bin/hwloc-info"]
+
+detect:
+  library: 'libhwloc\.so\.\d+'
+  needs:
+    its headers: {path: include/hwloc.h}
+  version:
+    read: [include/hwloc/autogen/config.h, include/*-linux-gnu/hwloc/autogen/config.h]
+    match: 'define HWLOC_VERSION "([0-9.]+)'

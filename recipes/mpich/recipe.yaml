@@ -81,3 +81,27 @@ when:
 steps:
   check:
     - run: ["${prefix}/bin/mpichversion"]
+
+detect:
+  program: mpichversion
+  places: [/usr/lib64/mpich]
+  needs:
+    its headers: {path: [include/mpi.h, include/*-linux-gnu/mpich/mpi.h, ../../include/mpich-*/mpi.h]}
+  version: {run: ["${file}"], match: '^MPICH Version:\s+([0-9.]+)'}
+  variants:
+    cuda: {run: ["${file}"], match: '^MPICH (configure:.*--with-cuda(?!=no\b|-)|features:.*\bcuda\b)'}
+    rocm: {run: ["${file}"], match: '^MPICH (configure:.*--with-hip(?!=no\b|-)|features:.*\bhip\b)'}
+    fortran: {path: [lib*/libmpifort.so*, lib/*-linux-gnu/libmpichfort.so*]}
+    hydra: {path: bin/mpiexec.hydra}
+    device:
+      ch4: {run: ["${file}"], match: '^MPICH Device:\s+ch4'}
+      ch3: {run: ["${file}"], match: '^MPICH Device:\s+ch3'}
+    netmod:
+      ofi: {run: ["${file}"], match: '^MPICH Device:\s+ch4:ofi'}
+      ucx: {run: ["${file}"], match: '^MPICH Device:\s+ch4:ucx'}
+  # On Debian, the plain names belong to whichever MPI is the default.
+  attributes:
+    mpicc: {path: [bin/mpicc.mpich, bin/mpicc]}
+    mpicxx: {path: [bin/mpicxx.mpich, bin/mpicxx]}
+    mpifort: {path: [bin/mpifort.mpich, bin/mpifort]}
+    mpiexec: {path: [bin/mpiexec.mpich, bin/mpiexec]}

@@ -92,3 +92,15 @@ when:
         help: Compile only these operations, for a quick trial; the others then fail at run time
     makefile:
       args: ["ONLY_FUNCS=(${only_funcs | join '|'})( .+)?"]
+
+detect:
+  library: 'libnccl\.so\.2(\.\d+\.\d+)?'
+  needs:
+    its header: {path: include/nccl.h}
+  version:
+    - {text: "${target}", match: '\.so\.(\d+\.\d+\.\d+)$'}
+    - read: include/nccl.h
+      match: 'NCCL_MAJOR (\d+)\s+#define NCCL_MINOR (\d+)\s+#define NCCL_PATCH (\d+)'
+  variants:
+    cuda: {text: always}
+    cuda_arch: {device_code: "${file}"}

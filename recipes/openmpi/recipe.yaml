@@ -132,3 +132,32 @@ when:
 steps:
   check:
     - run: ["${prefix}/bin/ompi_info"]
+
+detect:
+  program: ompi_info
+  places: [/usr/lib64/openmpi, /usr/mpi/gcc/openmpi-*]
+  needs:
+    its headers:
+      path: [include/mpi-ext.h, lib/*-linux-gnu/openmpi/include/mpi-ext.h,
+        ../../include/openmpi-*/mpi-ext.h]
+  version: {run: [--parsable], match: '^ompi:version:full:([0-9.]+)'}
+  variants:
+    cuda: {run: [--parsable], match: '^mca:(coll|accelerator):cuda:'}
+    rocm: {run: [--parsable], match: '^mca:accelerator:rocm:'}
+    fortran: {run: [--parsable], match: '^bindings:mpif\.h:"?yes'}
+    ipv6: {run: [--parsable], match: '^options:ipv6:yes'}
+    debug: {run: [--parsable], match: '^option:debug:yes'}
+    romio: {run: [--parsable], match: '^mca:io:romio'}
+    openshmem: {path: bin/oshmem_info}
+    fabrics:
+      cma: {run: [--parsable], match: '^mca:smsc:cma:'}
+      ofi: {run: [--parsable], match: '^mca:(mtl|btl):ofi:'}
+      ucc: {run: [--parsable], match: '^mca:coll:ucc:'}
+      ucx: {run: [--parsable], match: '^mca:pml:ucx:'}
+      xpmem: {run: [--parsable], match: '^mca:smsc:xpmem:'}
+  # On Debian, the plain names belong to whichever MPI is the default.
+  attributes:
+    mpicc: {path: [bin/mpicc.openmpi, bin/mpicc]}
+    mpicxx: {path: [bin/mpicxx.openmpi, bin/mpicxx]}
+    mpifort: {path: [bin/mpifort.openmpi, bin/mpifort]}
+    mpiexec: {path: [bin/mpiexec.openmpi, bin/mpiexec]}

@@ -136,3 +136,18 @@ when:
 steps:
   check:
     - run: ["${prefix}/bin/ucx_info", -v]
+
+detect:
+  library: 'libucp\.so\.\d+'
+  needs:
+    its headers: {path: include/ucp/api/ucp.h}
+  version: {read: include/uct/api/version.h, match: 'UCT_VERNO_STRING +"([0-9.]+)'}
+  variants:
+    cuda: {path: "${dir}/ucx/libuct_cuda.so*"}
+    rocm: {path: "${dir}/ucx/libuct_rocm.so*"}
+    verbs: {path: "${dir}/ucx/libuct_ib.so*"}
+    rdmacm: {path: "${dir}/ucx/libuct_rdmacm.so*"}
+    cma: {path: "${dir}/ucx/libuct_cma.so*"}
+    gdrcopy: {path: "${dir}/ucx/libuct_cuda_gdrcopy.so*"}
+    xpmem: {path: "${dir}/ucx/libuct_xpmem.so*"}
+    thread_multiple: {run: ["${prefix}/bin/ucx_info", -b], match: 'define ENABLE_MT +1'}

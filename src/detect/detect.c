@@ -58,6 +58,19 @@ void detect_warn_outdated(Arena *arena, const Externals *declared, const Externa
     }
 }
 
+/* One file may hold code for both makes of GPU. */
+static Strs architectures_in(Arena *arena, GpuKind kind, const char *list)
+{
+    Strs words = str_split(arena, list, ','), names = {0};
+    vec_each (word, &words) {
+        GpuArch arch;
+        Err other_kind = err_new(arena);
+        if (gpu_arch_parse(arena, kind, *word, &arch, &other_kind))
+            strs_add(arena, &names, arch.name);
+    }
+    return names;
+}
+
 /* Writes nothing unless every value is proven present or absent. */
 static bool add_variant(Candidate *candidate, const VariantQuestion *variant, Buf *spec, Err *err)
 {
@@ -68,7 +81,9 @@ static bool add_variant(Candidate *candidate, const VariantQuestion *variant, Bu
             return false;
         if (answer.kind == ANSWER_UNKNOWN)
             return true;
-        if (answer.kind == ANSWER_YES)
+        if (answer.kind == ANSWER_YES && variant->architectures)
+            present = architectures_in(candidate->arena, variant->architectures, answer.text);
+        else if (answer.kind == ANSWER_YES)
             vec_push(candidate->arena, &present, question->name);
     }
     if (variant->kind == VARIANT_BOOL)

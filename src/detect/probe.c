@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/regex.h"
+#include "binary/device_code.h"
 
 #include <unistd.h>
 
@@ -27,10 +28,11 @@ static bool look_up(void *context, const char *dependency, const char *name, Str
     (void)err;
     const Scope *scope = context;
     const Candidate *candidate = scope->candidate;
-    const char *value = str_eq(name, "file")      ? candidate->file
-                        : str_eq(name, "dir")     ? path_dir(candidate->arena, candidate->file)
-                        : str_eq(name, "name")    ? path_base(candidate->file)
-                        : str_eq(name, "prefix")  ? candidate->prefix
+    const char *value = str_eq(name, "file")     ? candidate->file
+                        : str_eq(name, "dir")    ? path_dir(candidate->arena, candidate->file)
+                        : str_eq(name, "name")   ? path_base(candidate->file)
+                        : str_eq(name, "target") ? file_real_path(candidate->arena, candidate->file)
+                        : str_eq(name, "prefix") ? candidate->prefix
                         : str_eq(name, "version") ? candidate->version
                                                   : scope->match;
     if (value)
@@ -134,6 +136,25 @@ static Evidence read_files(Candidate *candidate, Strs patterns)
     return evidence;
 }
 
+static Evidence read_device_code(Candidate *candidate, Strs patterns)
+{
+    Arena *arena = candidate->arena;
+    Evidence paths = find_paths(candidate, patterns);
+    Strs architectures = {0};
+    vec_each (path, &paths.texts) {
+        DeviceCodes codes = {0};
+        Err failure = err_new(arena);
+        if (!device_code_in_file(arena, *path, &codes, &failure))
+            return (Evidence){.reason = failure.message};
+        vec_each (code, &codes)
+            if (code->form == CODE_MACHINE && !code->empty)
+                strs_add(arena, &architectures, code->arch);
+    }
+    Evidence evidence = {.conclusive = architectures.len, .reason = "there is no device code"};
+    vec_push(arena, &evidence.texts, strs_join(arena, architectures, ","));
+    return evidence;
+}
+
 static Evidence gather(Candidate *candidate, ProbeKind kind, Strs words)
 {
     switch (kind) {
@@ -141,6 +162,8 @@ static Evidence gather(Candidate *candidate, ProbeKind kind, Strs words)
         return run_once(candidate, words);
     case PROBE_READ:
         return read_files(candidate, words);
+    case PROBE_DEVICE_CODE:
+        return read_device_code(candidate, words);
     case PROBE_PATH:
         return find_paths(candidate, words);
     default:

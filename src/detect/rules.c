@@ -3,7 +3,7 @@
 #include "base/regex.h"
 
 static const char *const CLUE_KEYS[] = {"program", "library", "header"};
-static const char *const PROBE_KEYS[] = {"run", "read", "path", "text"};
+static const char *const PROBE_KEYS[] = {"run", "read", "path", "text", "device_code"};
 
 const char *clue_kind_name(ClueKind kind)
 {
@@ -32,7 +32,7 @@ static bool read_template(Arena *arena, const Doc *doc, const char *what, Templa
     Mentions mentions = {0};
     if (!doc_text(doc, what, &out->text, err) || !template_mentions(arena, *out, &mentions, err))
         return false;
-    Strs known = STRS("file", "dir", "name", "prefix", "version", "match");
+    Strs known = STRS("file", "dir", "name", "target", "prefix", "version", "match");
     vec_each (mention, &mentions) {
         if (mention->dependency || !strs_contain(known, mention->name)) {
             err_record(err, ERR_USAGE, mention->loc, "unknown placeholder '${%s}' in 'detect'",
@@ -55,7 +55,8 @@ static bool read_probe(Arena *arena, const Doc *doc, Probe *out, Err *err)
 {
     size_t kind = 0;
     Strs sources = {.items = (const char **)PROBE_KEYS, .len = COUNT_OF(PROBE_KEYS)};
-    if (!doc_check_keys(doc, "a probe", STRS("run", "read", "path", "text", "match", "every", "as"),
+    if (!doc_check_keys(doc, "a probe",
+                        STRS("run", "read", "path", "text", "device_code", "match", "every", "as"),
                         err) ||
         !choose_key(doc, "a probe", sources, &kind, err))
         return false;
@@ -109,13 +110,14 @@ static bool read_variant(Arena *arena, const Recipe *recipe, const DocEntry *ent
     vec_each (rule, &recipe->variants) {
         strs_add(arena, &names, rule->name);
         if (str_eq(rule->name, entry->key))
-            *out = (VariantQuestion){.name = rule->name, .kind = rule->kind};
+            *out = (VariantQuestion){
+                .name = rule->name, .kind = rule->kind, .architectures = rule->architectures};
     }
     if (!out->name) {
         err_record(err, ERR_USAGE, entry->loc, "%s has no variant '%s'", recipe->name, entry->key);
         return err_suggest(err, entry->key, names);
     }
-    if (out->kind != VARIANT_BOOL)
+    if (out->kind != VARIANT_BOOL && !out->architectures)
         return read_questions(arena, entry->value, "a variant's values", &out->values, err);
     Question question;
     if (!read_question(arena, entry->key, entry->value, &question, err))

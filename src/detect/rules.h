@@ -3,7 +3,7 @@
 
 #include "recipe/recipe.h"
 
-typedef enum { PROBE_RUN, PROBE_READ, PROBE_PATH, PROBE_TEXT } ProbeKind;
+typedef enum { PROBE_RUN, PROBE_READ, PROBE_PATH, PROBE_TEXT, PROBE_DEVICE_CODE } ProbeKind;
 
 /* One way to learn a fact: some text, and what to take from it. */
 typedef struct {
@@ -24,7 +24,8 @@ typedef VEC(Question) Questions;
 typedef struct {
     const char *name;
     VariantKind kind;
-    Questions values; /* a boolean has one question; otherwise each value has its own */
+    GpuKind architectures;
+    Questions values; /* one for a boolean or for architectures; otherwise one for each value */
 } VariantQuestion;
 
 typedef enum { CLUE_PROGRAM, CLUE_LIBRARY, CLUE_HEADER } ClueKind;

@@ -293,3 +293,16 @@ def test_only_the_user_switches_on_unsupported_compilers(hpcpkg, tools, way):
     else:
         hpcpkg("config", "add", f"packages:cuda:{way}:+allow-unsupported-compilers")
     assert hpcpkg.nodes(*request)["cuda"]["variants"]["allow-unsupported-compilers"] is True
+
+
+@pytest.mark.skipif(not NVCC, reason="there is no nvcc")
+def test_architectures_are_read_from_a_librarys_machine_code(hpcpkg):
+    prefix = hpcpkg.folder / "nccl"
+    write(prefix / "include/nccl.h", "")
+    library = write(prefix / "lib/libnccl.so.2.21.5", "")
+    (prefix / "lib/libnccl.so.2").symlink_to(library.name)
+    source = write(hpcpkg.folder / "kernel.cu", "__global__ void fill(int *p) { *p = 1; }")
+    codes = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=compute_90"]
+    output_of(NVCC, "-c", *codes, source, "-o", library)
+    (nccl,) = as_json(hpcpkg, "external", "find", "nccl", "-p", prefix)
+    assert nccl["spec"] == "nccl@2.21.5+cuda cuda_arch:=80"

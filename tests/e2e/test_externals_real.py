@@ -1,0 +1,92 @@
+"""`external find` on Debian's and conda-forge's packages, against what their managers say.
+
+HPCPKG_TEST_CONDA lists conda prefixes, with colons between them.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import output_of, write
+
+pytestmark = pytest.mark.slow
+
+DEBIAN = {
+    "hip": "libamdhip64-dev",
+    "hwloc": "libhwloc-dev",
+    "mpich": "libmpich-dev",
+    "openmpi": "libopenmpi-dev",
+    "ucx": "libucx-dev",
+}
+CONDA = {"hwloc": "libhwloc"} | {name: name for name in ("mpich", "nccl", "openmpi", "ucx")}
+CONDA_PREFIXES = [Path(p).resolve() for p in os.environ.get("HPCPKG_TEST_CONDA", "").split(":") if p]
+
+
+def find(hpcpkg, *words):
+    return json.loads(hpcpkg("external", "find", "--json", *words).stdout)
+
+
+def debian_version(package):
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}", package]
+    shown = shutil.which(query[0]) and subprocess.run(query, capture_output=True, check=False).stdout
+    match = re.match(r"installed ([0-9.]+)", (shown or b"").decode())
+    return match[1] if match else pytest.skip(f"Debian's {package} is not installed")
+
+
+def conda_install(name):
+    for prefix in CONDA_PREFIXES:
+        for record in prefix.glob(f"conda-meta/{CONDA[name]}-[0-9]*.json"):
+            return prefix, json.loads(record.read_text())["version"]
+    return pytest.skip(f"no prefix in HPCPKG_TEST_CONDA has {name}")
+
+
+@pytest.mark.parametrize("name", DEBIAN)
+def test_a_debian_package_is_found_once_in_usr(hpcpkg, name):
+    version = debian_version(DEBIAN[name])
+    hpcpkg.env["PATH"] = "/bin:/usr/bin:/usr/sbin"
+    for words in ([], ["--path", "/usr", "--path", "/"]):
+        found = [(it["version"], it["prefix"]) for it in find(hpcpkg, name, *words)]
+        assert [it for it in found if not it[1].startswith("/opt")] == [(version, "/usr")]
+
+
+@pytest.mark.parametrize(("name", "word"), [("openmpi", "Open MPI"), ("mpich", "MPICH")])
+def test_each_debian_mpi_gets_its_own_compiler(hpcpkg, name, word):
+    debian_version(DEBIAN[name])
+    (mpi,) = find(hpcpkg, name, "--path", "/usr")
+    assert "~cuda" in mpi["spec"]
+    source = write(hpcpkg.folder / "main.c", "#include <mpi.h>")
+    macros = output_of(mpi["attributes"]["mpicc"], "-dM", "-E", source)
+    assert f"#define {word.upper().replace(' ', '_')} 1" in macros
+
+
+@pytest.mark.parametrize("name", CONDA)
+def test_a_conda_package_is_found_once_in_its_prefix(hpcpkg, name):
+    prefix, version = conda_install(name)
+    link = hpcpkg.folder / "link"
+    link.symlink_to(prefix)
+    (found,) = (it for it in find(hpcpkg, "-p", link, "-p", prefix / "lib") if it["name"] == name)
+    assert found["prefix"] == str(prefix)
+    # conda-forge's NCCL has a fourth number.
+    assert found["version"].split(".") == version.split(".")[:3]
+    hpcpkg.env["PATH"] = f"{prefix}/bin:/usr/bin"
+    assert found in find(hpcpkg, name)
+
+
+def test_an_external_nccl_serves_only_the_gpus_that_it_has_code_for(hpcpkg):
+    prefix, _ = conda_install("nccl")
+    (nccl,) = find(hpcpkg, "nccl", "--path", prefix, "--not-buildable")
+    assert "80" in re.search(r"cuda_arch:=(\S+)", nccl["spec"])[1].split(",")
+    assert hpcpkg.nodes("nccl", "cuda_arch=80")["nccl"]["external"]
+    hpcpkg("spec", "nccl", "cuda_arch=87", status=3)
+
+
+def test_conda_ucx_is_proven_to_have_cuda_and_debians_to_lack_it(hpcpkg):
+    prefix, _ = conda_install("ucx")
+    debian_version(DEBIAN["ucx"])
+    conda, debian = find(hpcpkg, "ucx", "--path", prefix, "--path", "/usr")
+    assert ("+cuda" in conda["spec"]) == ("--with-cuda" in output_of(prefix / "bin/ucx_info", "-v"))
+    assert "~cuda" in debian["spec"]
