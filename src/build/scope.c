@@ -109,7 +109,7 @@ static const char *simple_value(const Scope *scope, const char *name)
     return scope->plan && str_eq(name, "build") ? scope->plan->build_dir : NULL;
 }
 
-static bool has_property(const Scope *scope, const char *name)
+bool scope_has_property(const Scope *scope, const char *name)
 {
     return map_get(&scope->node->attributes, name) || settings_find(&scope->rules.vars, name);
 }
@@ -156,7 +156,7 @@ static bool own_value(const Scope *scope, const char *name, Strs *out, Err *err)
     const Variant *flags = variants_find(&scope->node->flags, name);
     if (simple)
         vec_push(scope->arena, out, simple);
-    else if (has_property(scope, name))
+    else if (scope_has_property(scope, name))
         return scope_property(scope, name, out, err);
     else if (variant || flags)
         add_variant_values(scope, variant ? variant : flags, out);

@@ -22,6 +22,7 @@ bool scope_expand(const Scope *scope, Template template, const char *separator, 
 bool scope_expand_all(const Scope *scope, const Templates *templates, Strs *out, Err *err);
 /* As one string; NULL if the template is absent or dropped. */
 bool scope_expand_one(const Scope *scope, Template template, const char **out, Err *err);
+bool scope_has_property(const Scope *scope, const char *name);
 /* An external's attribute, or else a var of its recipe; none if there is neither. */
 bool scope_property(const Scope *scope, const char *name, Strs *out, Err *err);
 

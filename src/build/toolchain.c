@@ -77,7 +77,9 @@ static bool add_folders(const Scope *dependency, const char *property, Strs usua
     Strs stated = {0};
     if (!scope_property(dependency, property, &stated, err))
         return false;
-    Strs folders = stated.len ? str_split(arena, strs_join(arena, stated, ":"), ':') : usual;
+    Strs folders = scope_has_property(dependency, property) ? (Strs){0} : usual;
+    if (stated.len)
+        folders = str_split(arena, strs_join(arena, stated, ":"), ':');
     vec_each (folder, &folders) {
         const char *path = **folder == '/' ? *folder : path_join(arena, prefix, *folder);
         if (!path_is_system(path))
@@ -125,31 +127,49 @@ static bool configure_language(const Scope *scope, Plan *plan, const Language *l
     return add_folders(&provider, "libdir", STRS("lib", "lib64"), &plan->rpaths, err);
 }
 
-/* Built packages come before externals, whose prefixes may hold much else. */
+/* In the order in which their folders are searched. An external's prefix may hold much else, and a
+ * toolkit's often holds another copy of a library, as CUDA's may hold an NCCL. */
+typedef enum { ORIGIN_BUILT, ORIGIN_EXTERNAL, ORIGIN_TOOLKIT, ORIGIN_COUNT } Origin;
+
+static Origin origin_of(const Scope *dependency)
+{
+    if (!dependency->node->external)
+        return ORIGIN_BUILT;
+    bool is_toolkit = dependency->recipe && strs_contain(dependency->recipe->tags, "toolkit");
+    return is_toolkit ? ORIGIN_TOOLKIT : ORIGIN_EXTERNAL;
+}
+
+static bool add_linked(const Scope *dependency, Plan *plan, Strs *includes, Err *err)
+{
+    /* What links a library that links a stub needs the stub too. */
+    return add_folders(dependency, "includedir", STRS("include"), includes, err) &&
+           add_folders(dependency, "other_includedirs", (Strs){0}, includes, err) &&
+           add_folders(dependency, "libdir", STRS("lib", "lib64"), &plan->rpaths, err) &&
+           (dependency->node->external ||
+            scope_expand_all(dependency, &dependency->rules.link_only, &plan->link_only, err));
+}
+
 static bool configure_folders(const Scope *scope, Plan *plan, Err *err)
 {
     Arena *arena = scope->arena;
     Nodes linked = node_closure(arena, scope->node, DEP_LINK | DEP_TEST, DEP_LINK);
+    VEC(Scope) dependencies = {0};
     Strs includes[2] = {{0}}, libdirs = {0};
     vec_push(arena, &plan->rpaths, path_join(arena, plan->prefix, "lib"));
     vec_push(arena, &plan->rpaths, path_join(arena, plan->prefix, "lib64"));
     if (!scope_expand_all(scope, &scope->rules.link_only, &plan->link_only, err))
         return false;
-    for (size_t external = 0; external < 2; external++) {
-        vec_each (node, &linked) {
-            Scope dependency;
-            if (((*node)->external != NULL) != external)
-                continue;
-            /* What links a library that links a stub needs the stub too. */
-            if (!scope_open(arena, scope->site, *node, &dependency, err) ||
-                !add_folders(&dependency, "includedir", STRS("include"), &includes[external],
-                             err) ||
-                !add_folders(&dependency, "libdir", STRS("lib", "lib64"), &plan->rpaths, err) ||
-                (!external && !scope_expand_all(&dependency, &dependency.rules.link_only,
-                                                &plan->link_only, err)))
-                return false;
-        }
+    vec_each (node, &linked) {
+        Scope dependency;
+        if (!scope_open(arena, scope->site, *node, &dependency, err))
+            return false;
+        vec_push(arena, &dependencies, dependency);
     }
+    for (Origin origin = 0; origin < ORIGIN_COUNT; origin++)
+        vec_each (dependency, &dependencies)
+            if (origin_of(dependency) == origin &&
+                !add_linked(dependency, plan, &includes[origin != ORIGIN_BUILT], err))
+                return false;
     strs_sort_unique(&plan->link_only);
     vec_extend(arena, &libdirs, &plan->rpaths);
     vec_extend(arena, &libdirs, &plan->link_only);
