@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "binary/device_code.h"
 
+#include <fnmatch.h>
+
 enum { MOST_FILES_LISTED = 10 };
 
 typedef struct {
@@ -88,6 +90,14 @@ static bool report_misses(const Survey *survey, Err *err)
     return err_hint(err, "the build ignored the architectures; make the recipe pass them to it");
 }
 
+static bool is_partial(const DeviceCheck *check, const char *name)
+{
+    vec_each (pattern, &check->partial)
+        if (fnmatch(*pattern, name, FNM_PATHNAME) == 0)
+            return true;
+    return false;
+}
+
 bool device_check(Arena *arena, const char *prefix, const DeviceCheck *check,
                   const Notices *notices, Err *err)
 {
@@ -103,7 +113,7 @@ bool device_check(Arena *arena, const char *prefix, const DeviceCheck *check,
         return false;
     vec_each (entry, &entries) {
         DeviceCodes codes;
-        if (!S_ISREG(entry->info.st_mode))
+        if (!S_ISREG(entry->info.st_mode) || is_partial(check, entry->relative))
             continue;
         if (!device_code_in_file(arena, entry->path, &codes, err))
             return err_context(err, "cannot check the device code");

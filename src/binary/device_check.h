@@ -8,6 +8,7 @@ typedef struct {
     GpuKind kind;
     Strs wanted;        /* canonical; none (`auto`) accepts any */
     bool may_lack_code; /* the recipe says that it ships none */
+    Strs partial;       /* patterns for files whose kernels are for some GPUs only: not checked */
 } DeviceCheck;
 
 /*

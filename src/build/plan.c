@@ -78,19 +78,24 @@ static bool add_step(const Scope *scope, Phase phase, const StepRule *rule, Plan
     return true;
 }
 
-static void add_device_checks(const Scope *scope, Plan *plan)
+static bool add_device_checks(const Scope *scope, Plan *plan, Err *err)
 {
+    Strs partial = {0};
+    if (!scope_property(scope, "partial_device_code", &partial, err))
+        return false;
     vec_each (variant, &scope->node->variants) {
         const VariantRule *rule = recipe_variant(scope->recipe, variant->name, scope->node,
                                                  host_facts(scope->site->host));
         if (!rule || rule->architectures == GPU_NONE)
             continue;
         DeviceCheck check = {.kind = rule->architectures,
-                             .may_lack_code = scope->rules.device_code == DEVICE_CODE_NONE};
+                             .may_lack_code = scope->rules.device_code == DEVICE_CODE_NONE,
+                             .partial = partial};
         if (!strs_contain(variant->values, "auto"))
             check.wanted = variant->values;
         vec_push(scope->arena, &plan->device_checks, check);
     }
+    return true;
 }
 
 bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks, Plan *out,
@@ -104,8 +109,7 @@ bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks
         vec_each (rule, &scope.rules.steps[phase])
             if (!add_step(&scope, phase, rule, out, err))
                 return false;
-    add_device_checks(&scope, out);
-    return true;
+    return add_device_checks(&scope, out, err);
 }
 
 Strs plan_environment(Arena *arena, const Plan *plan)
