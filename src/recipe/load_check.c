@@ -12,8 +12,9 @@ static Strs variant_names(const Loader *loader)
 static bool check_placeholders(Loader *loader)
 {
     Strs known = variant_names(loader);
-    Strs built_in = STRS("version", "prefix", "source", "jobs", "name", "build", "args",
-                         "prefix_path", "rpaths", "target");
+    Strs built_in =
+        STRS("version", "prefix", "source", "jobs", "name", "build", "args", "prefix_path",
+             "rpaths", "target", "cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs");
     vec_extend(loader->arena, &known, &built_in);
     vec_each (block, &loader->recipe->blocks)
         vec_each (var, &block->rules->vars)
