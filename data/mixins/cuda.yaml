@@ -66,6 +66,10 @@ when:
       "cuda_arch=121a ^cuda@:12.8": sm_121a needs CUDA 12.9 or newer
       "cuda_arch=121f ^cuda@:12.8": sm_121f needs CUDA 12.9 or newer
     when:
+      "^cmake@3.23:3.31.7,4.0.0:4.0.1":
+        conflicts:
+          "cuda_arch=100f or cuda_arch=101f or cuda_arch=103f or cuda_arch=110f or cuda_arch=120f or cuda_arch=121f":
+            CMake accepts a family of architectures from 3.31.8 and 4.0.2 on
       "^cuda+allow-unsupported-compilers":
         vars: {cuda_flags: [-allow-unsupported-compiler]}
       "not ^cuda+allow-unsupported-compilers":
