@@ -70,6 +70,7 @@ when:
   "fabrics=xpmem":
     depends: [xpmem]
     autotools: {enable: {xpmem: "${^xpmem.prefix}"}}
+  # It also needs the headers of curl and json-c, which come from the system as libcxi does.
   "fabrics=cxi":
     depends: [libcxi]
     autotools: {enable: {cxi: "${^libcxi.prefix}"}}

@@ -35,7 +35,7 @@ autotools:
   with:
     wrapper-dl-type: none
     device: "${device}:${netmod}"
-    pm: "no"
+    pm: false
     hwloc: embedded
     cuda: false
     hip: false

@@ -94,6 +94,7 @@ when:
     depends: ["pmix@4.2.4:5", prrte@3]
     autotools: {with: {pmix: "${^pmix.prefix}", prrte: "${^prrte.prefix}"}}
     when:
+      "schedulers=none": {depends: [prrte schedulers=none]}
       "schedulers=slurm": {depends: [prrte schedulers=slurm]}
       "schedulers=sge": {depends: [prrte schedulers=sge]}
   "+internal-pmix":

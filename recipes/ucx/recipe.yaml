@@ -42,7 +42,7 @@ variants:
   libs: {values: [shared, static], default: [shared], multi: true, help: Kinds of library}
 conflicts:
   "+gdrcopy ~cuda": GDRCopy works on CUDA memory
-  "+gdrcopy +rocm": UCX's ROCm transport does not build with GDRCopy
+  "+gdrcopy +rocm": GDRCopy does not support ROCm
 
 build_depends: [pkgconfig]
 # Only ucx_perftest can have kernels, from 1.20 on.
