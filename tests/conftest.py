@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,10 +12,25 @@ from harness import ROOT, Hpcpkg
 UNIT_BINARIES = Path(os.environ.get("HPCPKG_TEST_UNITS", ROOT / "build/release/tests/unit"))
 
 
+@pytest.fixture(scope="session")
+def detected_tools(tmp_path_factory):
+    """What a first run finds. Asking every compiler again would take longer than most tests."""
+    first = Hpcpkg(tmp_path_factory.mktemp("first-run"))
+    first("compiler", "list")
+    return first.home / "cache/detect"
+
+
 @pytest.fixture
-def hpcpkg(tmp_path):
-    """An offline hpcpkg with a home and a repository of its own."""
+def new_hpcpkg(tmp_path):
+    """An offline hpcpkg that has never run, with a home and a repository of its own."""
     return Hpcpkg(tmp_path)
+
+
+@pytest.fixture
+def hpcpkg(new_hpcpkg, detected_tools):
+    """The same, once it has found the machine's tools."""
+    shutil.copytree(detected_tools, new_hpcpkg.home / "cache/detect")
+    return new_hpcpkg
 
 
 class UnitFile(pytest.File):

@@ -66,7 +66,7 @@ def test_edits_at_the_same_time_are_all_kept(hpcpkg):
 
 def test_an_edit_goes_to_the_sections_file_and_through_a_link(hpcpkg):
     real = write(hpcpkg.folder / "dotfiles/mirrors.yaml", "mirrors:\n  a: /a\n")
-    hpcpkg.home.mkdir()
+    hpcpkg.home.mkdir(exist_ok=True)
     (hpcpkg.home / "mirrors.yaml").symlink_to(real)
     hpcpkg("config", "add", "mirrors:b:/b")
     hpcpkg("config", "remove", "mirrors:a")

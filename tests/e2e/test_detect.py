@@ -21,6 +21,11 @@ def fake_gcc(folder, version, suffix="", names=("gcc", "g++")):
 
 
 @pytest.fixture
+def hpcpkg(new_hpcpkg):
+    return new_hpcpkg
+
+
+@pytest.fixture
 def tools(hpcpkg):
     """The one folder on hpcpkg's PATH."""
     folder = hpcpkg.folder / "tools/bin"
