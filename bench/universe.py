@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The concretizer on all of Spack's packages, against Spack's own answers and times.
 
     bench/universe.py [--parts cases,names,reuse] [--only TEXT] [--work DIR]

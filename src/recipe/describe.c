@@ -67,6 +67,8 @@ const char *describe_source(Arena *arena, const Recipe *recipe, const VersionRul
 
 const char *describe_dependency(Arena *arena, const DependRule *rule)
 {
+    if (!rule->forwards.len)
+        return rule->spec->text;
     Spec own = *rule->spec;
     Buf text = {.arena = arena};
     own.edges.len = 0;
@@ -191,7 +193,7 @@ static void write_relations(JsonWriter *json, const Recipe *recipe)
     json_begin_list(json, "provides");
     vec_each (rule, &recipe->provides) {
         json_begin_map(json, NULL);
-        json_string(json, "spec", spec_format(arena, rule->spec));
+        json_string(json, "spec", rule->spec->text);
         write_when(json, rule->when);
         json_end_map(json);
     }

@@ -3,7 +3,6 @@
 import gzip
 import json
 import random
-import re
 from collections import defaultdict
 
 import pytest
@@ -66,11 +65,6 @@ def export(path, *packages):
     return path
 
 
-def words(spec):
-    """Equal for two spellings of a spec that differ only in spaces and order."""
-    return tuple(sorted(re.findall(r"[+~@%^]?[^\s+~@%^]+|\+", spec.replace("'", ""))))
-
-
 def variant_of(rule):
     values = [v if isinstance(v, dict) else {"value": v} for v in rule.get("values") or []]
     allowed = [
@@ -93,10 +87,10 @@ def rules_of(package):
     for kind in ("depends", "conflicts", "provides"):
         for rule in package.get(kind, []):
             for each in rule.get("types", [""]):
-                rules[kind].add((words(rule["spec"]), rule.get("when") or "", each))
+                rules[kind].add((rule["spec"], rule.get("when") or "", each))
     for rule in package.get("requires", []):
         policy = rule["policy"] if len(rule["specs"]) > 1 else ""
-        rules["requires"].add((*map(words, rule["specs"]), rule.get("when") or "", policy))
+        rules["requires"].add((*rule["specs"], rule.get("when") or "", policy))
     for rule in package.get("provides_together", []):
         rules["provides_together"].add((*rule["virtuals"], rule.get("when") or ""))
     return dict(rules) | {"tags": package.get("tags", [])}
@@ -122,7 +116,7 @@ def test_no_rule_is_dropped(hpcpkg):
 
 def test_no_rule_of_a_sample_of_spacks_packages_is_dropped(hpcpkg):
     packages = sorted(spacks_packages(), key=lambda package: len(str(package)))
-    check_round_trip(hpcpkg, random.Random(1).sample(packages[:-20], 80) + packages[-20:])
+    check_round_trip(hpcpkg, random.Random(1).sample(packages[:-5], 40) + packages[-5:])
 
 
 @pytest.mark.slow

@@ -132,7 +132,7 @@ TEST(dependencies_merge_repeat_and_forward)
     const char *variants = "variants: {s: x, k: {values: [p, none]}, g: {architectures: cuda}}\n";
     static const char *const cases[][2] = {
         {"a arch_=${g} +x ^b", "a+x arch_=${g} ^b/3/"},
-        {"a shared=${s}", "a+shared/3/s=true; a~shared/3/s=false"},
+        {"a shared=${s}", "a shared=true/3/s=true; a shared=false/3/s=false"},
         {"lib-${k}", "lib-p/3/k=p"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
