@@ -1,6 +1,7 @@
 #include "build/sources.h"
 
 #include "base/path.h"
+#include "fetch/url.h"
 
 static bool source_from_rule(const Scope *scope, const SourceRule *rule, Template url, Loc loc,
                              Source **out, Err *err)
@@ -93,7 +94,8 @@ bool sources_plan(const Scope *scope, Plan *plan, Err *err)
             return false;
         if (source) {
             source->kind = SOURCE_FILE;
-            source->label = str_fmt(arena, "%s patch %s", source->label, path_base(source->url));
+            source->label = str_fmt(arena, "%s patch %s", source->label,
+                                    path_base(url_redact(arena, source->url)));
         }
         vec_push(arena, &plan->inputs,
                  (PlanInput){.role = INPUT_PATCH,

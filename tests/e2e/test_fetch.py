@@ -180,6 +180,13 @@ def test_a_dead_url_fails_with_its_place_and_no_secret(hpcpkg, server, archive):
     assert "No such file" in hpcpkg("fetch", "pkg", status=1).stderr
 
 
+def test_the_name_of_a_patch_shows_no_token(hpcpkg, server, archive):
+    patch = {"url": f"{server.url}/fix.patch?token=secret", "sha256": "0" * 64}
+    copying_recipe(hpcpkg, {"url": server.url + PATH, "sha256": sha256(archive)}, patches=[patch])
+    error = hpcpkg("fetch", "pkg", status=1).stderr
+    assert "patch fix.patch" in error and "secret" not in error
+
+
 @pytest.mark.parametrize("url", ["pkg.tar.gz", "http:/pkg.tar.gz", "htp://127.0.0.1/p", "file://p"])
 def test_a_malformed_url_is_a_usage_error(hpcpkg, archive, url):
     point_at(hpcpkg, url, archive)
