@@ -19,6 +19,7 @@
     X(diff) \
     X(list) \
     X(info) \
+    X(audit) \
     X(import) \
     X(external) \
     X(compiler) \
