@@ -129,7 +129,7 @@ bool device_check(Arena *arena, const char *prefix, const DeviceCheck *check,
                              "package has no kernels, put `device_code: none` in its recipe");
     }
     if (survey.extra.len)
-        notice(notices, "%s also has device code for %s, which was not asked for", prefix,
+        notice(notices, "there is also device code for %s, which was not asked for",
                strs_join(arena, survey.extra, ", "));
     return true;
 }
