@@ -80,19 +80,21 @@ autotools:
     ugni: false
     usnic: false
 
+# Given /usr, configure looks in lib and lib64 alone and misses Debian's libraries.
 when:
   "+fortran": {build_depends: [fortran]}
   "+openshmem": {requires: [fabrics=ucx]}
   "~internal-hwloc":
     depends: ["hwloc@2:"]
-    autotools: {with: {hwloc: "${^hwloc.prefix}"}}
+    autotools: {with: {hwloc: "${^hwloc.prefix | sub '^/usr$' 'external'}"}}
   "~internal-libevent":
     depends: ["libevent@2.0.21:"]
-    autotools: {with: {libevent: "${^libevent.prefix}"}}
+    autotools: {with: {libevent: "${^libevent.prefix | sub '^/usr$' 'external'}"}}
   "~internal-pmix":
     # The series that Open MPI 5 is released with.
     depends: ["pmix@4.2.4:5", prrte@3]
-    autotools: {with: {pmix: "${^pmix.prefix}", prrte: "${^prrte.prefix}"}}
+    autotools:
+      with: {pmix: "${^pmix.prefix | sub '^/usr$' 'external'}", prrte: "${^prrte.prefix}"}
     when:
       "schedulers=none": {depends: [prrte schedulers=none]}
       "schedulers=slurm": {depends: [prrte schedulers=slurm]}
@@ -101,7 +103,7 @@ when:
     depends: [zlib-api]
     autotools:
       with:
-        zlib: "${^zlib-api.prefix}"
+        zlib: "${^zlib-api.prefix | sub '^/usr$' 'yes'}"
         slurm: schedulers=slurm
         sge: schedulers=sge
         alps: false
@@ -113,16 +115,16 @@ when:
         zlibng: false
   "fabrics=ucx":
     depends: ["ucx@1.9: +thread_multiple"]
-    autotools: {with: {ucx: "${^ucx.prefix}"}}
+    autotools: {with: {ucx: "${^ucx.prefix | sub '^/usr$' 'yes'}"}}
   "fabrics=ofi":
     depends: [libfabric]
-    autotools: {with: {ofi: "${^libfabric.prefix}"}}
+    autotools: {with: {ofi: "${^libfabric.prefix | sub '^/usr$' 'yes'}"}}
   "fabrics=ucc":
     depends: [ucc]
-    autotools: {with: {ucc: "${^ucc.prefix}"}}
+    autotools: {with: {ucc: "${^ucc.prefix | sub '^/usr$' 'yes'}"}}
   "fabrics=xpmem":
     depends: [xpmem]
-    autotools: {with: {xpmem: "${^xpmem.prefix}"}}
+    autotools: {with: {xpmem: "${^xpmem.prefix | sub '^/usr$' 'yes'}"}}
   "+cuda":
     autotools:
       # It insists on include/cuda.h, which some toolkits have only under targets/.

@@ -17,10 +17,11 @@ build_depends: [pkgconfig, perl]
 depends: ["libevent@2.0.21:", "hwloc@1.11:", zlib-api]
 autotools:
   enable: {static: false, python-bindings: false, sphinx: false, devel-check: false}
+  # Given /usr, configure looks in lib and lib64 alone and misses Debian's libraries.
   with:
-    libevent: "${^libevent.prefix}"
-    hwloc: "${^hwloc.prefix}"
-    zlib: "${^zlib-api.prefix}"
+    libevent: "${^libevent.prefix | sub '^/usr$' 'yes'}"
+    hwloc: "${^hwloc.prefix | sub '^/usr$' 'yes'}"
+    zlib: "${^zlib-api.prefix | sub '^/usr$' 'yes'}"
     zlibng: false
     libev: false
     munge: false
@@ -28,7 +29,7 @@ when:
   "@6:": {depends: ["hwloc@2.1:"]}
   "+munge":
     depends: [munge]
-    autotools: {with: {munge: "${^munge.prefix}"}}
+    autotools: {with: {munge: "${^munge.prefix | sub '^/usr$' 'yes'}"}}
 
 steps:
   check:

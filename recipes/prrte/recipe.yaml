@@ -22,10 +22,11 @@ build_depends: [pkgconfig, perl]
 depends: ["pmix@4.2.4:", "libevent@2.0.21:", hwloc]
 autotools:
   enable: {static: false, sphinx: false, devel-check: false, prte-prefix-by-default: true}
+  # Given /usr, configure looks in lib and lib64 alone and misses Debian's libraries.
   with:
-    pmix: "${^pmix.prefix}"
-    libevent: "${^libevent.prefix}"
-    hwloc: "${^hwloc.prefix}"
+    pmix: "${^pmix.prefix | keep '^(?!/usr$)'}"
+    libevent: "${^libevent.prefix | sub '^/usr$' 'yes'}"
+    hwloc: "${^hwloc.prefix | sub '^/usr$' 'yes'}"
     slurm: schedulers=slurm
     sge: schedulers=sge
     libev: false

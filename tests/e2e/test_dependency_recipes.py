@@ -204,6 +204,16 @@ def test_what_cannot_be_built_is_refused_with_the_reason(site, spec, reason):
     assert reason in site("spec", spec, status=3).stderr
 
 
+def test_open_mpi_searches_for_what_the_system_has(site):
+    system = ["ucx@1.13.1 +thread_multiple", "hwloc@2.9.0", "libevent@2.1.12", "pmix@5.0.7"]
+    declare(site, dict.fromkeys(system, "/usr"))
+    found = plans(site, "openmpi")
+    assert {"--with-ucx=yes", "--with-hwloc=external"} <= set(arguments(found["openmpi"]))
+    assert not [
+        it for name in ("openmpi", "prrte") for it in arguments(found[name]) if "/usr" in it
+    ]
+
+
 def test_spectrum_mpi_serves_as_an_external(site):
     declare(site, {"spectrum-mpi@10.4": "/site/smpi"})
     assert "CC=/site/smpi/bin/mpicc" in root_arguments(site, "osu-micro-benchmarks ^spectrum-mpi")
