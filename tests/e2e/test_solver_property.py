@@ -222,7 +222,7 @@ class Oracle:
                 yield from self.graphs(graph | {name: choice}, rest[1:])
 
     def variant_costs(self, graph, name):
-        """A value that the request or a parent sets costs nothing."""
+        """A value that the request or a parent sets costs nothing; others rank as they are listed."""
         asked = [s for s in (self.request, self.request.below) if s and s.name == name]
         for key, value in graph[name][1].items():
             default = self.packages[name].variants[key][0]
@@ -231,22 +231,20 @@ class Oracle:
                 for each in KINDS[key]:
                     yield (key, each), (each in value) != (each == default or each in given)
             else:
-                yield key, value != default and value not in given
+                is_free = value == default or value in given
+                yield key, 0 if is_free else 1 + KINDS[key].index(value)
 
     def costs(self, graph):
         """For each level of preference, highest first, {(package, choice): cost}."""
-        root_version, root_variants, root_provider, variants, provider, versions = levels = [
-            {} for _ in range(6)
-        ]
+        root_version, root_variants, variants, provider, versions = levels = [{} for _ in range(5)]
         for name in graph.keys() - {VIRTUAL}:
             age = max(self.packages[name].versions) - graph[name][0]
             (root_version if name == ROOT else versions)[name, "version"] = age
             for choice, cost in self.variant_costs(graph, name):
                 (root_variants if name == ROOT else variants)[name, choice] = cost
         if VIRTUAL in graph:
-            is_the_roots = any(spec.name == VIRTUAL for spec in self.wants(graph, ROOT))
-            rank = PROVIDERS.index(graph[VIRTUAL])
-            (root_provider if is_the_roots else provider)[VIRTUAL, "provider"] = rank
+            # As in Spack, a provider ranks with the root only if the virtual is what was asked for.
+            provider[VIRTUAL, "provider"] = PROVIDERS.index(graph[VIRTUAL])
         return levels
 
     def is_above(self, graphs, parent, child):
@@ -261,6 +259,8 @@ class Oracle:
             keys = theirs.keys() | ours.keys()
             wins = {key[0] for key in keys if theirs.get(key, 0) < ours.get(key, 0)}
             losses = {key[0] for key in keys if theirs.get(key, 0) > ours.get(key, 0)}
+            if VIRTUAL in wins and VIRTUAL not in rival:
+                return False  # An impossible provider is no reason to do without the virtual.
             if wins or losses:
                 return all(
                     any(self.is_above((rival, answer), win, loss) for win in wins - losses)
