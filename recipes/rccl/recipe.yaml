@@ -129,6 +129,13 @@ when:
 
 # librccl.so.1.0.50100 belongs to ROCm 5.1.0.
 detect:
-  library: 'librccl\.so\.\d+\.\d+\.\d{5}'
+  library: 'librccl\.so\.\d+(\.\d+\.\d{5})?'
   places: [$ROCM_PATH, /opt/rocm, /opt/rocm-*]
-  version: {text: "${name}", match: '\.(\d)(?|0(\d)|(\d\d))(?|0(\d)|(\d\d))$'}
+  version:
+    - {text: "${target}", match: '\.(\d)(?|0(\d)|(\d\d))(?|0(\d)|(\d\d))$'}
+    # Debian's library does not have the ROCm release in its name.
+    - run: [dpkg-query, "--admindir=${prefix}/../var/lib/dpkg", --show, librccl-dev]
+      match: '\t(\d+\.\d+\.\d+)'
+  variants:
+    rocm: {text: always}
+    amdgpu_target: {device_code: "${file}"}

@@ -104,3 +104,17 @@ steps:
     - remove: ["${prefix}/lib/**/*.la"]
   check:
     - run: ["${prefix}/bin/ucc_info", -v]
+
+detect:
+  library: 'libucc\.so\.\d+'
+  needs:
+    its headers: {path: include/ucc/api/ucc.h}
+  version: {read: include/ucc/api/ucc_version.h, match: 'UCC_VERSION_STRING +"([0-9.]+)'}
+  variants:
+    cuda: {path: "${dir}/ucc/libucc_mc_cuda.so*"}
+    rocm: {path: "${dir}/ucc/libucc_mc_rocm.so*"}
+    verbs: {path: "${dir}/ucc/libucc_tl_mlx5.so*"}
+    nccl: {path: "${dir}/ucc/libucc_tl_nccl.so*"}
+    rccl: {path: "${dir}/ucc/libucc_tl_rccl.so*"}
+    cuda_arch: {device_code: "${dir}/ucc/libucc_ec_cuda.so"}
+    amdgpu_target: {device_code: "${dir}/ucc/libucc_ec_rocm.so"}

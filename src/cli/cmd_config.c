@@ -70,7 +70,7 @@ static bool run_blame(Cli *cli, Err *err)
         vec_push(cli->arena, &origins, origin);
         width = strlen(origin) > width ? strlen(origin) : width;
     }
-    for (size_t i = 0; i < lines.len; i++) {
+    for (size_t i = 0; i < origins.len; i++) {
         const char *origin = str_fmt(cli->arena, "%-*s", (int)width, origins.items[i]);
         printf("%s  %s\n", output_styled(cli->arena, stdout, STYLE_DIM, origin),
                lines.items[i].text);

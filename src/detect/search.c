@@ -48,17 +48,13 @@ static Strs folders_in_variable(Search *search, const char *name)
     return absolute;
 }
 
-/* A user may name a prefix, or the bin or lib folder inside one. */
-static void add_either(Search *search, ClueKind kind, const char *dir, Strs *out)
+/* Searches the prefix of which `dir` is the bin, lib or include folder. */
+static void add_enclosing(Search *search, ClueKind kind, const char *dir, Strs *out)
 {
-    add_prefix(search, kind, dir, out);
-    add_folder(search, dir, out);
-    const char *inside = path_join(search->arena, dir, "file");
-    for (ClueKind other = CLUE_PROGRAM; other <= CLUE_HEADER; other++) {
-        const char *prefix = search_prefix_of(search->arena, other, inside);
-        if (prefix && (str_eq(prefix, path_dir(search->arena, dir)) || str_ends(dir, "-linux-gnu")))
-            add_prefix(search, kind, prefix, out);
-    }
+    if (str_ends(dir, "-linux-gnu"))
+        dir = path_dir(search->arena, dir);
+    if (strs_contain(STRS("bin", "sbin", "lib", "lib64", "include"), path_base(dir)))
+        add_prefix(search, kind, path_dir(search->arena, dir), out);
 }
 
 static void add_usual(Search *search, ClueKind kind, Strs *out)
@@ -69,19 +65,28 @@ static void add_usual(Search *search, ClueKind kind, Strs *out)
             add_folder(search, *dir, out);
         return;
     }
-    Strs dirs = folders_in_variable(search, "LD_LIBRARY_PATH");
+    Strs libraries = folders_in_variable(search, "LD_LIBRARY_PATH");
     Strs prefixes = folders_in_variable(search, "CMAKE_PREFIX_PATH");
-    vec_extend(search->arena, &dirs, &prefixes);
-    vec_extend(search->arena, &dirs, &programs);
-    vec_each (dir, &dirs)
-        add_either(search, kind, *dir, out);
+    vec_each (dir, &libraries) {
+        add_folder(search, *dir, out);
+        add_enclosing(search, kind, *dir, out);
+    }
+    vec_each (prefix, &prefixes)
+        add_prefix(search, kind, *prefix, out);
+    vec_each (dir, &programs)
+        add_enclosing(search, kind, *dir, out);
 }
 
 Strs search_folders(Search *search, const DetectRule *rule)
 {
     Strs folders = {0};
-    vec_each (path, &search->paths)
-        add_either(search, rule->kind, path_absolute(search->arena, *path), &folders);
+    vec_each (path, &search->paths) {
+        /* A user may name a prefix, or a folder inside one. */
+        const char *dir = path_absolute(search->arena, *path);
+        add_prefix(search, rule->kind, dir, &folders);
+        add_folder(search, dir, &folders);
+        add_enclosing(search, rule->kind, dir, &folders);
+    }
     if (search->paths.len)
         return folders;
     add_usual(search, rule->kind, &folders);

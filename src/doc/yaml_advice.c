@@ -43,10 +43,28 @@ static size_t scalar_end(const char *line, size_t start)
     return end;
 }
 
+/* A no-break space looks like a space, and YAML may stumble over it only on the next line. */
+static bool blame_no_break_space(Str text, Err *err)
+{
+    for (int number = err->loc.line; number > 0 && number >= err->loc.line - 1; number--) {
+        const char *line = line_of(err->arena, text, number), *found = strstr(line, "\xc2\xa0");
+        if (found && !memchr(line, '#', (size_t)(found - line))) {
+            err_record(err, ERR_USAGE, (Loc){err->loc.file, number, 0},
+                       "this is a no-break space, which YAML does not take for a space");
+            err_point(err, str_of(line), (size_t)(found - line));
+            err->hint = "type a plain space in its place";
+            return true;
+        }
+    }
+    return false;
+}
+
 void yaml_advise(Str text, Err *err)
 {
     if (memchr(text.ptr, '\0', text.len))
         return; /* UTF-16 */
+    if (blame_no_break_space(text, err))
+        return;
     Arena *arena = err->arena;
     const char *line = line_of(arena, text, err->loc.line);
     size_t at = offset_of_column(line, err->loc.column);
@@ -57,6 +75,8 @@ void yaml_advise(Str text, Err *err)
         err_record_hint(err, "use spaces:\n%s", str_replace(arena, line, "\t", "  "));
         return;
     }
+    if (str_starts(line, "```"))
+        err->hint = "this line is Markdown that was copied along; remove it";
     at = line[0] == '%' ? 0 : at;
     if (line[at] == '@' || line[at] == '%') {
         size_t end = scalar_end(line, at);

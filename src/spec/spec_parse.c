@@ -306,6 +306,8 @@ static bool parse_token(Parser *parser)
     default:
         if (isprint((unsigned char)*at))
             return fail_at(parser, at, "unexpected '%c' in a spec", *at);
+        if (str_starts(at, "\xc2\xa0"))
+            return fail_at(parser, at, "this is a no-break space; type a plain space in its place");
         return fail_at(parser, at, "unexpected character in a spec; only ASCII is allowed");
     }
 }

@@ -175,7 +175,9 @@ def test_a_shim_and_the_hpc_sdk_lead_to_the_true_toolkit(hpcpkg):
     (sdk / "cuda/13").symlink_to(real["prefix"])
     (sdk / "cuda/bin").symlink_to("13/bin")
     assert as_json(hpcpkg, "external", "find", "cuda", "-p", shim.parent) == [real]
-    assert as_json(hpcpkg, "external", "find", "cuda", "-p", shim.parent, "-p", sdk / "cuda") == [real]
+    assert as_json(hpcpkg, "external", "find", "cuda", "-p", shim.parent, "-p", sdk / "cuda") == [
+        real
+    ]
 
 
 WIDGET = r"""
@@ -311,3 +313,11 @@ def test_architectures_are_read_from_a_librarys_machine_code(hpcpkg):
     output_of(NVCC, "-c", *codes, source, "-o", library)
     (nccl,) = as_json(hpcpkg, "external", "find", "nccl", "-p", prefix)
     assert nccl["spec"] == "nccl@2.21.5+cuda cuda_arch:=80"
+
+
+@pytest.mark.parametrize(("digits", "version"), [("50100", "5.1.0"), ("31000", "3.10.0")])
+def test_rccl_has_its_release_in_its_file_name(hpcpkg, digits, version):
+    library = write(hpcpkg.folder / f"rocm/lib/librccl.so.1.0.{digits}", "")
+    library.with_name("librccl.so.1").symlink_to(library.name)
+    (rccl,) = as_json(hpcpkg, "external", "find", "rccl", "-p", library.parent)
+    assert rccl["spec"] == f"rccl@{version}+rocm"

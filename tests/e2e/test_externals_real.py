@@ -20,10 +20,13 @@ DEBIAN = {
     "hwloc": "libhwloc-dev",
     "mpich": "libmpich-dev",
     "openmpi": "libopenmpi-dev",
+    "rccl": "librccl-dev",
     "ucx": "libucx-dev",
 }
-CONDA = {"hwloc": "libhwloc"} | {name: name for name in ("mpich", "nccl", "openmpi", "ucx")}
-CONDA_PREFIXES = [Path(p).resolve() for p in os.environ.get("HPCPKG_TEST_CONDA", "").split(":") if p]
+CONDA = {"hwloc": "libhwloc"} | {name: name for name in ("mpich", "nccl", "openmpi", "ucc", "ucx")}
+CONDA_PREFIXES = [
+    Path(p).resolve() for p in os.environ.get("HPCPKG_TEST_CONDA", "").split(":") if p
+]
 
 
 def find(hpcpkg, *words):
@@ -32,7 +35,9 @@ def find(hpcpkg, *words):
 
 def debian_version(package):
     query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Version}", package]
-    shown = shutil.which(query[0]) and subprocess.run(query, capture_output=True, check=False).stdout
+    shown = (
+        shutil.which(query[0]) and subprocess.run(query, capture_output=True, check=False).stdout
+    )
     match = re.match(r"installed ([0-9.]+)", (shown or b"").decode())
     return match[1] if match else pytest.skip(f"Debian's {package} is not installed")
 

@@ -158,6 +158,7 @@ TEST(bad_config_is_a_located_usage_error)
         {"packages:\n  a: {externals: [{spec: a@1}]}", "no 'prefix'"},
         {"packages:\n  cuda: {externals: [{spec: cdua@1, prefix: /a}]}", "listed under cuda"},
         {"packages:\n  a: {require: [{when: +x}]}", "'one_of'"},
+        {"packages:\n  a: {variants: +a\u00a0+b}", "no-break space"},
         {"packages:\n  a: {variants: cuda}", "not a list of variants"},
         {"packages:\n  a: {version: ['1..?']}", ""},
         {"host:\n  glibc: '?'", ""},

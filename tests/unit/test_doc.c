@@ -32,6 +32,8 @@ TEST(common_mistakes_get_their_correction)
         {"when:\n  @:2.0: {a: b}\n", "\"@:2.0\": {a: b}"},
         {"x: [a, %gcc@12, b]\n", "[a, \"%gcc@12\", b]"},
         {"a:\n\tb: 1\n", "a.yaml:2:1: YAML does not allow a tab"},
+        {"a:\u00a01\nb: 2\n", "a.yaml:1: this is a no-break space"},
+        {"```yaml\na: 1\n```\n", "Markdown"},
         {"a: 1\nb: 2\na: 3\n", "on line 1 and again on line 3"},
         {"a: 1\n---\nb: 2\n", "a second YAML document"},
         {"a: \xff\n", "UTF-8"},
