@@ -1,10 +1,13 @@
 # make             builds bin/hpcpkg
 # make demo        installs and runs refcoll with it, under build/demo
+# make install     installs it under PREFIX, staged in DESTDIR
+# make dist        packs the last commit as build/hpcpkg-VERSION.tar.gz
 # make test        runs the quick tests; SANITIZE=1 does so under ASan and UBSan
 # make bench       checks the speed targets; BENCH=NAME runs bench/NAME.py alone
 # make lint        runs the formatters' checks and the linters
 
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 PYTEST_ARGS ?= -m "not slow"
 
@@ -38,7 +41,7 @@ objects = $(1:%.c=$(OBJ)/%.o)
 
 BENCH ?= $(filter-out common,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: all demo test bench lint clean deps-build deps-test deps-bench deps-lint
+.PHONY: all install dist demo test bench lint clean deps-build deps-test deps-bench deps-lint
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -72,6 +75,29 @@ deps-build:
 	@scripts/install-deps build
 deps-test deps-bench deps-lint: deps-build
 	@scripts/install-deps $(@:deps-%=%)
+
+VERSION = $(shell sed -n 's/.*HPCPKG_VERSION "\(.*\)"/\1/p' src/base/release.h)
+TARGET = $(DESTDIR)$(PREFIX)
+
+# Recipes that a newer version has dropped must not linger, so share/hpcpkg is replaced whole.
+install: all
+	install -D -t "$(TARGET)/bin" $(HPCPKG)
+	install -D -t "$(TARGET)/libexec/hpcpkg" $(WRAPPER)
+	rm -rf "$(TARGET)/share/hpcpkg"
+	install -d "$(TARGET)/share/hpcpkg"
+	tar -c --exclude=kernels/build --mode=go=rX data kernels recipes | \
+	    tar -xp --no-same-owner -C "$(TARGET)/share/hpcpkg"
+	install -D -m 644 -t "$(TARGET)/share/doc/hpcpkg" README.md LICENSE
+	install -D -m 644 -t "$(TARGET)/share/doc/hpcpkg/docs" docs/*.md
+	install -D -m 644 data/completion/hpcpkg.bash "$(TARGET)/share/bash-completion/completions/hpcpkg"
+	install -D -m 644 data/completion/hpcpkg.zsh "$(TARGET)/share/zsh/site-functions/_hpcpkg"
+	install -D -m 644 -t "$(TARGET)/share/fish/vendor_completions.d" data/completion/hpcpkg.fish
+	$(HPCPKG) help --man >$(OBJ)/hpcpkg.1
+	install -D -m 644 -t "$(TARGET)/share/man/man1" $(OBJ)/hpcpkg.1
+
+dist:
+	@mkdir -p build
+	git archive --prefix=hpcpkg-$(VERSION)/ -o build/hpcpkg-$(VERSION).tar.gz HEAD
 
 demo: all
 	@scripts/demo

@@ -1,25 +1,6 @@
 #include "cli/cli.h"
 
 #include "cli/commands.h"
-#include "cli/solve.h"
-
-typedef VEC(const Option *) Options;
-
-static void add_options(Arena *arena, Options *all, const Option *options)
-{
-    for (; options && options->name; options++)
-        vec_push(arena, all, options);
-}
-
-/* The command's own come first, so that they may reuse a global option's letter. */
-static Options options_in_force(const Cli *cli)
-{
-    Options all = {0};
-    add_options(cli->arena, &all, cli->command->options);
-    add_options(cli->arena, &all, cli->command->solves ? SOLVE_OPTIONS : NULL);
-    add_options(cli->arena, &all, hpcpkg_command.options);
-    return all;
-}
 
 static const Option *option_by_letter(Options options, char letter)
 {
@@ -64,7 +45,7 @@ static bool record(Cli *cli, const Option *option, const char *attached, Strs *w
 
 static bool parse_long(Cli *cli, const char *word, Strs *rest, Err *err)
 {
-    Options options = options_in_force(cli);
+    Options options = command_options(cli->arena, cli->command, true);
     const char *equals = strchr(word, '=');
     const char *name = equals ? str_slice(cli->arena, word, (size_t)(equals - word)) : word;
     vec_each (option, &options)
@@ -88,7 +69,7 @@ static bool is_variant(const Cli *cli, Options options, const char *word)
 
 static bool parse_letters(Cli *cli, const char *word, Strs *rest, Err *err)
 {
-    Options options = options_in_force(cli);
+    Options options = command_options(cli->arena, cli->command, true);
     if (is_variant(cli, options, word)) {
         vec_push(cli->arena, &cli->operands, word);
         return true;

@@ -1,20 +1,10 @@
 #include "cli/commands.h"
+#include "cli/manual.h"
 #include "cli/output.h"
-#include "cli/solve.h"
 
 static void print_heading(Arena *arena, const char *text)
 {
     printf("\n%s\n", output_styled(arena, stdout, STYLE_BOLD, text));
-}
-
-static void print_options(Arena *arena, const Option *option)
-{
-    for (; option && option->name; option++) {
-        const char *letter = option->letter ? str_fmt(arena, "-%c,", option->letter) : "";
-        const char *name =
-            str_fmt(arena, "--%s %s", option->name, option->value ? option->value : "");
-        printf("  %-3s %-18s %s\n", letter, name, option->help);
-    }
 }
 
 void command_print_help(Arena *arena, const CliCommand *command)
@@ -27,11 +17,11 @@ void command_print_help(Arena *arena, const CliCommand *command)
         for (const CliCommand *const *child = command->subcommands; *child; child++)
             printf("  %-12s %s\n", (*child)->name, (*child)->summary);
     }
-    if (command->options || command->solves) {
+    Options options = command_options(arena, command, false);
+    if (options.len)
         print_heading(arena, "Options");
-        print_options(arena, command->options);
-        print_options(arena, command->solves ? SOLVE_OPTIONS : NULL);
-    }
+    vec_each (option, &options)
+        printf("  %-24s %s\n", option_usage(arena, *option), (*option)->help);
     if (command->examples) {
         print_heading(arena, "Examples");
         for (const char *const *example = command->examples; *example; example++)
@@ -41,6 +31,10 @@ void command_print_help(Arena *arena, const CliCommand *command)
 
 static bool run(Cli *cli, Err *err)
 {
+    if (cli_flag(cli, "man")) {
+        manual_print(cli->arena);
+        return true;
+    }
     const CliCommand *command = &hpcpkg_command;
     vec_each (word, &cli->operands)
         if (!command_get(command, *word, &command, err))
@@ -53,6 +47,7 @@ const CliCommand help_command = {
     .name = "help",
     .operands = "[COMMAND...]",
     .summary = "Show how to use a command",
+    .options = (const Option[]){{"man", 0, NULL, "Print the man page, as roff"}, {0}},
     .examples = (const char *const[]){"hpcpkg help install", "hpcpkg help mirror add", NULL},
     .run = run,
 };

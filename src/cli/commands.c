@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "cli/solve.h"
+
 /* Each NAME_command is defined in cmd_NAME.c. Help lists them in this order. */
 // clang-format off
 #define COMMANDS(X) \
@@ -25,6 +27,7 @@
     X(compiler) \
     X(arch) \
     X(config) \
+    X(completion) \
     X(help)
 // clang-format on
 
@@ -103,4 +106,25 @@ const char *command_usage(Arena *arena, const CliCommand *command)
     return str_trim(arena,
                     str_fmt(arena, "%s%s %s", command_path(arena, command),
                             command->options || command->solves ? " [OPTION...]" : "", operands));
+}
+
+static void add_options(Arena *arena, Options *all, const Option *options)
+{
+    for (; options && options->name; options++)
+        vec_push(arena, all, options);
+}
+
+Options command_options(Arena *arena, const CliCommand *command, bool with_global)
+{
+    Options all = {0};
+    add_options(arena, &all, command->options);
+    add_options(arena, &all, command->solves ? SOLVE_OPTIONS : NULL);
+    add_options(arena, &all, with_global ? hpcpkg_command.options : NULL);
+    return all;
+}
+
+const char *option_usage(Arena *arena, const Option *option)
+{
+    const char *letter = option->letter ? str_fmt(arena, "-%c,", option->letter) : "";
+    return str_fmt(arena, "%-3s --%s %s", letter, option->name, option->value ? option->value : "");
 }

@@ -14,4 +14,12 @@ bool command_get(const CliCommand *parent, const char *name, const CliCommand **
 const char *command_path(Arena *arena, const CliCommand *command);
 /* With its operands: "hpcpkg mirror add NAME URL". */
 const char *command_usage(Arena *arena, const CliCommand *command);
+
+typedef VEC(const Option *) Options;
+
+/* Its own come before the global ones, so that they may reuse a letter. */
+Options command_options(Arena *arena, const CliCommand *command, bool with_global);
+/* "-j, --jobs N", with blanks in place of a missing letter. */
+const char *option_usage(Arena *arena, const Option *option);
+
 void command_print_help(Arena *arena, const CliCommand *command);
