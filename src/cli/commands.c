@@ -18,6 +18,7 @@
     X(verify) \
     X(logs) \
     X(reindex) \
+    X(why) \
     X(diff) \
     X(list) \
     X(info) \

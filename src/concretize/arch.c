@@ -147,7 +147,7 @@ static void limit_by_toolkits(Solver *solver, Unit *unit, const Knob *knob, cons
             if (!processors.len || strs_contain(processors, arch->processor))
                 continue;
             Lit selector =
-                BECAUSE(solver, REASON_ARCHITECTURE, unit,
+                BECAUSE(solver, REASON_TOOLKIT, unit,
                         candidate->external ? candidate->external->loc : (Loc){0},
                         "%s@%s in %s cannot compile for %s=%s, only for %s", toolkit->name,
                         candidate->node->version.text, candidate->node->external, knob->name,

@@ -34,3 +34,14 @@ typedef struct {
  * constraints as its detail and the nearest requests that solve as its hint.
  */
 bool concretize(Arena *arena, const Problem *problem, Graph *out, Err *err);
+
+typedef struct {
+    const char *heading;
+    Strs lines;
+} Explanation;
+typedef VEC(Explanation) Explanations;
+
+/* Solves, and says why a package is in the graph, why not at a newer version, and why not with
+ * its default variants. */
+bool concretize_why(Arena *arena, const Problem *problem, const char *package, Explanations *out,
+                    Err *err);

@@ -2,34 +2,103 @@
 
 #include "concretize/round.h"
 
-static Reasons blamed_among(Solver *solver, Reasons reasons, size_t except)
+typedef struct {
+    Lit lit;
+    Reason *reason; /* NULL for an extra */
+} Member;
+typedef VEC(Member) Members;
+
+typedef struct {
+    Solver *solver;
+    Lits assumed;
+    size_t fixed_count;
+} Trial;
+
+typedef bool (*Filter)(const Member *member, const void *context);
+
+/* If the members that pass the filter clash, keeps only those that have a part in it. */
+static bool shrink(Trial *trial, Members *members, Filter passes, const void *context)
 {
-    Reasons blamed = {0};
-    for (size_t i = 0; i < reasons.len; i++)
-        if (i != except && !reasons.items[i]->is_lifted &&
-            sat_blames(solver->sat, reasons.items[i]->selector))
-            vec_push(solver->arena, &blamed, reasons.items[i]);
-    return blamed;
+    Solver *solver = trial->solver;
+    trial->assumed.len = trial->fixed_count;
+    vec_each (member, members)
+        if (passes(member, context))
+            vec_push(solver->arena, &trial->assumed, member->lit);
+    if (sat_is_possible(solver->sat, trial->assumed))
+        return false;
+    Members blamed = {0};
+    vec_each (member, members)
+        if (passes(member, context) && sat_blames(solver->sat, member->lit))
+            vec_push(solver->arena, &blamed, *member);
+    *members = blamed;
+    return true;
 }
 
-Reasons core_minimal(Solver *solver, Lits fixed)
+static bool is_other_than(const Member *member, const void *excluded)
 {
-    Reasons all = {.items = solver->reasons.items, .len = solver->reasons.len};
-    Reasons core = blamed_among(solver, all, SIZE_MAX);
-    Lits assumed = round_guards(solver);
-    vec_extend(solver->arena, &assumed, &fixed);
-    size_t always = assumed.len;
+    return member != excluded;
+}
+
+static bool is_not_of_kinds(const Member *member, const void *kinds)
+{
+    return !member->reason || !(*(const unsigned *)kinds & 1U << member->reason->kind);
+}
+
+static int compare_reasons(const void *left, const void *right)
+{
+    const Reason *a = *(Reason *const *)left, *b = *(Reason *const *)right;
+    bool a_asked = a->kind == REASON_REQUEST, b_asked = b->kind == REASON_REQUEST;
+    if (a_asked != b_asked)
+        return a_asked ? -1 : 1;
+    if (a_asked && a->loc.column != b->loc.column)
+        return a->loc.column - b->loc.column;
+    if (a->unit->depth != b->unit->depth)
+        return a->unit->depth - b->unit->depth;
+    if (a->unit != b->unit && !str_eq(a->unit->name, b->unit->name))
+        return strcmp(a->unit->name, b->unit->name);
+    return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->selector - b->selector;
+}
+
+bool core_find(Solver *solver, Lits fixed, Lits extras, Core *out)
+{
+    /* A clash that holds on any machine says more than one that rests on what this one has. */
+    static const unsigned set_aside[] = {
+        1U << REASON_TOOLKIT | 1U << REASON_CANDIDATES | 1U << REASON_UNBUILDABLE,
+        1U << REASON_TOOLKIT,
+        0,
+    };
+    Trial trial = {solver, round_guards(solver), 0};
+    vec_extend(solver->arena, &trial.assumed, &fixed);
+    trial.fixed_count = trial.assumed.len;
+    Members members = {0};
+    vec_each (reason, &solver->reasons)
+        vec_push(solver->arena, &members, (Member){(*reason)->selector, *reason});
+    vec_each (extra, &extras)
+        vec_push(solver->arena, &members, (Member){*extra, NULL});
+    for (size_t i = 0; !shrink(&trial, &members, is_not_of_kinds, &set_aside[i]); i++)
+        if (!set_aside[i])
+            return false;
     /* From the last, which lie deepest in the graph. Those found to be needed stay at the end. */
-    for (size_t needed = 0; needed < core.len;) {
-        size_t trial = core.len - 1 - needed;
-        assumed.len = always;
-        for (size_t i = 0; i < core.len; i++)
-            if (i != trial)
-                vec_push(solver->arena, &assumed, core.items[i]->selector);
-        if (sat_is_possible(solver->sat, assumed))
-            needed++;
+    for (size_t needed = 0; needed < members.len;)
+        needed +=
+            !shrink(&trial, &members, is_other_than, &members.items[members.len - 1 - needed]);
+
+    *out = (Core){0};
+    vec_each (member, &members) {
+        if (member->reason)
+            vec_push(solver->arena, &out->reasons, member->reason);
         else
-            core = blamed_among(solver, core, trial);
+            vec_push(solver->arena, &out->extras, member->lit);
     }
-    return core;
+    vec_sort(&out->reasons, compare_reasons);
+    return true;
+}
+
+const char *reason_line(Arena *arena, Reason *reason)
+{
+    Loc loc = reason->loc;
+    if (loc.file)
+        loc.column = 0;
+    const char *place = loc_text(arena, loc), *text = reason_text(arena, reason);
+    return *place ? str_fmt(arena, "%s (%s)", text, place) : text;
 }

@@ -1,10 +1,17 @@
-/* The smallest set of rules that cannot hold together. */
+/* The smallest set of rules that cannot hold together. The solver must be explaining. */
 #pragma once
 
 #include "concretize/reason.h"
 
 typedef VEC(Reason *) Reasons;
 
-/* Of the reasons that the failure just now blames, a subset from which none can be dropped.
- * `fixed` is assumed throughout. */
-Reasons core_minimal(Solver *solver, Lits fixed);
+typedef struct {
+    Reasons reasons; /* the request's words first, then from the roots down */
+    Lits extras;
+} Core;
+
+/* False if all the rules can hold with `fixed` and `extras`. Otherwise, finds among the rules and
+ * `extras` a set that cannot, and from which nothing can be dropped. */
+bool core_find(Solver *solver, Lits fixed, Lits extras, Core *out);
+/* The reason in words, with its place. */
+const char *reason_line(Arena *arena, Reason *reason);

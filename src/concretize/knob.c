@@ -198,9 +198,9 @@ static Lit exists_because(Solver *solver, Unit *unit, const Knob *knob)
     Strs conditions = {0};
     vec_each (rule, &knob->rules)
         strs_add(solver->arena, &conditions, cond_format(solver->arena, (*rule)->when));
-    return BECAUSE(solver, REASON_VARIANT, unit, knob->rules.items[0]->loc,
-                   "%s has the variant '%s' only when %s", unit->name, knob->name,
-                   strs_join(solver->arena, conditions, ", or "));
+    return BECAUSE_WITH(solver, NULL, knob, REASON_VARIANT, unit, knob->rules.items[0]->loc,
+                        "%s has the variant '%s' only when %s", unit->name, knob->name,
+                        strs_join(solver->arena, conditions, ", or "));
 }
 
 void knobs_define(Solver *solver, Unit *unit)

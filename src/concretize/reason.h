@@ -7,6 +7,7 @@
 typedef enum {
     REASON_CONFLICT, /* has the author's message, or else its condition */
     REASON_ARCHITECTURE,
+    REASON_TOOLKIT,
     REASON_TOOLCHAIN,
     REASON_CYCLE,
     REASON_VARIANT,
@@ -24,12 +25,12 @@ typedef enum {
 struct Reason {
     ReasonKind kind;
     Lit selector;
-    bool is_lifted; /* to see what is possible without it */
     Unit *unit;
     Loc loc;
     const char *text;    /* NULL until reason_text, if there is a rule */
     const char *message; /* the author's; or NULL */
-    const void *rule;    /* a DependRule, ConflictRule, Knob or RequestItem, by kind; or NULL */
+    const void
+        *rule; /* by kind: DependRule, ConflictRule, Knob, RequestWord, required Spec; or NULL */
 };
 
 /* These give the literal under which the constraint holds: true, unless explaining. */

@@ -1,32 +1,132 @@
 #include "concretize/refusal.h"
 
-#include "concretize/core.h"
+#include "concretize/cause.h"
+#include "concretize/request.h"
+#include "concretize/round.h"
 #include "concretize/search.h"
+#include "concretize/suggest.h"
+#include "concretize/unit.h"
 
-bool refusal_explain(Catalog *catalog, Specs requests, Err *err)
+static const RequestWord *word_of(const Reason *reason)
 {
-    Solver *solver = solver_new(catalog, requests, true);
-    Pins pins;
-    bool solved = search(solver, (Lits){0}, &pins);
-    if (catalog->failed)
-        goto out;
-    Reasons core = solved ? (Reasons){0} : core_minimal(solver, (Lits){0});
-    Reason *cause = NULL;
-    Buf detail = {.arena = err->arena};
+    return reason->kind == REASON_REQUEST ? reason->rule : NULL;
+}
+
+/* Whether another line says it too: "^cuda" beside "^cuda@13", or where a variant exists beside
+ * the word that sets it. */
+static bool is_implied(Reasons core, const Reason *reason, const Cause *cause)
+{
+    const RequestWord *own = word_of(reason);
+    const Knob *knob = reason->kind == REASON_VARIANT ? reason->rule : NULL;
+    vec_each (other, &core) {
+        const RequestWord *word = *other == reason ? NULL : word_of(*other);
+        if (word && own && own->kind == WORD_DEPENDENCY && !own->edge->virtuals.len &&
+            word->edge == own->edge)
+            return true;
+        if (word && knob && knob->architectures && reason != cause->quoted &&
+            (*other)->unit == reason->unit && word->term && str_eq(word->term->name, knob->name))
+            return true;
+    }
+    return false;
+}
+
+static bool core_has_edge(Reasons core, const Arc *arc)
+{
+    vec_each (at, &core) {
+        const DependRule *rule = (*at)->kind == REASON_DEPENDS ? (*at)->rule : NULL;
+        if (rule && (*at)->unit == arc->from && str_eq(rule->spec->name, arc->to->name))
+            return true;
+    }
+    return arc->from->is_virtual;
+}
+
+static bool walk_has_edge(const Arc *arc)
+{
+    vec_each (child, &arc->from->children)
+        if (*child == arc->to)
+            return true;
+    return false;
+}
+
+/* A shortest way from a root, by the dependencies that clash if there is one; or NULL. */
+static const char *path_to(Solver *solver, Reasons core, const Unit *target, bool by_core)
+{
+    Arena *arena = solver->arena;
+    const char **paths = arena_array(arena, solver->units.len, sizeof *paths);
+    Units queue = {0};
+    vec_each (root, &solver->roots) {
+        paths[(*root)->id] = (*root)->name;
+        vec_push(arena, &queue, *root);
+    }
+    for (size_t i = 0; i < queue.len; i++) {
+        const Unit *unit = queue.items[i];
+        if (unit->package == target->package)
+            return paths[unit->id];
+        vec_each (arc, &unit->out) {
+            if (paths[arc->to->id] || !(by_core ? core_has_edge(core, arc) : walk_has_edge(arc)))
+                continue;
+            paths[arc->to->id] = str_fmt(arena, "%s -> %s", paths[unit->id], arc->to->name);
+            vec_push(arena, &queue, arc->to);
+        }
+    }
+    return by_core ? path_to(solver, core, target, false) : NULL;
+}
+
+static const char *detail_of(Solver *solver, Reasons core, const Cause *cause)
+{
+    enum { MOST_LINES = 24 };
+    Arena *arena = solver->arena;
+    Strs lines = {0};
     vec_each (at, &core) {
         Reason *reason = *at;
-        cause = !cause || reason->kind < cause->kind ? reason : cause;
-        buf_fmt(&detail, "%s%s", detail.len ? "\n" : "", reason_text(err->arena, reason));
-        if (reason->loc.file)
-            buf_fmt(&detail, " (%s)",
-                    loc_text(err->arena, (Loc){reason->loc.file, reason->loc.line, 0}));
+        Loc place = {reason->loc.file, reason->loc.line, reason->loc.file ? 0 : reason->loc.column};
+        if (reason == cause->quoted && *loc_text(arena, place))
+            strs_add(arena, &lines, str_fmt(arena, "this rule (%s)", loc_text(arena, place)));
+        else if (reason != cause->quoted && !is_implied(core, reason, cause))
+            strs_add(arena, &lines, reason_line(arena, reason));
     }
-    err_record(err, ERR_NO_SOLUTION, (Loc){0}, "%s",
-               !cause           ? "the request has no solution"
-               : cause->message ? cause->message
-                                : cause->text);
-    err->detail = detail.len ? buf_text(&detail) : NULL;
-out:
+    Buf detail = {.arena = arena};
+    if (lines.len)
+        buf_add(&detail, lines.len > 1 ? "these cannot all hold:" : "because of:");
+    for (size_t i = 0; i < lines.len && i < MOST_LINES; i++)
+        buf_fmt(&detail, "\n  %s", lines.items[i]);
+    if (lines.len > MOST_LINES)
+        buf_fmt(&detail, "\n  and %zu more", lines.len - MOST_LINES);
+    const char *path =
+        cause->unit && !cause->unit->is_root ? path_to(solver, core, cause->unit, true) : NULL;
+    if (path)
+        buf_fmt(&detail, "%spath: %s", detail.len ? "\n" : "", path);
+    return detail.len ? buf_text(&detail) : NULL;
+}
+
+static const char *hint_of(Arena *arena, Strs nearest, const char *advice)
+{
+    Buf hint = {.arena = arena};
+    if (nearest.len)
+        buf_fmt(&hint, "%s:\n  %s",
+                nearest.len > 1 ? "these requests solve" : "this request solves",
+                strs_join(arena, nearest, "\n  "));
+    if (advice)
+        buf_fmt(&hint, "%s%s", nearest.len ? "\nor " : "", advice);
+    return hint.len ? buf_text(&hint) : NULL;
+}
+
+void refusal_explain(Solve *refused, Err *err)
+{
+    Solver *solver = solver_explaining(refused->solver);
+    Core core = {0};
+    Pins pins;
+    /* Lemmas are not carried over, so the search may have to find them again. */
+    if (!core_find(solver, (Lits){0}, (Lits){0}, &core) && !search(solver, &pins))
+        core_find(solver, (Lits){0}, (Lits){0}, &core);
+    if (!refused->catalog.failed) {
+        Cause cause = cause_of(solver, core.reasons);
+        const char *detail = detail_of(solver, core.reasons, &cause);
+        Strs nearest = suggest_requests(solver, core.reasons);
+        const char *hint = hint_of(solver->arena, nearest, cause.advice);
+        err_record(err, ERR_NO_SOLUTION, (Loc){0}, "%s", cause.text);
+        err->detail = detail ? str_dup(err->arena, detail) : NULL;
+        err->hint = hint ? str_dup(err->arena, hint) : NULL;
+    }
     solver_free(solver);
-    return false;
 }

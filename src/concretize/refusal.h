@@ -1,7 +1,6 @@
-/* Saying why a request has no solution. */
+/* Saying why a request has no solution: the cause, the rules that clash, and ways out. */
 #pragma once
 
-#include "concretize/catalog.h"
+#include "concretize/solve.h"
 
-/* Fills `err`, and returns false. */
-bool refusal_explain(Catalog *catalog, Specs requests, Err *err);
+void refusal_explain(Solve *refused, Err *err);

@@ -22,44 +22,58 @@ static const char *word_text(Arena *arena, const RequestWord *word)
 }
 
 /* Where the word holds. */
-static Lit word_lit(const Place *place, WordKind kind, const Spec *piece, int offset)
+static Lit word_lit(const Place *place, RequestWord word, int offset)
 {
     Solver *solver = place->solver;
     if (!solver->explaining)
         return place->applies;
-    RequestWord *word = arena_make(solver->arena, RequestWord);
-    *word = (RequestWord){kind, place->request, place->edge, piece};
+    word.request = place->request;
+    word.edge = place->edge;
     Loc loc = place->request->loc;
     loc.column = (loc.column ? loc.column : 1) + offset;
     return AND(solver->sat, place->applies,
-               BECAUSE_WITH(solver, NULL, word, REASON_REQUEST, place->unit, loc,
-                            "the request asks for %s", word_text(solver->arena, word)));
+               BECAUSE_WITH(solver, NULL, arena_copy(solver->arena, &word, sizeof word),
+                            REASON_REQUEST, place->unit, loc, "the request asks for %s",
+                            word_text(solver->arena, &word)));
 }
 
-static void impose_word(const Place *place, WordKind kind, Spec alone, int offset)
+static void impose_word(const Place *place, RequestWord word, Spec alone, int offset)
 {
     Solver *solver = place->solver;
     alone.name = place->unit->name;
-    const Spec *piece = arena_copy(solver->arena, &alone, sizeof alone);
+    word.piece = arena_copy(solver->arena, &alone, sizeof alone);
     if (!place->unit->is_virtual)
-        vec_push(solver->arena, &place->unit->wishes, (Wish){piece, LIT_TRUE});
-    impose(solver, place->unit, piece,
-           (Demand){.when = word_lit(place, kind, piece, offset), .by = SET_BY_REQUEST});
+        vec_push(solver->arena, &place->unit->wishes, (Wish){word.piece, LIT_TRUE});
+    impose(solver, place->unit, word.piece,
+           (Demand){.when = word_lit(place, word, offset), .by = SET_BY_REQUEST});
+}
+
+static void impose_term(const Place *place, const Term *term)
+{
+    bool is_divisible = term->kind == TERM_VARIANT && !term->exact;
+    for (size_t i = 0; i < (is_divisible ? term->values.len : 1); i++) {
+        Term *part = arena_copy(place->solver->arena, term, sizeof *term);
+        if (is_divisible)
+            part->values = (Strs){.items = &term->values.items[i], .len = 1};
+        impose_word(place, (RequestWord){WORD_TERM, .term = term},
+                    (Spec){.terms = {.items = part, .len = 1}}, term->offset);
+    }
 }
 
 static void impose_words(const Place *place, const Spec *spec)
 {
     if (spec->versions.intervals.len)
-        impose_word(place, WORD_VERSIONS, (Spec){.versions = spec->versions},
+        impose_word(place, (RequestWord){.kind = WORD_VERSIONS}, (Spec){.versions = spec->versions},
                     spec->versions_offset);
     if (spec->hash)
-        impose_word(place, WORD_HASH, (Spec){.hash = spec->hash}, spec->offset);
+        impose_word(place, (RequestWord){.kind = WORD_HASH}, (Spec){.hash = spec->hash},
+                    spec->offset);
     vec_each (term, &spec->terms)
-        impose_word(place, WORD_TERM, (Spec){.terms = {.items = term, .len = 1}}, term->offset);
+        impose_term(place, term);
     vec_each (edge, &spec->edges)
         if (edge->direct)
-            impose_word(place, WORD_DIRECT, (Spec){.edges = {.items = edge, .len = 1}},
-                        edge->spec->offset);
+            impose_word(place, (RequestWord){WORD_DIRECT, .direct = edge},
+                        (Spec){.edges = {.items = edge, .len = 1}}, edge->spec->offset);
 }
 
 /* An install of the root may answer for a `^` with something that only built it. */
@@ -90,7 +104,7 @@ static void encode_dependency(Solver *solver, const Spec *request, Unit *root, c
                    -root_answers_for(solver, root, edge)};
     Spec *bare = arena_make(solver->arena, Spec);
     bare->name = spec->name;
-    Lit when = word_lit(&place, WORD_DEPENDENCY, bare, spec->offset);
+    Lit when = word_lit(&place, (RequestWord){WORD_DEPENDENCY, .piece = bare}, spec->offset);
     require_below(solver, root, place.unit, when);
     vec_each (name, &edge->virtuals) {
         Unit *virtual_unit = unit_named(solver, *name, 0);

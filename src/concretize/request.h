@@ -9,8 +9,10 @@ typedef enum { WORD_DEPENDENCY, WORD_VERSIONS, WORD_HASH, WORD_TERM, WORD_DIRECT
 typedef struct {
     WordKind kind;
     const Spec *request;
-    const SpecEdge *edge; /* the `^` that it belongs to; NULL for the root */
-    const Spec *piece;    /* the word alone */
+    const SpecEdge *edge;   /* the `^` that it belongs to; NULL for the root */
+    const Term *term;       /* of which it is one value, or all */
+    const SpecEdge *direct; /* of a `%` */
+    const Spec *piece;      /* the word alone */
 } RequestWord;
 
 void request_encode(Solver *solver);

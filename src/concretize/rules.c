@@ -144,10 +144,11 @@ static void encode_constraints(Solver *solver, Unit *unit)
         Lit holds = cond_lit(solver, unit, rule->when);
         if (holds == LIT_FALSE)
             continue;
-        Lit selector = BECAUSE_WITH(
-            solver, rule->message, NULL, REASON_REQUIREMENT, unit, rule->loc, "%s requires %s%s",
-            unit->name, alternatives_text(solver->arena, rule->specs, rule->exactly_one),
-            when_text(solver->arena, rule->when));
+        Lit selector =
+            BECAUSE_WITH(solver, rule->message, rule->specs.len == 1 ? rule->specs.items[0] : NULL,
+                         REASON_REQUIREMENT, unit, rule->loc, "%s requires %s%s", unit->name,
+                         alternatives_text(solver->arena, rule->specs, rule->exactly_one),
+                         when_text(solver->arena, rule->when));
         Demand demand = {AND(solver->sat, unit->built, holds, selector), SET_BY_RULE,
                          cond_looks_below(rule->when, unit->name)};
         require_one(solver, unit, rule->specs, rule->exactly_one, false, demand,

@@ -30,6 +30,7 @@ Sat *sat_new(Arena *arena)
     for (size_t i = 0; i < COUNT_OF(off); i++)
         ccadical_set_option(sat->engine, off[i], 0);
     ccadical_set_option(sat->engine, "quiet", 1);
+    ccadical_set_option(sat->engine, "realtime", 1); /* its other clock is a system call */
     vec_push(arena, &sat->model, false);
     vec_push(arena, &sat->model, true);
     ccadical_add(sat->engine, LIT_TRUE);

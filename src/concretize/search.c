@@ -5,6 +5,7 @@
 #include "concretize/reason.h"
 #include "concretize/request.h"
 #include "concretize/round.h"
+#include "concretize/unit.h"
 #include "concretize/walk.h"
 #include "concretize/widen.h"
 
@@ -34,18 +35,28 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
     return solver;
 }
 
+Solver *solver_explaining(const Solver *plain)
+{
+    Solver *solver = solver_new(plain->catalog, plain->requests, true);
+    memcpy(solver->wants_fallback, plain->wants_fallback, sizeof plain->wants_fallback);
+    vec_each (unit, &plain->units)
+        if ((*unit)->state != UNIT_STUB)
+            unit_open(solver, unit_get(solver, (*unit)->package, (*unit)->slot));
+    round_begin(solver);
+    return solver;
+}
+
 void solver_free(Solver *solver)
 {
     if (solver)
         sat_free(solver->sat);
 }
 
-Lits search_hard_assumptions(Solver *solver)
+static Lits hard_assumptions(Solver *solver)
 {
     Lits hard = round_guards(solver);
     vec_each (reason, &solver->reasons)
-        vec_push(solver->arena, &hard,
-                 (*reason)->is_lifted ? -(*reason)->selector : (*reason)->selector);
+        vec_push(solver->arena, &hard, (*reason)->selector);
     return hard;
 }
 
@@ -59,7 +70,7 @@ static bool widen_after_failure(Solver *solver)
     return blamed.len && widen(solver, blamed.items, blamed.len);
 }
 
-bool search(Solver *solver, Lits extra, Pins *pins)
+bool search(Solver *solver, Pins *pins)
 {
     Choices choices = {0};
     for (bool has_choices = false; !solver->catalog->failed;) {
@@ -68,9 +79,7 @@ bool search(Solver *solver, Lits extra, Pins *pins)
             choices = prefer_choices(solver);
             has_choices = true;
         }
-        Lits hard = search_hard_assumptions(solver);
-        vec_extend(solver->arena, &hard, &extra);
-        if (!optimize(solver, hard, choices, pins)) {
+        if (!optimize(solver, hard_assumptions(solver), choices, pins)) {
             if (!widen_after_failure(solver))
                 return false;
         } else if (walk_follow_model(solver)) {

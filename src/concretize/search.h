@@ -5,10 +5,9 @@
 
 /* A solver with the requests encoded. Release it with solver_free. */
 Solver *solver_new(Catalog *catalog, Specs requests, bool explaining);
+/* An explaining solver with the same packages open, encoded and ready. */
+Solver *solver_explaining(const Solver *plain);
 void solver_free(Solver *solver);
 
-/* The guards of the round and, when explaining, the selector of every rule. */
-Lits search_hard_assumptions(Solver *solver);
-/* Whether there is a graph in which `extra` holds too. If so, the model is the best such graph,
- * and `pins` say why. If not, sat_blames tells which assumptions clash. */
-bool search(Solver *solver, Lits extra, Pins *pins);
+/* Whether there is a graph. If so, the model is the best one, and `pins` say why. */
+bool search(Solver *solver, Pins *pins);

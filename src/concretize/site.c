@@ -87,7 +87,8 @@ static void encode_entry(Solver *solver, Unit *unit, const Requirement *entry, E
                    entry->when ? condition_lit(solver, unit, entry->when) : LIT_TRUE);
     if (kind != ENTRY_PREFER)
         when = AND(solver->sat, when,
-                   BECAUSE_WITH(solver, entry->message, NULL,
+                   BECAUSE_WITH(solver, entry->message,
+                                kind == ENTRY_REQUIRE && specs.len == 1 ? specs.items[0] : NULL,
                                 kind == ENTRY_REQUIRE ? REASON_REQUIREMENT : REASON_CONFLICT, unit,
                                 entry->loc, "config %s %s for %s%s%s",
                                 kind == ENTRY_REQUIRE ? "requires" : "forbids",

@@ -180,18 +180,18 @@ static int compare_ranked(const void *left, const void *right)
     return a->index < b->index ? -1 : 1;
 }
 
-static Lit version_excluded_because(Solver *solver, Unit *unit, const VersionRule *rule)
+static Lit version_excluded_because(Solver *solver, Unit *unit, bool is_deprecated)
 {
-    Loc loc = {.file = unit->package->recipe ? unit->package->recipe->path : NULL};
-    if (rule)
-        return BECAUSE(solver, REASON_DEPRECATED, unit, rule->loc, "%s@%s is deprecated",
-                       unit->name, rule->version.text);
+    Loc loc = {.file = unit->package->recipe->path};
+    if (is_deprecated)
+        return BECAUSE(solver, REASON_DEPRECATED, unit, loc,
+                       "the deprecated versions of %s are left out", unit->name);
     return BECAUSE(solver, REASON_VERSIONS, unit, loc, "%s is built only in its recipe's versions",
                    unit->name);
 }
 
 /* Orders the versions that can be built, and excludes the others. */
-static void rank_versions(Solver *solver, Unit *unit)
+static void rank_versions(Solver *solver, Unit *unit, bool is_buildable)
 {
     const Recipe *recipe = unit->package->recipe;
     VEC(RankedVersion) ranked = {0};
@@ -203,9 +203,9 @@ static void rank_versions(Solver *solver, Unit *unit)
                version_compare(recipe->versions.items[next_rule].version, version) == 0)
             rule = &recipe->versions.items[next_rule++];
         if (!rule || (rule->deprecated && !solver->catalog->problem->allow_deprecated)) {
-            if (recipe)
-                CLAUSE(solver->sat, -version_excluded_because(solver, unit, rule), -unit->built,
-                       -unit->from_version.items[i], unit->from_version.items[i + 1]);
+            if (is_buildable)
+                CLAUSE(solver->sat, -version_excluded_because(solver, unit, rule != NULL),
+                       -unit->built, -unit->from_version.items[i], unit->from_version.items[i + 1]);
             continue;
         }
         size_t kind = rule->preferred ? 0 : version.branch ? 3 : version.prerelease ? 2 : 1;
@@ -217,7 +217,18 @@ static void rank_versions(Solver *solver, Unit *unit)
         vec_push(solver->arena, &unit->version_order, version->index);
 }
 
-static void open_versions(Solver *solver, Unit *unit)
+/* So that a refusal says which versions exist, and does not take them for all that there can be. */
+static void add_imagined_versions(Solver *solver, Unit *unit)
+{
+    static const char *const extremes[] = {"0", "develop"};
+    Err ignored = err_new(solver->arena);
+    Version version;
+    for (size_t i = 0; i < COUNT_OF(extremes); i++)
+        if (version_parse(solver->arena, str_of(extremes[i]), &version, &ignored))
+            insert_version(solver, unit, version);
+}
+
+static void open_versions(Solver *solver, Unit *unit, bool is_buildable)
 {
     const Package *package = unit->package;
     if (package->recipe)
@@ -227,6 +238,8 @@ static void open_versions(Solver *solver, Unit *unit)
                 vec_push(solver->arena, &unit->versions, rule->version);
     vec_each (candidate, &package->candidates)
         insert_version(solver, unit, candidate->node->version);
+    if (solver->explaining && !is_buildable)
+        add_imagined_versions(solver, unit);
 
     vec_push(solver->arena, &unit->from_version, LIT_TRUE);
     for (size_t i = 1; i < unit->versions.len; i++) {
@@ -234,7 +247,7 @@ static void open_versions(Solver *solver, Unit *unit)
         CLAUSE(solver->sat, -unit->from_version.items[i], unit->from_version.items[i - 1]);
     }
     vec_push(solver->arena, &unit->from_version, LIT_FALSE);
-    rank_versions(solver, unit);
+    rank_versions(solver, unit, is_buildable);
 }
 
 static const char *candidates_text(Arena *arena, const Unit *unit)
@@ -290,7 +303,7 @@ void unit_open(Solver *solver, Unit *unit)
         CLAUSE(solver->sat, -unit->built,
                -BECAUSE(solver, REASON_UNBUILDABLE, unit, loc, "%s cannot be built, since %s",
                         unit->name, unbuildable));
-    open_versions(solver, unit);
+    open_versions(solver, unit, !unbuildable);
     knobs_open(solver, unit, open_origins(solver, unit));
     vec_push(solver->arena, &solver->unencoded, unit);
     solver->is_stale = true;

@@ -1,0 +1,13 @@
+/* The one sentence that sums up a set of clashing rules. */
+#pragma once
+
+#include "concretize/core.h"
+
+typedef struct {
+    const char *text;
+    const Reason *quoted; /* if the text is this reason's own; or NULL */
+    Unit *unit;           /* where the rules meet; or NULL */
+    const char *advice;   /* what to change outside the request; or NULL */
+} Cause;
+
+Cause cause_of(Solver *solver, Reasons core);
