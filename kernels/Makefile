@@ -1,7 +1,8 @@
-# refcoll. Targets: all, install, check, gpu-check, clean. docs/refcoll.md explains the variables.
+# refcoll. Targets: all, install, check, gpu-check, lint, clean. docs/refcoll.md explains the variables.
 
 VERSION := $(shell sed -n 's/.*define REFCOLL_VERSION "\(.*\)"/\1/p' include/refcoll.h)
-BUILD ?= build
+# Not from the environment, where BUILD often names a machine type.
+BUILD = build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2
 CXXFLAGS ?= $(CFLAGS)
@@ -13,6 +14,10 @@ CUDA_ARCH ?= native
 DEFAULT_AMDGPU_TARGET := native
 endif
 BACKEND ?= host
+
+ifneq ($(words $(filter-out . ./,$(BUILD))),1)
+$(error BUILD='$(BUILD)': give a folder of its own, with no space in its name)
+endif
 
 comma := ,
 quote = '$(subst ','\'',$(1))'
@@ -79,7 +84,7 @@ HEADERS += $(BUILD)/include/nccl.h
 PACKAGES += nccl
 endif
 
-.PHONY: all install check gpu-check clean FORCE
+.PHONY: all install check gpu-check lint clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 all: $(LIBRARIES) $(PROGRAMS) $(HEADERS)
@@ -146,17 +151,25 @@ check: all $(BUILD)/tests/failures
 	$(BUILD)/tests/failures $(if $(filter sim,$(BACKEND)),--simulated)
 	$(TEST)
 ifeq ($(BACKEND),sim)
-	SIM_DEVICES=1 REFCOLL_MAX_BLOCKS=3 $(TEST) --gpu
-	SIM_PEERS=none REFCOLL_STAGING_KIB=64 $(TEST) --gpu
-	SIM_PEERS=pairs REFCOLL_STAGING_KIB=256 $(TEST) --gpu
-	SIM_DEVICES=1 REFCOLL_STAGED=1 $(TEST) --gpu --ranks 3
+	SIM_DEVICES=1 REFCOLL_MAX_BLOCKS=3 $(TEST) --gpu --ranks 8 --as group
+	SIM_PEERS=none REFCOLL_STAGING_KIB=64 $(TEST) --gpu --ranks 2,3 --as threads
+	SIM_PEERS=pairs REFCOLL_STAGING_KIB=256 $(TEST) --gpu --ranks 8 --as group
+	SIM_DEVICES=1 REFCOLL_STAGED=1 $(TEST) --gpu --ranks 3 --as group
 endif
 
 COMPUTE_SANITIZER ?= $(if $(CUDA_HOME),$(CUDA_HOME)/bin/)compute-sanitizer
 gpu-check: all $(BUILD)/tests/failures
 	tests/gpu-check.sh $(BUILD) $(BACKEND) $(COMPUTE_SANITIZER)
 
+lint:
+	shellcheck tests/gpu-check.sh
+	printf '%s\n' lib/*/*.c tools/*.c tests/*.c | xargs -P "$$(nproc)" -I FILE \
+		clang-tidy --quiet --header-filter='(lib|tools|include)/' FILE -- $(INCLUDES) -std=c11 -D_GNU_SOURCE
+	clang-tidy --quiet --header-filter='(lib|tests)/' lib/device/gpu.cu tests/sim/cuda_runtime.cpp -- \
+		-x c++ -std=c++14 -Itests/sim $(INCLUDES)
+
 clean:
-	rm -rf $(addprefix $(BUILD)/,bin include lib obj tests settings)
+	rm -rf $(BUILD)/obj
+	rm -f $(PROGRAMS) $(addprefix $(BUILD)/,settings tests/failures lib/librefcoll.so* lib/libnccl.so*)
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/lib/*/*.d)

@@ -10,6 +10,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 #include "device/gpu.h"
 
@@ -201,10 +204,12 @@ static void a_lone_thread_is_told_to_use_a_group(void)
     setenv("REFCOLL_TIMEOUT", "1", 1);
     join_all(2);
 #if __has_include(<sys/single_threaded.h>)
-    REFUSED(sum(0, 4), refcollInvalidUsage, "in one group");
-#else
-    REFUSED(sum(0, 4), refcollRemoteError, "waited 1 s");
+    if (__libc_single_threaded) { /* not under TSan, which has a thread of its own */
+        REFUSED(sum(0, 4), refcollInvalidUsage, "in one group");
+        return;
+    }
 #endif
+    REFUSED(sum(0, 4), refcollRemoteError, "waited 1 s");
 }
 
 static void a_silent_peer_times_out(void)

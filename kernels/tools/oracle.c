@@ -30,7 +30,7 @@ uint64_t random_next(uint64_t *state)
 
 static uint64_t low_bits(int count)
 {
-    return count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+    return (unsigned)count < 64 ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
 static int exponent_bias(Format format)

@@ -60,7 +60,7 @@ static void sync_all(const Worker *worker)
 static double slowest(const Worker *worker, double seconds)
 {
     const Member *members = worker->members;
-    char *cells[REFCOLL_MAX_RANKS];
+    char *cells[REFCOLL_MAX_RANKS] = {NULL};
     must(refcollGroupStart());
     for (int i = 0; i < worker->count; i++) {
         cells[i] = member_alloc(&members[i], sizeof seconds);

@@ -32,13 +32,13 @@ static inline int rank_first(RankSet set)
 
 /* Shared by all processes. All zeros is its first state, so that nobody has to set it up. */
 typedef struct {
-    _Atomic uint32_t shape; /* the first rank's idea of the communicator */
+    _Atomic uint32_t sleepers; /* a futex: 1 if anybody wants a wake-up */
+    _Atomic uint32_t shape;    /* the first rank's idea of the communicator */
     _Atomic RankSet joined, left;
     atomic_bool complete;
     atomic_bool failure_claimed;
     _Atomic int failure;
     char failure_text[ERROR_TEXT_BYTES];
-    alignas(CACHE_LINE) _Atomic uint32_t sleepers; /* a futex: 1 if anybody wants a wake-up */
     /* For each rank, the stamp of the collective in which it is stuck, or 0. */
     alignas(CACHE_LINE) _Atomic uint64_t stuck_in[REFCOLL_MAX_RANKS];
 } Board;

@@ -30,7 +30,7 @@ typedef GPU(Event_t) Event;
 typedef GPU(Error_t) Status;
 
 struct Kernel {
-    void (*function)(Launch);
+    void (*function)(PARAMETER(Launch));
     size_t element_bytes;
 };
 

@@ -13,9 +13,11 @@
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
+#define PARAMETER(type) const type
 #else
 #define UNROLL
 #define ROLLED
+#define PARAMETER(type) const type & // a GPU makes no copy for each thread either
 #endif
 
 constexpr unsigned BLOCK_THREADS = 256;
@@ -29,44 +31,77 @@ struct Launch {
     size_t head, packs, singles;
 };
 
+// Lanes are cut from 32-bit words by shifts, which keeps every compiler to registers.
 template <typename T> struct Pack {
     static constexpr int lanes = PACK_BYTES / sizeof(T);
-    typedef struct __attribute__((may_alias, aligned(PACK_BYTES))) {
-        unsigned long long low, high;
-    } Bits;
-    union {
-        Bits bits;
-        T lane[lanes];
-    };
+    uint32_t words[4];
 
     DEVICE_FUNCTION void load(const char *from)
     {
-        bits = *reinterpret_cast<const Bits *>(from);
+        uint4 bits = *reinterpret_cast<const uint4 *>(from);
+        words[0] = bits.x;
+        words[1] = bits.y;
+        words[2] = bits.z;
+        words[3] = bits.w;
     }
     DEVICE_FUNCTION void store(char *to) const
     {
-        *reinterpret_cast<Bits *>(to) = bits;
+        *reinterpret_cast<uint4 *>(to) = make_uint4(words[0], words[1], words[2], words[3]);
+    }
+    DEVICE_FUNCTION T get(int lane) const
+    {
+        size_t byte = lane * sizeof(T);
+        uint64_t low_first = words[byte / 4] >> byte % 4 * 8;
+        if (sizeof(T) == 8)
+            low_first |= uint64_t(words[byte / 4 | 1]) << 32;
+        T value;
+        memcpy(&value, &low_first, sizeof value);
+        return value;
+    }
+    // The lane must still be zero.
+    DEVICE_FUNCTION void set(int lane, T value)
+    {
+        size_t byte = lane * sizeof(T);
+        uint64_t low_first = 0;
+        memcpy(&low_first, &value, sizeof value);
+        words[byte / 4] |= uint32_t(low_first) << byte % 4 * 8;
+        if (sizeof(T) == 8)
+            words[byte / 4 | 1] = uint32_t(low_first >> 32);
     }
 };
 
 // A GPU faults on a misaligned access, so such an element moves byte by byte.
 template <typename T> struct Single {
     static constexpr int lanes = 1;
-    T lane[1];
+    T element;
 
     DEVICE_FUNCTION void load(const char *from)
     {
         if (reinterpret_cast<uintptr_t>(from) % sizeof(T) == 0)
-            lane[0] = *reinterpret_cast<const T *>(from);
+            element = *reinterpret_cast<const T *>(from);
         else
-            memcpy(lane, from, sizeof(T));
+            memcpy(&element, from, sizeof(T));
     }
     DEVICE_FUNCTION void store(char *to) const
     {
-        if (reinterpret_cast<uintptr_t>(to) % sizeof(T) == 0)
-            *reinterpret_cast<T *>(to) = lane[0];
-        else
-            memcpy(to, lane, sizeof(T));
+        if (reinterpret_cast<uintptr_t>(to) % sizeof(T) == 0) {
+            *reinterpret_cast<T *>(to) = element;
+            return;
+        }
+        // Without volatile, nvcc merges the two branches and always stores bytes.
+        char bytes[sizeof(T)];
+        memcpy(bytes, &element, sizeof(T));
+        UNROLL
+        for (size_t i = 0; i < sizeof(T); i++)
+            static_cast<volatile char *>(to)[i] = bytes[i];
+    }
+    DEVICE_FUNCTION T get(int) const
+    {
+        return element;
+    }
+    DEVICE_FUNCTION void set(int, T value)
+    {
+        element = value;
     }
 };
 
@@ -102,6 +137,7 @@ template <bool brain> struct Float16 {
 
 template <typename Unit> DEVICE_FUNCTION void store_all(const Task &task, size_t offset, Unit unit)
 {
+    ROLLED
     for (int d = 0; d < task.ndestinations; d++)
         unit.store(task.destinations[d] + offset);
 }
@@ -142,10 +178,10 @@ template <typename Format, refcollRedOp_t op> struct Reduce {
             for (int i = 0; i < Unit::lanes; i++)
                 total[i] = Value(total[i] / Value(task.nsources));
         }
-        Unit result;
+        Unit result = {};
         UNROLL
         for (int i = 0; i < Unit::lanes; i++)
-            result.lane[i] = Format::narrow(total[i]);
+            result.set(i, Format::narrow(total[i]));
         store_all(task, offset, result);
     }
 
@@ -154,7 +190,7 @@ template <typename Format, refcollRedOp_t op> struct Reduce {
     {
         UNROLL
         for (int i = 0; i < Unit::lanes; i++) {
-            Value value = Format::widen(unit.lane[i]);
+            Value value = Format::widen(unit.get(i));
             total[i] = is_first ? value : combine(total[i], value);
         }
     }
@@ -183,7 +219,7 @@ template <typename Word> struct Swap {
 };
 
 template <typename Body>
-__global__ void __launch_bounds__(BLOCK_THREADS) refcoll_kernel(const Launch launch)
+__global__ void __launch_bounds__(BLOCK_THREADS) refcoll_kernel(PARAMETER(Launch) launch)
 {
     typedef typename Body::Element Element;
     size_t first = size_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;

@@ -53,17 +53,24 @@ typedef void Convert(void *restrict out, const void *restrict in, size_t count);
 /* Signed integers borrow the unsigned sum and product, which wrap and give the same bits. */
 #define RING(T) COMBINE(sum, T, a + b) COMBINE(prod, T, (a) * (b))
 #define INTEGER(T) COMBINE(max, T, b > a ? b : a) COMBINE(min, T, b < a ? b : a) DIVIDE(T)
-#define REAL(T)                                 \
-    COMBINE(max, T, (b > a) | (a != a) ? b : a) \
-    COMBINE(min, T, (b < a) | (a != a) ? b : a) DIVIDE(T)
+#define REAL(T) COMBINE(max, T, TAKE_B(b > a)) COMBINE(min, T, TAKE_B(b < a)) DIVIDE(T)
+#define TAKE_B(is_better) (((is_better) | (a != a)) ? b : a) /* or if `a` is a NaN */
 
-/* clang-format off */
-RING(u8) RING(u32) RING(u64) RING(f32) RING(f64)
-INTEGER(i8) INTEGER(u8) INTEGER(i32) INTEGER(u32) INTEGER(i64) INTEGER(u64)
-REAL(f32) REAL(f64)
+RING(u8)
+RING(u32)
+RING(u64)
+RING(f32)
+RING(f64)
+INTEGER(i8)
+INTEGER(u8)
+INTEGER(i32)
+INTEGER(u32)
+INTEGER(i64)
+INTEGER(u64)
+REAL(f32)
+REAL(f64)
 
 static void widen_fp16(void *restrict out, const void *restrict in, size_t count)
-/* clang-format on */
 {
     size_t i = 0;
 #ifdef __F16C__

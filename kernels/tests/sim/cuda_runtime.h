@@ -21,6 +21,16 @@
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
 
+// Its alignment lets UBSan find an access on which a GPU would fault.
+struct __attribute__((aligned(16), may_alias)) uint4 {
+    unsigned x, y, z, w;
+};
+
+inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w)
+{
+    return {x, y, z, w};
+}
+
 struct dim3 {
     unsigned x;
     explicit dim3(unsigned size = 1) : x(size)
@@ -81,8 +91,8 @@ cudaError_t sim_launch(std::function<void()> run_grid, unsigned blocks, const vo
                        size_t argument_bytes, cudaStream_t stream);
 
 template <typename Argument>
-cudaError_t cudaLaunchKernel(void (*kernel)(Argument), dim3 grid, dim3 block, void **arguments,
-                             size_t /* shared_bytes */, cudaStream_t stream)
+cudaError_t cudaLaunchKernel(void (*kernel)(const Argument &), dim3 grid, dim3 block,
+                             void **arguments, size_t /* shared_bytes */, cudaStream_t stream)
 {
     const Argument argument = *static_cast<Argument *>(arguments[0]);
     auto run_grid = [=] {
