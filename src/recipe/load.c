@@ -129,9 +129,9 @@ static bool load_block(Loader *loader, const Block *block, FirstKey first_key)
 static bool load_description(Loader *loader, const Doc *doc)
 {
     Recipe *recipe = loader->recipe;
-    return doc_text(doc_get(doc, "summary"), "'summary'", &recipe->summary, loader->err) &&
-           doc_text(doc_get(doc, "homepage"), "'homepage'", &recipe->homepage, loader->err) &&
-           doc_text(doc_get(doc, "license"), "'license'", &recipe->license, loader->err) &&
+    return load_prose(loader, doc_get(doc, "summary"), "'summary'", &recipe->summary) &&
+           load_prose(loader, doc_get(doc, "homepage"), "'homepage'", &recipe->homepage) &&
+           load_prose(loader, doc_get(doc, "license"), "'license'", &recipe->license) &&
            doc_strs(loader->arena, doc_get(doc, "absent_variants"), "a variant",
                     &loader->absent_variants, loader->err);
 }

@@ -10,11 +10,6 @@ static bool is_lone_spec(const Doc *item, const Doc *whole)
     return item != whole && only && !only->quoted && only->value->kind == DOC_NULL;
 }
 
-static bool load_message(Loader *loader, const Doc *doc, const char **out)
-{
-    return (doc && doc->kind == DOC_NULL) || doc_text(doc, "a message", out, loader->err);
-}
-
 static bool load_conflicts(Loader *loader, const Block *block)
 {
     const Doc *whole = doc_get(block->doc, "conflicts");
@@ -32,7 +27,7 @@ static bool load_conflicts(Loader *loader, const Block *block)
         vec_each (entry, &(*item)->entries) {
             ConflictRule rule = {.loc = entry->loc};
             if (!load_key_condition(loader, entry, block->when, &rule.clash) ||
-                !load_message(loader, entry->value, &rule.message))
+                !load_prose(loader, entry->value, "a message", &rule.message))
                 return false;
             vec_push(loader->arena, &loader->recipe->conflicts, rule);
         }
@@ -86,7 +81,7 @@ static bool load_choice(Loader *loader, const Doc *map, RequireRule rule)
 {
     const Doc *one_of = doc_get(map, "one_of"), *any_of = doc_get(map, "any_of");
     if (!doc_check_keys(map, "a requirement", STRS("one_of", "any_of", "message"), loader->err) ||
-        !load_message(loader, doc_get(map, "message"), &rule.message))
+        !load_prose(loader, doc_get(map, "message"), "a message", &rule.message))
         return false;
     if (!one_of == !any_of)
         return err_at(loader->err, map->loc, "a requirement needs either 'one_of' or 'any_of'");
@@ -101,7 +96,7 @@ static bool load_explained_requirements(Loader *loader, const Doc *map, const Co
         Loc loc = entry->loc;
         loc.column += entry->quoted;
         if (!load_key_is_clear(loader, entry) || !add_alternative(loader, entry->key, loc, &rule) ||
-            !load_message(loader, entry->value, &rule.message))
+            !load_prose(loader, entry->value, "a message", &rule.message))
             return false;
         vec_push(loader->arena, &loader->recipe->requirements, rule);
     }

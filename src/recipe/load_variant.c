@@ -209,7 +209,7 @@ static bool load_definition(Loader *loader, const DocEntry *entry, VariantRule *
     Strs keys = STRS("help", "default", "values", "multi", "groups", "sticky", "propagate",
                      "architectures");
     return doc_check_keys(doc, "a variant", keys, err) &&
-           doc_text(doc_get(doc, "help"), "'help'", &rule->help, err) &&
+           load_prose(loader, doc_get(doc, "help"), "'help'", &rule->help) &&
            doc_bool(doc_get(doc, "sticky"), "'sticky'", &rule->sticky, err) &&
            doc_bool(doc_get(doc, "propagate"), "'propagate'", &rule->propagate, err) &&
            load_architectures(loader, doc_get(doc, "architectures"), rule) &&

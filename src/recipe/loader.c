@@ -80,6 +80,11 @@ bool load_templates(Loader *loader, const Doc *doc, const char *what, Templates 
     return true;
 }
 
+bool load_prose(Loader *loader, const Doc *doc, const char *what, const char **out)
+{
+    return (doc && doc->kind == DOC_NULL) || doc_text(doc, what, out, loader->err);
+}
+
 bool load_inner_path(Loader *loader, const Doc *doc, const char *what, const char **out)
 {
     if (!doc)

@@ -61,6 +61,8 @@ const Cond *load_constant_condition(Loader *loader, bool holds, Loc loc);
 /* As with doc_text, a NULL `doc` succeeds and leaves `out` as it is. */
 bool load_template(Loader *loader, const Doc *doc, const char *what, Template *out);
 bool load_templates(Loader *loader, const Doc *doc, const char *what, Templates *out);
+/* As doc_text, but a key with no value counts as absent. */
+bool load_prose(Loader *loader, const Doc *doc, const char *what, const char **out);
 /* A relative path that cannot leave the folder it is joined to. */
 bool load_inner_path(Loader *loader, const Doc *doc, const char *what, const char **out);
 /* Fails unless the map has this key. */

@@ -222,7 +222,7 @@ class Oracle:
                 yield from self.graphs(graph | {name: choice}, rest[1:])
 
     def variant_costs(self, graph, name):
-        """A value that the request or a parent sets costs nothing; others rank as they are listed."""
+        """A value that the request or a parent sets costs nothing; others rank as listed."""
         asked = [s for s in (self.request, self.request.below) if s and s.name == name]
         for key, value in graph[name][1].items():
             default = self.packages[name].variants[key][0]

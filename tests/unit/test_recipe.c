@@ -329,6 +329,11 @@ TEST(mistakes_are_refused_where_they_are)
         expect_refusal(cases[i][0], cases[i][1], cases[i][2]);
 }
 
+TEST(prose_may_be_left_empty)
+{
+    assert_null(must_load("summary:\nlicense:\nvariants: {a: {help: }}")->summary);
+}
+
 TEST(a_range_that_can_take_no_further_colon_needs_no_quotes)
 {
     Recipe *recipe = must_load("conflicts:\n  ^a@1:2: x\n  ^a@3:: x\n  ^a@=4: x\n  ^a@5 +b: x\n");
@@ -365,6 +370,6 @@ TEST_MAIN(CASE(versions_take_every_form_and_come_newest_first),
           CASE(blocks_merge_in_order_and_leave_the_recipe_alone),
           CASE(a_packed_recipe_unpacks_to_the_same),
           CASE(the_digest_follows_what_is_built_and_nothing_else),
-          CASE(mistakes_are_refused_where_they_are),
+          CASE(mistakes_are_refused_where_they_are), CASE(prose_may_be_left_empty),
           CASE(a_range_that_can_take_no_further_colon_needs_no_quotes),
           CASE(a_damaged_recipe_loads_or_is_refused_with_a_place))
