@@ -202,11 +202,14 @@ static void limit_value(Solver *solver, Unit *unit, const Knob *knob, size_t ind
     }
     if (!parses(arena, knob->architectures, value->name, &arch))
         return;
-    if (!rule_lists(rule, &arch)) {
+    for (size_t i = 0; i < knob->rules.len; i++) {
+        rule = knob->rules.items[i];
+        if (!rule->architectures || rule_lists(rule, &arch))
+            continue;
         Strs listed = {0};
         vec_each (known, &rule->values)
             strs_add(arena, &listed, known->value);
-        CLAUSE(solver->sat, -solver->sealed, -used,
+        CLAUSE(solver->sat, -solver->sealed, -used, -knob->defines.items[i],
                -BECAUSE(solver, REASON_ARCHITECTURE, unit, rule->loc,
                         "%s does not support %s=%s, only %s", unit->name, knob->name, value->name,
                         strs_join(arena, listed, ",")));
