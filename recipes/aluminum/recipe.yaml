@@ -60,6 +60,9 @@ cmake:
     ALUMINUM_ENABLE_TESTS: +tests
 
 when:
+  # The option was renamed after 1.2.
+  "@1.3:":
+    cmake: {option: {ALUMINUM_ENABLE_DEBUG_HANG_CHECK: +hang_check}}
   # The drivers need a submodule that the archives lack. A Debug build always has the tests.
   "@:1 +tests or @:1 +benchmarks or @:1 build_type=Debug":
     resources:
@@ -114,6 +117,15 @@ when:
         CMAKE_HIP_STANDARD: "17"
         HIP_ROOT_DIR: "${^hip.prefix}"
         ROCM_PATH: "${^hip.prefix}"
+    steps:
+      # It asks for HIP 5.0 as a minimum, which HIP's CMake files take to mean 5.x alone.
+      after_patch:
+        - replace:
+            from: 'find_package\(hip [0-9.]+ '
+            to: "find_package(hip "
+            files: [CMakeLists.txt]
+            regex: true
+          optional: true
     when:
       "+roctracer":
         depends: ["roctracer-dev +rocm amdgpu_target=${amdgpu_target}"]

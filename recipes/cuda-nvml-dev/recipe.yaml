@@ -9,6 +9,8 @@ provides: [nvml]
 vars:
   includedir: "${prefix}/include"
   stubs: "${prefix}/lib/stubs"
+  # Where conda has the header.
+  other_includedirs: "${prefix}/targets/${system | sub 'linux-(.*)' '$1-linux'}/include"
   # It has no library to load, and the prefix of an external may hold much else.
   libdir: []
 dependent_env:

@@ -57,7 +57,6 @@ when:
       "@1.3:": {autotools: {with: {rdmacm: "${^rdma-core.prefix}"}}}
 
   "+cuda":
-    # With no NVML, configure leaves out the CUDA transport and goes on.
     use: [nvml]
     variants:
       nccl: {default: true, help: Collectives through NCCL}
@@ -70,6 +69,10 @@ when:
       with:
         cuda: "${^cuda.prefix}"
         nvcc-gencode: "${cuda_gencode | join ' '}"
+    # If configure cannot use NVML, it leaves out the CUDA transport and goes on.
+    steps:
+      after_install:
+        - run: [ls, "${prefix}/lib/ucc/libucc_tl_cuda.so"]
     when:
       "+nccl":
         depends: [nccl]
