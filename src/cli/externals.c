@@ -12,15 +12,7 @@ static void print_json(Arena *arena, Externals externals)
     json_begin_list(&json, NULL);
     vec_each (external, &externals) {
         json_begin_map(&json, NULL);
-        json_string(&json, "name", external->spec->name);
-        json_string(&json, "version", external->version.text);
-        json_string(&json, "spec", spec_format(arena, external->spec));
-        json_string(&json, "prefix", external->prefix);
-        json_bool(&json, "detected", external->detected);
-        json_begin_map(&json, "attributes");
-        map_each (entry, &external->attributes)
-            json_string(&json, entry->key, entry->value);
-        json_end_map(&json);
+        external_write_json(&json, external);
         json_end_map(&json);
     }
     json_end_list(&json);

@@ -24,6 +24,19 @@ static const char *cache_path(Arena *arena, const Layout *layout, const char *ke
     return str_fmt(arena, "%s/detect/%02lu.json", layout->cache_dir, slot);
 }
 
+void external_write_json(JsonWriter *json, const External *external)
+{
+    json_string(json, "name", external->spec->name);
+    json_string(json, "version", external->version.text);
+    json_string(json, "spec", spec_format(json->buf.arena, external->spec));
+    json_string(json, "prefix", external->prefix);
+    json_bool(json, "detected", external->detected);
+    json_begin_map(json, "attributes");
+    map_each (entry, &external->attributes)
+        json_string(json, entry->key, entry->value);
+    json_end_map(json);
+}
+
 static bool read_external(Arena *arena, const Doc *doc, External *out)
 {
     Err ignored = err_new(arena);
@@ -85,13 +98,8 @@ static void write_cache(Arena *arena, const char *path, const char *key, const W
     json_begin_list(&json, "found");
     vec_each (external, &found) {
         json_begin_map(&json, NULL);
-        json_string(&json, "spec", external->spec->text);
-        json_string(&json, "prefix", external->prefix);
+        external_write_json(&json, external);
         json_string(&json, "file", external->loc.file);
-        json_begin_map(&json, "attributes");
-        map_each (entry, &external->attributes)
-            json_string(&json, entry->key, entry->value);
-        json_end_map(&json);
         json_end_map(&json);
     }
     json_end_list(&json);

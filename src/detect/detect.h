@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "detect/search.h"
+#include "doc/json.h"
 #include "recipe/repo.h"
 
 /*
@@ -29,3 +30,5 @@ void detect_warn_outdated(Arena *arena, const Externals *declared, const Externa
                           const Notices *notices);
 /* Appends a line for each thing that detect_package looks for, and where. */
 bool detect_describe_search(Search *search, const Recipe *recipe, Strs *out, Err *err);
+/* Writes an external's keys into the open map. */
+void external_write_json(JsonWriter *json, const External *external);
