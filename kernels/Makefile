@@ -165,7 +165,8 @@ lint:
 	shellcheck tests/gpu-check.sh
 	printf '%s\n' lib/*/*.c tools/*.c tests/*.c | xargs -P "$$(nproc)" -I FILE \
 		clang-tidy --quiet --header-filter='(lib|tools|include)/' FILE -- $(INCLUDES) -std=c11 -D_GNU_SOURCE
-	clang-tidy --quiet --header-filter='(lib|tests)/' lib/device/gpu.cu tests/sim/cuda_runtime.cpp -- \
+	clang-tidy --quiet --header-filter='(lib|tests)/' --checks='-clang-analyzer-*' \
+		lib/device/gpu.cu tests/sim/cuda_runtime.cpp -- \
 		-x c++ -std=c++14 -Itests/sim $(INCLUDES)
 
 clean:

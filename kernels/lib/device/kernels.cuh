@@ -155,7 +155,7 @@ template <typename Format, refcollRedOp_t op> struct Reduce {
         if (op == refcollProd)
             return Value(Ring(a) * Ring(b));
         bool better = op == refcollMax ? b > a : b < a;
-        return better || a != a ? b : a;
+        return better || a != a ? b : a; // NOLINT(misc-redundant-expression): true for a NaN
     }
 
     template <typename Unit> static DEVICE_FUNCTION void apply(const Task &task, size_t offset)
