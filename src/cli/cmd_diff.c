@@ -68,14 +68,19 @@ static bool read_operands(Cli *cli, const Node *sides[2], Err *err)
         (void)err_usage(err, "diff compares two specs, but got %zu", specs.len + files.len);
         return err_hint(err, "start each with a name or a hash: hpcpkg diff ucx+cuda ucx~cuda");
     }
-    bool file_first = is_graph_file(cli->operands.items[0]);
-    for (size_t side = 0, file = 0, spec = 0; side < 2; side++) {
-        bool is_file = side == 0 ? file_first : file < files.len;
-        if (!(is_file ? read_root(cli, files.items[file++], &sides[side], err)
-                      : find_or_solve(cli, specs.items[spec++], &sides[side], err)))
+    /* Files are read first, so they go on the right if a spec came before them. */
+    size_t side = !is_graph_file(cli->operands.items[0]) && files.len;
+    vec_each (file, &files) {
+        if (!read_root(cli, *file, &sides[side], err))
             return false;
+        side = !side;
     }
-    return true;
+    vec_each (spec, &specs) {
+        if (!find_or_solve(cli, *spec, &sides[side], err))
+            return false;
+        side = !side;
+    }
+    return sides[0] && sides[1];
 }
 
 static void print_json(Arena *arena, const Node *const sides[2], NodePairs pairs)
@@ -136,7 +141,7 @@ static void print_text(Arena *arena, const Node *const sides[2], NodePairs pairs
 
 static bool run(Cli *cli, Err *err)
 {
-    const Node *sides[2];
+    const Node *sides[2] = {0};
     if (!read_operands(cli, sides, err))
         return false;
     NodePairs pairs = graph_diff(cli->arena, sides[0], sides[1]);
