@@ -1,24 +1,13 @@
 """The solved graphs and the plans of UCX, the MPIs and what they need, on a described machine."""
 
-import json
-import re
 import shutil
 
 import pytest
 from harness import ROOT, output_of
 from packages import scripted
+from planning import TOOLS, arguments, declare, plans, root_arguments
 
-EXTERNALS = {
-    "gcc@12.2.0 languages=c,c++,fortran": "/usr",
-    "gmake@4.3": "/usr",
-    "cmake@3.25.1": "/usr",
-    "autoconf@2.71": "/usr",
-    "automake@1.16.5": "/usr",
-    "libtool@2.4.7": "/usr",
-    "m4@1.4.19": "/usr",
-    "pkgconf@1.8.1": "/usr",
-    "perl@5.36.0": "/usr",
-    "python@3.11.2": "/usr",
+EXTERNALS = TOOLS | {
     "cuda@12.9.1 +nvml": "/site/cuda",
     "hip@6.4.3": "/site/rocm",
     "hsa-rocr-dev@6.4.3": "/site/rocm",
@@ -34,37 +23,11 @@ ROCM = "+rocm amdgpu_target=gfx90a"
 GENCODE = "-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90"
 
 
-def declare(hpcpkg, externals):
-    packages = {
-        spec.split("@")[0]: {"externals": [{"spec": spec, "prefix": prefix}]}
-        for spec, prefix in externals.items()
-    }
-    hpcpkg.config(json.dumps({"packages": packages}))
-
-
 @pytest.fixture
 def site(hpcpkg):
     hpcpkg.config("config: {detect: false}\nhost: {target: x86_64_v3, glibc: '2.36', facts: []}")
     declare(hpcpkg, EXTERNALS)
     return hpcpkg
-
-
-def plans(site, spec):
-    """{name: plan}, in which each prefix that is to be built reads <name>."""
-    nodes = site.json("install", "--dry-run", *spec.split())["nodes"]
-    text = json.dumps(nodes)
-    for node in nodes:
-        if "build_prefix" in node:
-            text = text.replace(node["build_prefix"], f"<{node['name']}>")
-    return {node["name"]: node for node in json.loads(text)}
-
-
-def arguments(plan):
-    return [word for step in plan["steps"] for word in step.get("argv", [])]
-
-
-def root_arguments(site, spec):
-    return arguments(plans(site, spec)[re.match(r"[\w-]+", spec)[0]])
 
 
 @pytest.mark.parametrize(

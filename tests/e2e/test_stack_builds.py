@@ -1,0 +1,217 @@
+"""The bundled recipes, run with real compilers on small sources that are shaped like upstream's."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import ROOT, output_of, sha256, tarball
+from packages import dynamic_entry, needs_nvcc
+
+KERNEL = "__global__ void k(int *x) { *x = 1; }\n"
+needs_mpi = pytest.mark.skipif(
+    not shutil.which("mpicxx.openmpi"), reason="Open MPI is not installed"
+)
+
+
+def with_source(hpcpkg, name, version, files):
+    recipe = (ROOT / f"recipes/{name}/recipe.yaml").read_text()
+    recipe = re.sub(r"^(url|git|versions):.*\n(?:  .*\n)*", "", recipe, flags=re.MULTILINE)
+    hpcpkg.package(name, recipe, files, version)
+
+
+def only_external(hpcpkg, spec, prefix, **attributes):
+    external = {"spec": spec, "prefix": str(prefix), "extra_attributes": attributes}
+    package = {"buildable": False, "externals": [external]}
+    hpcpkg.config(json.dumps({"packages": {spec.split("@")[0]: package}}))
+
+
+def c_library(folder, name, function, soname=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    options = [f"-Wl,-soname,{soname}"] if soname else []
+    command = ["cc", "-shared", "-xc", "-", "-o", folder / f"lib{name}.so", *options]
+    output_of(*command, input=f"int {function}(void) {{ return 0; }}")
+
+
+def external_library(hpcpkg, spec, name, header, function, libdir="lib", soname=None):
+    prefix = hpcpkg.folder / name
+    c_library(prefix / libdir, name, function, soname)
+    (prefix / "include").mkdir()
+    (prefix / "include" / header).write_text(f"int {function}(void);\n")
+    only_external(hpcpkg, spec, prefix)
+    return prefix
+
+
+def system_mpi(hpcpkg):
+    wrappers = {name: f"/usr/bin/{name}.openmpi" for name in ("mpicc", "mpicxx")}
+    only_external(hpcpkg, "openmpi@4.1.4", "/usr", **wrappers)
+
+
+def test_a_toolkit_is_its_archives_laid_over_one_another(hpcpkg):
+    parts = {
+        "cuda_nvcc": {"bin/nvcc": "#!/bin/sh\n", "include/crt/host_config.h": "", "LICENSE": "a"},
+        "cuda_cudart": {"include/cuda_runtime.h": "", "lib/stubs/README": "", "LICENSE": "b"},
+    }
+    resources = {}
+    for name, files in parts.items():
+        archive = tarball(hpcpkg.folder / f"{name}.tar.gz", files, top=f"{name}-archive")
+        resources[name] = {"url": f"file://{archive}", "sha256": sha256(archive)}
+    text = (
+        f"use: [cuda-archives]\nsource: none\nversions: ['1']\nresources: {json.dumps(resources)}"
+    )
+    hpcpkg.recipe("toolkit", text)
+    hpcpkg("install", "toolkit")
+    prefix = hpcpkg.prefix("toolkit")
+    for path in ("include/crt/host_config.h", "include/cuda_runtime.h", "lib64/stubs/README"):
+        assert (prefix / path).is_file()
+    output_of(prefix / "bin/nvcc")
+
+
+def link_all(folder, paths):
+    folder.mkdir(parents=True)
+    for path in paths:
+        (folder / path.name).symlink_to(path)
+
+
+@pytest.mark.slow
+@needs_nvcc
+def test_a_toolkit_in_three_prefixes(hpcpkg):
+    whole = Path(shutil.which("nvcc")).resolve().parent.parent
+    if not (whole / "include/cccl").is_dir():
+        pytest.skip("the toolkit is not laid out as CUDA 13's archives are")
+    nvcc, cudart, cccl = (hpcpkg.folder / part for part in ("nvcc", "cudart", "cccl"))
+    link_all(nvcc, [whole / "nvvm"])
+    link_all(nvcc / "bin", (whole / "bin").iterdir())
+    link_all(nvcc / "include", [whole / "include/crt", whole / "include/fatbinary_section.h"])
+    link_all(cccl / "include", [whole / "include/cccl"])
+    link_all(cudart / "include", whole.glob("include/*.h*"))
+    link_all(cudart / "lib", [*whole.glob("lib64/libcuda*"), whole / "lib64/stubs"])
+    only_external(hpcpkg, "cuda@13.0.88", nvcc, cudart=str(cudart), cccl=str(cccl))
+    makefile = (
+        "all:\n\t$(CXX) -c host.cpp\n\t$(CUDACXX) -arch=sm_90 -cudart shared -o sum k.cu host.o\n"
+        "install:\n\tinstall -D -t $(PREFIX)/bin sum\n"
+    )
+    headers = "#include <cuda_runtime.h>\n#include <nv/target>\n"
+    files = {"Makefile": makefile, "k.cu": headers + KERNEL, "host.cpp": headers + "int main() {}"}
+    hpcpkg.package("sum", "use: [makefile, cuda]", files)
+    hpcpkg("install", "sum+cuda", "cuda_arch=90")
+    program = hpcpkg.prefix("sum") / "bin/sum"
+    assert str(cudart / "lib") in dynamic_entry(program, "RPATH")
+    output_of(program, env={})
+
+
+@pytest.mark.slow
+@needs_nvcc
+@pytest.mark.parametrize(("partial", "status"), [("lib/libucc_tl_cuda.*", 0), ("lib/other.*", 1)])
+def test_a_recipe_may_name_files_with_kernels_for_some_gpus(hpcpkg, partial, status):
+    makefile = (
+        "NVCC = nvcc -shared -Xcompiler -fPIC -cudart none k.cu\n"
+        "all:\n\t$(NVCC) -arch=sm_80 -o libk.so\n\t$(NVCC) -arch=sm_90 -o libucc_tl_cuda.so\n"
+        "install:\n\tinstall -D -t $(PREFIX)/lib *.so\n"
+    )
+    text = f"use: [makefile, cuda]\nvars: {{partial_device_code: ['{partial}']}}"
+    hpcpkg.package("kernels", text, {"k.cu": KERNEL, "Makefile": makefile})
+    errors = hpcpkg("install", "kernels+cuda", "cuda_arch=80", status=status).stderr
+    assert status == 0 or "libucc_tl_cuda.so" in errors[errors.index("error:") :]
+
+
+@pytest.mark.slow
+@needs_nvcc
+def test_ucc_links_nvml_from_a_prefix_of_its_own(hpcpkg):
+    configure = """#!/bin/sh
+for option; do
+    case $option in
+    --prefix=*) echo "prefix = ${option#*=}" ;;
+    --with-nvcc-gencode=*) echo "gencode = ${option#*=}" ;;
+    esac
+done > settings.mk
+"""
+    makefile = (
+        "include settings.mk\n"
+        "all:\n\t$(NVCC) $(gencode) -Xcompiler -fPIC -shared -o libucc_ec_cuda.so k.cu\n"
+        "\t$(CC) -shared -fPIC -o libucc_tl_cuda.so tl.c -lcudart -lcuda -lnvidia-ml\n"
+        "install:\n\ttouch libucc_tl_cuda.la\n\tinstall -D -t $(prefix)/lib/ucc libucc*\n"
+    )
+    source = "#include <cuda.h>\n#include <nvml.h>\nint f(void) { return cuInit(0) + nvmlInit(); }"
+    files = {
+        "autogen.sh": "#!/bin/sh\ncp configure.in configure\n",
+        "configure.in": configure,
+        "Makefile": makefile,
+        "k.cu": KERNEL,
+        "tl.c": source,
+    }
+    with_source(hpcpkg, "ucc", "1.8.0", files)
+    external_library(hpcpkg, "ucx@1.22.0 +cuda", "ucp", "ucp.h", "ucp_init")
+    nvml = ("nvidia-ml", "nvml.h", "nvmlInit", "lib/stubs", "libnvidia-ml.so.1")
+    external_library(hpcpkg, "cuda-nvml-dev@11.8.86", *nvml)
+    hpcpkg("install", "ucc+cuda~nccl", "cuda_arch=90", "^cuda-nvml-dev")
+    library = hpcpkg.prefix("ucc") / "lib/ucc/libucc_tl_cuda.so"
+    assert not library.with_suffix(".la").exists()
+    needed = output_of("readelf", "-d", library)
+    assert "[libnvidia-ml.so.1]" in needed and "[libcuda.so.1]" in needed
+    assert not any("stubs" in folder for folder in dynamic_entry(library, "RPATH"))
+
+
+@pytest.mark.slow
+@needs_nvcc
+@needs_mpi
+def test_nccl_tests_finds_an_mpi_whose_prefix_has_no_headers(hpcpkg):
+    makefile = (
+        "NVCUFLAGS := -ccbin $(CXX) $(NVCC_GENCODE) -I$(NCCL_HOME)/include\n"
+        "NVLDFLAGS := -L$(CUDA_LIB) -lcudart -L$(NCCL_HOME)/lib -lnccl\n"
+        "ifeq ($(MPI), 1)\nNVCUFLAGS += -I$(MPI_HOME)/include\n"
+        "NVLDFLAGS += -L$(MPI_HOME)/lib -L$(MPI_HOME)/lib64 -lmpi\nendif\n"
+        "all:\n\tmkdir -p ../build\n\t$(NVCC) $(NVCUFLAGS) -c -o ../build/sum.o sum.cu\n"
+        "\t$(NVCC) $(NVCUFLAGS) -o ../build/sum_perf ../build/sum.o $(NVLDFLAGS)\n"
+    )
+    source = (
+        f'#include <mpi.h>\nextern "C" {{\n#include <nccl.h>\n}}\n{KERNEL}'
+        "int main() { int started; return MPI_Initialized(&started) + ncclInit(); }\n"
+    )
+    files = {"Makefile": "all:\n\t$(MAKE) -C src\n", "src/Makefile": makefile, "src/sum.cu": source}
+    with_source(hpcpkg, "nccl-tests", "2.13.6", files)
+    external_library(hpcpkg, "nccl@2.28.9-1 +cuda", "nccl", "nccl.h", "ncclInit")
+    system_mpi(hpcpkg)
+    hpcpkg("install", "nccl-tests+mpi", "cuda_arch=90", "^openmpi")
+    (program,) = (hpcpkg.prefix("nccl-tests") / "bin").iterdir()
+    output_of(program, env={})
+
+
+@pytest.mark.slow
+@needs_nvcc
+@needs_mpi
+@pytest.mark.skipif(not Path("/usr/include/hwloc.h").exists(), reason="hwloc is not installed")
+def test_aluminum_keeps_a_cache_file_that_configures_a_checkout(hpcpkg):
+    project = """
+cmake_minimum_required(VERSION 3.21)
+project(ALUMINUM LANGUAGES CXX)
+if (NOT ALUMINUM_ENABLE_CUDA OR NOT ALUMINUM_ENABLE_HOST_TRANSFER)
+  message(FATAL_ERROR "no back end")
+endif ()
+enable_language(CUDA)
+find_package(CUDAToolkit 11.0 REQUIRED)
+find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+find_library(HWLOC_LIBRARY hwloc HINTS ${HWLOC_DIR} PATH_SUFFIXES lib REQUIRED)
+add_library(Al host.cpp k.cu)
+target_link_libraries(Al MPI::MPI_CXX ${HWLOC_LIBRARY} CUDA::cudart CUDA::cuda_driver)
+install(TARGETS Al)
+"""
+    source = (
+        "#include <cuda.h>\n#include <cub/version.cuh>\n#include <hwloc.h>\n#include <mpi.h>\n"
+        "int f() { return cuInit(0) + hwloc_get_api_version() + MPI_Finalize(); }\n"
+    )
+    files = {"CMakeLists.txt": project, "host.cpp": source, "k.cu": KERNEL}
+    with_source(hpcpkg, "aluminum", "1.4.1", files)
+    only_external(hpcpkg, "hwloc@2.9.0 +cuda +nvml", "/usr")
+    system_mpi(hpcpkg)
+    hpcpkg("install", "aluminum+cuda", "cuda_arch=90", "^openmpi")
+    prefix = hpcpkg.prefix("aluminum")
+    assert (prefix / "lib/libAl.so").exists()
+
+    output_of("tar", "-xf", "sources/aluminum-1.4.1.tar.gz", cwd=hpcpkg.folder)
+    cache = prefix / "share/aluminum/aluminum-initial-cache.cmake"
+    output_of("cmake", "-C", cache, "-S", "src", "-B", "again", cwd=hpcpkg.folder)
+    assert (
+        "CMAKE_CUDA_ARCHITECTURES:STRING=90" in (hpcpkg.folder / "again/CMakeCache.txt").read_text()
+    )
