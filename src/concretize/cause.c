@@ -225,6 +225,8 @@ static bool dependency_is_missing(Solver *solver, Reasons core, Cause *out)
             out->text =
                 str_fmt(solver->arena, "%s%s cannot depend directly on %s", word->piece->name,
                         proviso, spec_format(solver->arena, word->direct->spec));
+        if (word && word->kind == WORD_DEPENDENCY)
+            out->missing = (*reason)->unit;
         if (out->text)
             return true;
     }
@@ -245,10 +247,24 @@ static bool quote_first_of(Solver *solver, Reasons core, ReasonKind from, Reason
     return false;
 }
 
+/* Best one that is about a variant that the user has to set. */
+static Reason *main_conflict(Arena *arena, Reasons core)
+{
+    vec_each (sticky, &core)
+        vec_each (conflict, &core) {
+            const Knob *knob = (*sticky)->kind == REASON_STICKY ? (*sticky)->rule : NULL;
+            const ConflictRule *rule =
+                (*conflict)->kind == REASON_CONFLICT ? (*conflict)->rule : NULL;
+            if (knob && rule && strstr(cond_format(arena, rule->clash), knob->name))
+                return *conflict;
+        }
+    return first_of(core, REASON_CONFLICT, NULL);
+}
+
 static void find_cause(Solver *solver, Reasons core, Cause *out)
 {
     Wants wants = wants_of(solver, core);
-    Reason *conflict = first_of(core, REASON_CONFLICT, NULL);
+    Reason *conflict = main_conflict(solver->arena, core);
     Reason *unbuildable = first_of(core, REASON_UNBUILDABLE, NULL);
     vec_each (reason, &core)
         if ((*reason)->message && (!out->text || (*reason)->kind == REASON_CONFLICT)) {

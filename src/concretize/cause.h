@@ -7,6 +7,7 @@ typedef struct {
     const char *text;
     const Reason *quoted; /* if the text is this reason's own; or NULL */
     Unit *unit;           /* where the rules meet; or NULL */
+    Unit *missing;        /* if nothing leads to what the request names; or NULL */
     const char *advice;   /* what to change outside the request; or NULL */
 } Cause;
 

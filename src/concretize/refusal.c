@@ -72,6 +72,28 @@ static const char *path_to(Solver *solver, Reasons core, const Unit *target, boo
     return by_core ? path_to(solver, core, target, false) : NULL;
 }
 
+/* The rules that could have brought the unit in, had their conditions held. */
+static void add_ways_in(Solver *solver, const Unit *missing, Strs *lines)
+{
+    enum { MOST_WAYS = 3 };
+    size_t end = lines->len + MOST_WAYS;
+    vec_each (parent, &solver->order)
+        vec_each (at, &(*parent)->links) {
+            const Link *link = *at;
+            bool leads_there = link->to[0] == missing;
+            if (link->to[0]->is_virtual)
+                vec_each (arc, &link->to[0]->out)
+                    leads_there |= arc->to == missing;
+            const DependRule *rule = link->uses.items[0].rule;
+            if (leads_there && lines->len < end)
+                vec_push(
+                    solver->arena, lines,
+                    str_fmt(solver->arena, "%s (%s)",
+                            depend_rule_text(solver->arena, (*parent)->name, rule),
+                            loc_text(solver->arena, (Loc){rule->loc.file, rule->loc.line, 0})));
+        }
+}
+
 static const char *detail_of(Solver *solver, Reasons core, const Cause *cause)
 {
     enum { MOST_LINES = 24 };
@@ -92,6 +114,12 @@ static const char *detail_of(Solver *solver, Reasons core, const Cause *cause)
         buf_fmt(&detail, "\n  %s", lines.items[i]);
     if (lines.len > MOST_LINES)
         buf_fmt(&detail, "\n  and %zu more", lines.len - MOST_LINES);
+    Strs ways = {0};
+    if (cause->missing)
+        add_ways_in(solver, cause->missing, &ways);
+    if (ways.len)
+        buf_fmt(&detail, "\nthe ways to %s:\n  %s", cause->missing->name,
+                strs_join(arena, ways, "\n  "));
     const char *path =
         cause->unit && !cause->unit->is_root ? path_to(solver, core, cause->unit, true) : NULL;
     if (path)

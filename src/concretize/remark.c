@@ -64,8 +64,9 @@ static void remark_on_flip(Solver *solver, Node **nodes, const Unit *unit, const
                                  setting_text(arena, knob->name, expected));
     Fault fault;
     if (find_obstacle(solver, nodes, unit, variant, expected, &fault))
-        notice(notices, "%s: %s (%s)", change, fault.message ? fault.message : fault.text,
-               loc_text(arena, (Loc){fault.loc.file, fault.loc.line, 0}));
+        notice(notices, "%s: %s (%s)%s", change, fault.message ? fault.message : fault.text,
+               loc_text(arena, (Loc){fault.loc.file, fault.loc.line, 0}),
+               fault.lacks_dependency ? ", which cannot be had here" : "");
     else
         notice(notices, "%s, for the rest of the request; `hpcpkg why` tells more", change);
 }

@@ -24,15 +24,21 @@ static Link *need_link(Solver *solver, Unit *unit, const char *name)
     return link;
 }
 
-static Lit use_lit(Solver *solver, Unit *unit, const DependRule *rule)
+static Use use_of(Solver *solver, Unit *unit, const DependRule *rule)
 {
+    Sat *sat = solver->sat;
     Conjunction all = {0};
     cond_conjoin(solver, unit, rule->when, &all);
-    if (all.is_false)
-        return LIT_FALSE;
-    conjoin(solver->sat, &all, unit->built);
-    conjoin(solver->sat, &all, reason_for_rule(solver, REASON_DEPENDS, unit, rule));
-    return conjunction_lit(solver->sat, &all);
+    conjoin(sat, &all, unit->built);
+    Lit holds = conjunction_lit(sat, &all);
+    if (holds == LIT_FALSE || !solver->explaining)
+        return (Use){rule, holds, holds};
+    /* With the rule lifted its edge may stay, or the rule would hide behind a missing edge. */
+    Lit selector = reason_for_rule(solver, REASON_DEPENDS, unit, rule), when = sat_var(sat);
+    Lit binds = AND(sat, holds, selector);
+    CLAUSE(sat, -when, holds);
+    CLAUSE(sat, -binds, when);
+    return (Use){rule, when, binds};
 }
 
 static Lit any_use(Solver *solver, const Link *link, unsigned types)
@@ -79,7 +85,7 @@ static void declare_links(Solver *solver, Unit *unit)
         if (!rule_types(solver, unit, rule))
             continue;
         bool circular = cond_looks_below(rule->when, unit->name);
-        Use use = {rule, circular ? 0 : use_lit(solver, unit, rule)};
+        Use use = circular ? (Use){.rule = rule} : use_of(solver, unit, rule);
         if (use.when == LIT_FALSE)
             continue;
         Link *link = need_link(solver, unit, rule->spec->name);
@@ -108,13 +114,13 @@ static void finish_link(Solver *solver, Unit *unit, Link *link)
     vec_each (use, &link->uses) {
         bool circular = !use->when;
         if (circular)
-            use->when = use_lit(solver, unit, use->rule);
+            *use = use_of(solver, unit, use->rule);
         const Spec *spec = use->rule->spec;
         if (!spec->versions.intervals.len && !spec->terms.len && !spec->edges.len && !spec->hash &&
             !use->rule->forwards.len)
             continue;
         for (int slot = 0; slot < SLOT_COUNT && link->to[slot]; slot++) {
-            Lit when = link->to[1] ? AND(sat, use->when, link->via[slot]) : use->when;
+            Lit when = link->to[1] ? AND(sat, use->binds, link->via[slot]) : use->binds;
             impose(solver, link->to[slot], spec, (Demand){when, SET_BY_RULE, circular});
             if (use->rule->forwards.len)
                 add_forwardings(solver, unit, link->to[slot], use->rule, when);

@@ -17,7 +17,7 @@ static void widen_to_requested(Solver *solver)
         if ((*unit)->is_sought && !(*unit)->seen)
             vec_push(solver->arena, &missing, (Doubt){.unit = *unit});
     if (missing.len)
-        widen(solver, missing.items, missing.len);
+        widen(solver, missing.items, missing.len, true);
 }
 
 Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
@@ -67,7 +67,7 @@ static bool widen_after_failure(Solver *solver)
     vec_each (doubt, &solver->doubts)
         if (sat_blames(solver->sat, doubt->guard))
             vec_push(solver->arena, &blamed, *doubt);
-    return blamed.len && widen(solver, blamed.items, blamed.len);
+    return blamed.len && widen(solver, blamed.items, blamed.len, false);
 }
 
 bool search(Solver *solver, Pins *pins)

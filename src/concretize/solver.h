@@ -65,7 +65,8 @@ typedef VEC(Arc) Arcs;
 
 typedef struct {
     const DependRule *rule;
-    Lit when;
+    Lit when;  /* it makes an edge */
+    Lit binds; /* and its spec has to hold; the two differ only when explaining */
 } Use;
 
 /* All that a recipe says of one dependency. */

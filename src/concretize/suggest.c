@@ -32,18 +32,13 @@ static bool has_reason(Reasons reasons, const Reason *reason)
 static bool is_refuted_by(Search *search, Reasons reasons, Lit extra)
 {
     Solver *solver = search->solver;
-    /* Doubts are left out: the candidate's own solve would look further. */
-    Lits assumed = {0};
-    vec_push(solver->arena, &assumed, solver->sealed);
+    Lits assumed = round_guards(solver);
     vec_push(solver->arena, &assumed, extra);
     vec_each (reason, &search->lifted)
         vec_push(solver->arena, &assumed, -(*reason)->selector);
     vec_each (reason, &reasons)
         if (!has_reason(search->lifted, *reason))
             vec_push(solver->arena, &assumed, (*reason)->selector);
-    vec_each (doubt, &solver->doubts)
-        if (doubt->knob)
-            vec_push(solver->arena, &assumed, doubt->guard);
     return sat_refutes(solver->sat, assumed);
 }
 

@@ -21,7 +21,7 @@ static bool faulty(const Check *check, Loc loc, const char *message, const char 
 {
     va_list args;
     va_start(args, format);
-    *check->fault = (Fault){str_vfmt(check->arena, format, args), message, loc};
+    *check->fault = (Fault){str_vfmt(check->arena, format, args), message, loc, false};
     va_end(args);
     return false;
 }
@@ -111,15 +111,17 @@ static bool check_dependencies(const Check *check)
         unsigned types = rule->types & ~(unsigned)DEP_TEST;
         if (!holds(check, rule->when))
             continue;
-        bool served = !types;
+        bool served = !types, is_there = false;
         for (size_t i = 0; i < node->edges.len; i++)
             if (edge_is_for(&node->edges.items[i], rule->spec->name)) {
-                needed[i] = true;
+                needed[i] = is_there = true;
                 served = served || edge_serves(check, &node->edges.items[i], rule, types);
             }
-        if (!served)
-            return faulty(check, rule->loc, NULL, "%s",
-                          depend_rule_text(check->arena, node->name, rule));
+        if (!served) {
+            faulty(check, rule->loc, NULL, "%s", depend_rule_text(check->arena, node->name, rule));
+            check->fault->lacks_dependency = !is_there;
+            return false;
+        }
     }
     for (size_t i = 0; i < node->edges.len; i++)
         if (!needed[i])

@@ -7,6 +7,7 @@ typedef struct {
     const char *text;
     const char *message; /* the author's; or NULL */
     Loc loc;
+    bool lacks_dependency; /* altogether, and not just in the wrong form */
 } Fault;
 
 /* These return false, and the first fault, if a rule is broken. */

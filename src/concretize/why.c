@@ -178,14 +178,16 @@ static void explain_version(Why *why, Unit *unit, const Node *node)
                                               rank > 1 ? ", or any version between," : ""));
         if (!add_obstacles(why, unit, NULL, version_option(why->solver, unit, rank - 1), lines))
             vec_push(arena, lines, "other packages' preferences count for more");
+    } else {
+        bool is_newest = version_compare(recipe->versions.items[0].version, best) == 0;
+        begin_part(why, str_fmt(arena, "%s is its %s version", best.text,
+                                is_newest ? "newest" : "default"));
     }
     const VersionRule *newest = &recipe->versions.items[0];
     if (version_compare(newest->version, best) > 0) {
         Strs *lines =
             begin_part(why, str_fmt(arena, "it is not at %s because", newest->version.text));
         vec_push(arena, lines, why_not_preferred(why, unit, newest, best));
-    } else if (!rank) {
-        begin_part(why, str_fmt(arena, "%s is its newest version", best.text));
     }
 }
 
@@ -197,14 +199,15 @@ static bool same_values(Strs a, Strs b)
     return a.len == b.len;
 }
 
-static bool explain_variant(Why *why, Unit *unit, const Node *node, const Variant *variant)
+/* None if the variant is at its default. */
+static Strs variant_reasons(Why *why, Unit *unit, const Node *node, const Variant *variant)
 {
     Solver *solver = why->solver;
     const VariantRule *rule =
         recipe_variant(unit->package->recipe, variant->name, node, solver->facts);
     Strs defaults = rule->default_if ? knob_defaults(solver, unit, rule) : rule->defaults;
     if (same_values(defaults, variant->values))
-        return false;
+        return (Strs){0};
     const Knob *knob = knob_find(unit, variant->name);
     Conjunction at_default = {0};
     bool is_inherited = false;
@@ -214,19 +217,39 @@ static bool explain_variant(Why *why, Unit *unit, const Node *node, const Varian
         is_inherited |=
             sat_holds(solver->sat, (*value)->inherited) && sat_holds(solver->sat, (*value)->lit);
     }
-    const char *rather = defaults.len ? setting_text(why->arena, variant->name, defaults) : NULL;
-    Strs *lines = begin_part(why, str_fmt(why->arena, "it has %s%s%s because",
-                                          setting_text(why->arena, variant->name, variant->values),
-                                          rather ? " and not " : "", rather ? rather : ""));
+    Strs lines = {0};
     if (is_inherited)
-        vec_push(why->arena, lines,
+        vec_push(why->arena, &lines,
                  "a package above it has that, which makes it the default below");
     else if (!rule->architectures &&
              same_values(knob_defaults(solver, unit, rule), variant->values))
-        vec_push(why->arena, lines, "config prefers that");
-    else if (!add_obstacles(why, unit, knob, conjunction_lit(solver->sat, &at_default), lines))
-        vec_push(why->arena, lines, "a package that needs it sets that");
-    return true;
+        vec_push(why->arena, &lines, "config prefers that");
+    else if (!add_obstacles(why, unit, knob, conjunction_lit(solver->sat, &at_default), &lines))
+        vec_push(why->arena, &lines, "a package that needs it sets that");
+    return lines;
+}
+
+/* Variants that have the same reasons share a part. */
+static void explain_variants(Why *why, Unit *unit, const Node *node)
+{
+    Explanations parts = {0};
+    vec_each (variant, &node->variants) {
+        Strs lines = variant_reasons(why, unit, node, variant);
+        const char *setting = setting_text(why->arena, variant->name, variant->values);
+        size_t at = 0;
+        while (at < parts.len && !strs_equal(parts.items[at].lines, lines))
+            at++;
+        if (at < parts.len)
+            parts.items[at].heading =
+                str_fmt(why->arena, "%s %s", parts.items[at].heading, setting);
+        else if (lines.len)
+            vec_push(why->arena, &parts, (Explanation){setting, lines});
+    }
+    vec_each (part, &parts)
+        *begin_part(why, str_fmt(why->arena, "it has %s, and not the default, because",
+                                 part->heading)) = part->lines;
+    if (!parts.len && node->variants.len)
+        begin_part(why, "its variants are its defaults");
 }
 
 static void explain_node(Why *why, const Node *node)
@@ -249,11 +272,7 @@ static void explain_node(Why *why, const Node *node)
         if (why->nodes[(*at)->id] != node)
             continue;
         explain_version(why, *at, node);
-        bool any = false;
-        vec_each (variant, &node->variants)
-            any |= explain_variant(why, *at, node, variant);
-        if (!any && node->variants.len)
-            begin_part(why, "its variants are its defaults");
+        explain_variants(why, *at, node);
     }
 }
 
