@@ -18,9 +18,12 @@ dependent_env:
 
 # Only conda records the version of this part. A toolkit that has NVML provides it by itself.
 detect:
-  header: ../conda-meta/cuda-nvml-dev-*.json
-  prefix: {text: "${file}", match: '(.*?)(?:/include/\.\.)?/conda-meta/'}
-  version: {text: "${name}", match: '^cuda-nvml-dev-([0-9.]+)-'}
+  library: stubs
+  needs:
+    conda's record of it: &record
+      path: conda-meta/cuda-nvml-dev-*.json
+      match: '/cuda-nvml-dev-([0-9.]+)-[^/]*$'
+  version: *record
   attributes:
     includedir: {path: [include/nvml.h, targets/*/include/nvml.h], match: '(.*)/'}
     stubs:

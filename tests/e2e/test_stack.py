@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import ROOT, SHARED
+from harness import ROOT, SHARED, write
 from planning import arguments, declare, describe_machine, plans, refusal, rocm, root_arguments
 
 CUDA = "+cuda cuda_arch=80,90"
@@ -345,3 +345,15 @@ def test_nccl_tests_follows_how_the_toolkit_is_split(site, cuda, parts, cccl):
     plan = root_plan(site, f"nccl-tests cuda_arch=80 ^cuda@{cuda}")
     assert ("CUDA_LIB=/site/cuda/lib64" in arguments(plan)) == parts
     assert ("-I/site/cuda/include" in plan["environment"]["HPCPKG_FLAGS_CXX"]) == cccl
+
+
+def test_nvml_is_detected_in_a_conda_prefix_with_no_include_folder(hpcpkg):
+    prefix, target = hpcpkg.folder / "conda", "targets/x86_64-linux"
+    record = "conda-meta/cuda-nvml-dev-13.2.51-hffce074_0.json"
+    for name in (record, f"{target}/include/nvml.h", "lib/stubs/libnvidia-ml.so"):
+        write(prefix / name, "")
+    hpcpkg("external", "find", "--path", prefix, "cuda-nvml-dev")
+    env = root_plan(hpcpkg, "ucc+cuda cuda_arch=90 ^cuda-nvml-dev@13.2.51")["environment"]
+    assert f"{prefix}/{target}/include" in env["HPCPKG_SYSTEM_INCLUDES"].split(":")
+    assert f"{prefix}/lib/stubs" in env["HPCPKG_LIBDIRS"].split(":")
+    assert str(prefix) not in env["HPCPKG_RPATHS"]
