@@ -150,7 +150,7 @@ def test_rccls_targets_and_build_type(site):
     assert chosen["CMAKE_BUILD_TYPE"] == "Debug"
     assert "MinSizeRel" in refusal(site, "rccl build_type=MinSizeRel", status=2)
     assert "gfx1010" in refusal(site, "rccl@5.1.0 amdgpu_target=gfx1010")
-    assert "^rocm-cmake@5.1" in refusal(site, "rccl@5.1.0 ^rocm-cmake@5.0.2")
+    assert "rocm-cmake@5.1.0:" in refusal(site, "rccl@5.1.0 ^rocm-cmake@5.0.2")
 
 
 @pytest.mark.parametrize(
