@@ -191,9 +191,13 @@ static bool providers_fail(Solver *solver, Reasons core, Wants wants, Cause *out
                           (core.len == 1 || !first_of(core, REASON_CONFLICT, NULL));
         if (!by_version && (failing < 2 || failing < want->unit->out.len))
             continue;
+        const char *wanted = spec_format(solver->arena, want->spec);
         out->unit = want->unit;
-        out->text = str_fmt(solver->arena, "nothing here can provide %s",
-                            spec_format(solver->arena, want->spec));
+        out->text = str_fmt(solver->arena, "nothing here can provide %s", wanted);
+        vec_each (arc, &want->unit->out)
+            if (by_version && first_of(core, REASON_REQUEST, arc->to))
+                out->text = str_fmt(solver->arena, "%s, as it is asked for, does not provide %s",
+                                    arc->to->name, wanted);
         return true;
     }
     return false;
@@ -215,6 +219,8 @@ static void blame_conflict(Solver *solver, Reason *reason, Cause *out)
 /* With no rule against it, a dependency that is asked for is simply out of reach. */
 static bool dependency_is_missing(Solver *solver, Reasons core, Cause *out)
 {
+    if (first_of(core, REASON_CANDIDATES, NULL) && first_of(core, REASON_DEPENDS, NULL))
+        return false;
     vec_each (reason, &core) {
         const RequestWord *word = (*reason)->kind == REASON_REQUEST ? (*reason)->rule : NULL;
         const char *proviso = core.len > 1 ? ", as it is asked for," : "";
@@ -247,6 +253,20 @@ static bool quote_first_of(Solver *solver, Reasons core, ReasonKind from, Reason
     return false;
 }
 
+/* What the authors of the rules say comes before anything that could be made up. */
+static bool quote_messages(Solver *solver, Reasons core, Cause *out)
+{
+    enum { MOST_MESSAGES = 2 };
+    Strs messages = {0};
+    vec_each (reason, &core)
+        if ((*reason)->message && messages.len < MOST_MESSAGES) {
+            strs_add(solver->arena, &messages, (*reason)->message);
+            out->unit = (*reason)->unit;
+        }
+    out->text = messages.len ? strs_join(solver->arena, messages, ", and ") : NULL;
+    return messages.len > 0;
+}
+
 /* Best one that is about a variant that the user has to set. */
 static Reason *main_conflict(Arena *arena, Reasons core)
 {
@@ -266,12 +286,8 @@ static void find_cause(Solver *solver, Reasons core, Cause *out)
     Wants wants = wants_of(solver, core);
     Reason *conflict = main_conflict(solver->arena, core);
     Reason *unbuildable = first_of(core, REASON_UNBUILDABLE, NULL);
-    vec_each (reason, &core)
-        if ((*reason)->message && (!out->text || (*reason)->kind == REASON_CONFLICT)) {
-            out->text = (*reason)->message;
-            out->unit = (*reason)->unit;
-        }
-    if (out->text || quote_first_of(solver, core, REASON_ARCHITECTURE, REASON_CYCLE, out))
+    if (quote_messages(solver, core, out) ||
+        quote_first_of(solver, core, REASON_ARCHITECTURE, REASON_CYCLE, out))
         return;
     vec_each (want, &wants)
         if (versions_clash(solver, core, wants, want->unit, out) ||

@@ -11,7 +11,7 @@ bool concretize(Arena *arena, const Problem *problem, Graph *out, Err *err)
     if (solve.is_refused)
         refusal_explain(&solve, err);
     if (ok && solve.solver)
-        remark_on_answer(solve.solver, solve.nodes, problem->notices);
+        remark_on_answer(solve.solver, solve.nodes);
     *out = solve.graph;
     solve_close(&solve);
     return ok;

@@ -261,11 +261,14 @@ static void add_root_choices(Builder *builder)
         add_variants(builder, *unit);
     add_wish(builder, NULL, NULL, languages_agree(solver));
     vec_each (unit, &solver->order)
-        if (is_toolchain(solver, *unit))
+        if ((*unit)->is_virtual)
             add_single_copy(builder, *unit);
     vec_each (unit, &solver->order)
         if (virtual_is_language((*unit)->name) && (*unit)->is_virtual)
             add_provider(builder, *unit, false);
+    vec_each (unit, &solver->order)
+        if (!(*unit)->is_virtual && is_toolchain(solver, *unit))
+            add_single_copy(builder, *unit);
 }
 
 Choices prefer_choices(Solver *solver)

@@ -1,7 +1,9 @@
 #include "concretize/remark.h"
 
+#include "concretize/cause.h"
 #include "concretize/knob.h"
-#include "concretize/reason.h"
+#include "concretize/search.h"
+#include "concretize/unit.h"
 #include "concretize/verify.h"
 
 static bool is_set(const Solver *solver, const Value *value)
@@ -12,7 +14,8 @@ static bool is_set(const Solver *solver, const Value *value)
     return sat_holds(solver->sat, value->forced);
 }
 
-bool variant_was_flipped(Solver *solver, const Unit *unit, const Knob *knob, Strs *expected)
+/* Whether the solver moved a variant that nothing set; `expected` gets its default. */
+static bool was_flipped(Solver *solver, const Unit *unit, const Knob *knob, Strs *expected)
 {
     const VariantRule *rule = NULL;
     for (size_t i = 0; i < knob->defines.len; i++)
@@ -51,24 +54,54 @@ static bool find_obstacle(Solver *solver, Node **nodes, const Unit *unit, Varian
     return found;
 }
 
-static void remark_on_flip(Solver *solver, Node **nodes, const Unit *unit, const Knob *knob,
-                           const Notices *notices)
+/* The cause of the refusal that asking for the default would meet; or NULL. */
+static const char *cause_against(Solver *explaining, const Unit *flipped, const char *variant,
+                                 Strs expected)
+{
+    Arena *arena = explaining->arena;
+    Unit *unit = unit_find(explaining, flipped->package, flipped->slot);
+    Conjunction at_default = {0};
+    vec_each (value, &knob_find(unit, variant)->values)
+        conjoin(explaining->sat, &at_default,
+                strs_contain(expected, (*value)->name) ? (*value)->lit : -(*value)->lit);
+    Core core;
+    if (!core_find(explaining, LITS(unit->built, conjunction_lit(explaining->sat, &at_default)),
+                   (Lits){0}, &core) ||
+        !core.reasons.len)
+        return NULL;
+    Cause cause = cause_of(explaining, core.reasons);
+    if (cause.missing)
+        return str_fmt(arena, "that brings in %s", cause.missing->name);
+    vec_each (at, &core.reasons) {
+        Loc loc = {(*at)->loc.file, (*at)->loc.line, 0};
+        if (loc.line && (*at)->unit == cause.unit && (*at)->kind <= REASON_REQUIREMENT)
+            return str_fmt(arena, "%s (%s)", cause.text, loc_text(arena, loc));
+    }
+    return cause.text;
+}
+
+/* `*explaining` is made when the plain matcher first cannot tell why. */
+static void remark_on_flip(Solver *solver, Solver **explaining, Node **nodes, const Unit *unit,
+                           const Knob *knob)
 {
     Arena *arena = solver->arena;
     Strs expected;
-    if (!variant_was_flipped(solver, unit, knob, &expected))
+    if (!was_flipped(solver, unit, knob, &expected))
         return;
     Variant *variant = (Variant *)node_variant(nodes[unit->id], knob->name);
-    const char *change = str_fmt(arena, "%s has %s instead of %s", unit->name,
-                                 setting_text(arena, knob->name, variant->values),
-                                 setting_text(arena, knob->name, expected));
     Fault fault;
-    if (find_obstacle(solver, nodes, unit, variant, expected, &fault))
-        notice(notices, "%s: %s (%s)%s", change, fault.message ? fault.message : fault.text,
-               loc_text(arena, (Loc){fault.loc.file, fault.loc.line, 0}),
-               fault.lacks_dependency ? ", which cannot be had here" : "");
-    else
-        notice(notices, "%s, for the rest of the request; `hpcpkg why` tells more", change);
+    const char *cause;
+    if (find_obstacle(solver, nodes, unit, variant, expected, &fault) && !fault.lacks_dependency) {
+        cause = str_fmt(arena, "%s (%s)", fault.message ? fault.message : fault.text,
+                        loc_text(arena, (Loc){fault.loc.file, fault.loc.line, 0}));
+    } else {
+        *explaining = *explaining ? *explaining : solver_explaining(solver);
+        cause = cause_against(*explaining, unit, knob->name, expected);
+    }
+    notice(solver->catalog->problem->notices, "%s has %s instead of %s: %s", unit->name,
+           setting_text(arena, knob->name, variant->values),
+           setting_text(arena, knob->name, expected),
+           cause ? cause : "other preferences count for more, as `hpcpkg why` shows");
 }
 
 static void remark_on_external(Solver *solver, const Unit *unit, const Node *node,
@@ -88,14 +121,17 @@ static void remark_on_external(Solver *solver, const Unit *unit, const Node *nod
            strs_join(solver->arena, lacking, " "));
 }
 
-void remark_on_answer(Solver *solver, Node **nodes, const Notices *notices)
+void remark_on_answer(Solver *solver, Node **nodes)
 {
+    const Notices *notices = solver->catalog->problem->notices;
+    Solver *explaining = NULL;
     vec_each (unit, &solver->order) {
         const Node *node = notices ? nodes[(*unit)->id] : NULL;
         if (node && sat_holds(solver->sat, (*unit)->built))
             vec_each (knob, &(*unit)->knobs)
-                remark_on_flip(solver, nodes, *unit, *knob, notices);
+                remark_on_flip(solver, &explaining, nodes, *unit, *knob);
         else if (node && sat_holds(solver->sat, (*unit)->lacks_inherited))
             remark_on_external(solver, *unit, node, notices);
     }
+    solver_free(explaining);
 }

@@ -1,6 +1,6 @@
 /*
  * Each rule of the core that the user could lift gives a candidate. The explaining solver weeds out
- * the hopeless ones by propagation alone; the others cost a solve each.
+ * the hopeless ones, mostly by propagation alone; the others cost a solve each.
  */
 #include "concretize/suggest.h"
 
@@ -29,7 +29,7 @@ static bool has_reason(Reasons reasons, const Reason *reason)
     return false;
 }
 
-static bool is_refuted_by(Search *search, Reasons reasons, Lit extra)
+static bool is_refuted_by(Search *search, Reasons reasons, Lit extra, bool is_thorough)
 {
     Solver *solver = search->solver;
     Lits assumed = round_guards(solver);
@@ -39,7 +39,7 @@ static bool is_refuted_by(Search *search, Reasons reasons, Lit extra)
     vec_each (reason, &reasons)
         if (!has_reason(search->lifted, *reason))
             vec_push(solver->arena, &assumed, (*reason)->selector);
-    return sat_refutes(solver->sat, assumed);
+    return is_thorough ? !sat_is_possible(solver->sat, assumed) : sat_refutes(solver->sat, assumed);
 }
 
 static Reasons all_reasons(const Solver *solver)
@@ -51,9 +51,9 @@ static Reasons all_reasons(const Solver *solver)
 static bool is_hopeless(Search *search, Reasons *suspects, Lit extra)
 {
     Solver *solver = search->solver;
-    if (is_refuted_by(search, *suspects, extra))
+    if (is_refuted_by(search, *suspects, extra, false))
         return true;
-    if (!is_refuted_by(search, all_reasons(solver), extra))
+    if (!is_refuted_by(search, all_reasons(solver), extra, true))
         return false;
     vec_each (reason, &solver->reasons)
         if (!has_reason(search->lifted, *reason) && sat_blames(solver->sat, (*reason)->selector) &&
@@ -188,7 +188,7 @@ static void try_without(Search *search, Reason *reason)
 {
     Solver *solver = search->solver;
     begin_candidate(search, reason, (Edit){.word = reason->rule});
-    while (is_refuted_by(search, all_reasons(solver), LIT_TRUE)) {
+    while (is_refuted_by(search, all_reasons(solver), LIT_TRUE, true)) {
         Reason *next = next_word_to_drop(search);
         if (!next || search->edits.len == MOST_WORDS_DROPPED)
             return;
