@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/sha256.h"
 
 #include <errno.h>
@@ -224,4 +225,19 @@ void lock_release(LockFile *locks, const char *name)
         set_range(locks, slot, LOCK_FREE);
     slot->claim = NULL;
     slot->level = LOCK_FREE;
+}
+
+bool lock_wait(LockFile *locks, const char *name, Err *err)
+{
+    enum { PATIENCE_S = 60, POLL_US = 5000 };
+    double deadline = clock_seconds() + PATIENCE_S;
+    for (bool got = false; lock_try(locks, name, LOCK_EXCLUSIVE, &got, err);) {
+        if (got)
+            return true;
+        if (clock_seconds() > deadline)
+            return err_fail(err, "another hpcpkg has been changing the %s in %s for %d seconds",
+                            name, path_dir(locks->arena, locks->path), PATIENCE_S);
+        usleep(POLL_US);
+    }
+    return false;
 }

@@ -3,14 +3,9 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "config/config.h"
 #include "config/scopes.h"
 #include "doc/yaml.h"
-
-#include <unistd.h>
-
-enum { LOCK_PATIENCE_S = 60, LOCK_POLL_US = 5000 };
 
 typedef struct {
     const char *path;
@@ -23,20 +18,6 @@ typedef struct {
     Map drafts; /* path to Draft */
     Err *err;
 } Revision;
-
-static bool wait_for_lock(LockFile *locks, const char *dir, Err *err)
-{
-    double deadline = clock_seconds() + LOCK_PATIENCE_S;
-    for (bool got = false; lock_try(locks, "config", LOCK_EXCLUSIVE, &got, err);) {
-        if (got)
-            return true;
-        if (clock_seconds() > deadline)
-            return err_fail(err, "another hpcpkg has been changing the config in %s for %d seconds",
-                            dir, LOCK_PATIENCE_S);
-        usleep(LOCK_POLL_US);
-    }
-    return false;
-}
 
 static bool open_draft(Revision *revision, const char *path, Draft **out)
 {
@@ -117,7 +98,7 @@ bool config_edit(Arena *arena, const Layout *layout, YamlEdits edits, ConfigEdit
     ConfigEdited result = {0};
     const char *dir = layout->config_dir;
     LockFile *locks = lock_file_new(arena, path_join(arena, dir, ".config.lock"), NULL);
-    bool ok = dir_make(dir, err) && wait_for_lock(locks, dir, err);
+    bool ok = dir_make(dir, err) && lock_wait(locks, "config", err);
     for (size_t i = 0; ok && i < edits.len; i++) {
         Draft *draft = NULL;
         ok = apply(&revision, &edits.items[i], &draft);
