@@ -23,17 +23,18 @@ def main(work: Path) -> bool:
     print(f"open {INSTALLS} installs and list one name: {listing * 1000:.2f} ms at best")
 
     env = {"PATH": "/usr/bin:/bin", "HPCPKG_HOME": str(work), "HPCPKG_OFFLINE": "1"}
-    commands = [f"'{ROOT}/bin/hpcpkg' find leaf7", f"'{work}/empty'"]
+    queries = {"find NAME": "find leaf7", "load, with 30 dependencies": "load --sh leaf7@1.2"}
+    commands = [f"'{ROOT}/bin/hpcpkg' {words}" for words in queries.values()]
     options = ["-N", "--warmup=20", "--runs=300", f"--export-json={work}/times.json"]
-    output_of("hyperfine", *options, *commands, env=env)
+    output_of("hyperfine", *options, *commands, f"'{work}/empty'", env=env)
     results = json.loads((work / "times.json").read_text())["results"]
-    ours, empty = (float(result["median"]) for result in results)
-    met = ours / empty <= TARGET
-    print(
-        f"find NAME: {ours * 1000:.2f} ms against {empty * 1000:.2f} ms, {ours / empty:.1f} times"
-        f" (target {TARGET}): {'met' if met else 'MISSED'}"
-    )
-    return met
+    *times, empty = (float(result["median"]) for result in results)
+    for name, ours in zip(queries, times, strict=True):
+        print(
+            f"{name}: {ours * 1000:.2f} ms against {empty * 1000:.2f} ms, {ours / empty:.1f} times"
+            f" (target {TARGET}): {'met' if ours / empty <= TARGET else 'MISSED'}"
+        )
+    return max(times) / empty <= TARGET
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ typedef struct CliCommand {
     const struct CliCommand *const *subcommands; /* ends with NULL; or NULL */
     bool takes_specs;                            /* so that `-cuda` after a name is a variant */
     bool solves;                                 /* it also takes SOLVE_OPTIONS */
+    bool ignores_environment;                    /* so it works while the active one is broken */
     bool (*run)(Cli *cli, Err *err);             /* NULL where a subcommand is required */
 } CliCommand;
 
@@ -29,6 +30,7 @@ struct Cli {
     Arena *arena;
     Workspace *workspace;
     const Notices *notices; /* prints to stderr */
+    struct Env *env;        /* NULL outside an environment */
     const CliCommand *command;
     Strs operands;
     Strs after_dashes; /* the words after "--" */

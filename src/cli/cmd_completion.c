@@ -38,6 +38,7 @@ const CliCommand completion_command = {
                                 .operands = "-- LINE",
                                 .summary =
                                     "List what the last word of a line could be, for those scripts",
+                                .ignores_environment = true,
                                 .run = print_candidates},
             NULL,
         },

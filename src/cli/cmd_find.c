@@ -57,7 +57,7 @@ static const char *variants_shown(Cli *cli, const Node *node)
         return node_format_variants(cli->arena, node);
     Buf buf = {.arena = cli->arena};
     vec_each (variant, &node->variants)
-        if (query_gpu_kind(variant->name) != GPU_NONE)
+        if (gpu_variant_kind(variant->name) != GPU_NONE)
             buf_fmt(&buf, " %s=%s", variant->name, strs_join(cli->arena, variant->values, ","));
     return buf_text(&buf);
 }

@@ -1,17 +1,20 @@
 #include "cli/query.h"
+#include "store/holds.h"
 #include "store/usage.h"
 
 /* Those of `allowed` that, as the store is now, nobody asked for and nothing that stays needs. */
 static bool find_garbage(Cli *cli, Installs allowed, Installs *out, Err *err)
 {
     Installs all, candidates = {0};
-    if (!store_list(cli->workspace->store, NULL, &all, err))
+    Map held;
+    if (!store_list(cli->workspace->store, NULL, &all, err) ||
+        !holds_read(cli->workspace->store, &held, err))
         return false;
     Map is_allowed = {0};
     vec_each (install, &allowed)
         map_put(cli->arena, &is_allowed, install->node->hash, install);
     vec_each (install, &all)
-        if (!install->is_explicit && !install->upstream &&
+        if (!install->is_explicit && !install->upstream && !map_get(&held, install->node->hash) &&
             map_get(&is_allowed, install->node->hash))
             vec_push(cli->arena, &candidates, *install);
     unsigned types = cli_flag(cli, "keep-build-dependencies") ? DEP_ANY : DEP_RUNTIME;
@@ -57,7 +60,8 @@ const CliCommand gc_command = {
     .name = "gc",
     .operands = "[SPEC...]",
     .summary = "Remove the packages that nothing needs any more",
-    .description = "It keeps what was asked for (see 'mark') and all that this needs to run. "
+    .description = "It keeps what was asked for (see 'mark'), what an environment has installed, "
+                   "and all that these need to run. "
                    "With specs, it removes only matches.",
     .options =
         (const Option[]){

@@ -49,5 +49,6 @@ const CliCommand help_command = {
     .summary = "Show how to use a command",
     .options = (const Option[]){{"man", 0, NULL, "Print the man page, as roff"}, {0}},
     .examples = (const char *const[]){"hpcpkg help install", "hpcpkg help mirror add", NULL},
+    .ignores_environment = true,
     .run = run,
 };

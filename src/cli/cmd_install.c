@@ -1,4 +1,5 @@
 #include "base/path.h"
+#include "cli/environment.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/solve.h"
@@ -73,7 +74,10 @@ static bool run(Cli *cli, Err *err)
     InstallOptions options;
     Graph graph;
     Job job;
-    if (!read_options(cli, &options, err) || !solve_operands(cli, &graph, err) ||
+    bool is_environment = cli->env || cli_flag(cli, "add");
+    if (!read_options(cli, &options, err) ||
+        !(is_environment ? environment_roots_to_install(cli, &graph, err)
+                         : solve_operands(cli, &graph, err)) ||
         !install_plan(cli->workspace, &graph, &options, &job, err))
         return false;
     if (cli_flag(cli, "dry-run")) {
@@ -81,13 +85,15 @@ static bool run(Cli *cli, Err *err)
         return true;
     }
     InstallObserver observer = progress_observer(cli->workspace, &job, cli_flag(cli, "verbose"));
-    return install_run(&job, &observer, err);
+    return install_run(&job, &observer, err) && (!cli->env || env_publish(cli->env, err));
 }
 
 const CliCommand install_command = {
     .name = "install",
     .operands = "SPEC...",
     .summary = "Build and install packages, with their dependencies",
+    .description =
+        "In an environment, no spec means all of its own; it updates the lockfile and the view.",
     .options =
         (const Option[]){
             {"jobs", 'j', "N",
@@ -97,6 +103,7 @@ const CliCommand install_command = {
             {"verbose", 'v', NULL, "Show the builds' output"},
             {"test", 0, NULL, "Run the checks of the packages that were asked for"},
             {"only", 0, "dependencies", "Leave out the packages that were asked for"},
+            {"add", 0, NULL, "First add the specs to the environment"},
             {"keep-stage", 0, NULL, "Keep the stage of a build that succeeds"},
             {"fail-fast", 0, NULL, "Stop all builds when one fails"},
             {"yes-to-all", 'y', NULL, "Accepted for Spack's scripts; install asks nothing"},

@@ -1,4 +1,6 @@
+#include "base/path.h"
 #include "cli/query.h"
+#include "store/holds.h"
 #include "store/usage.h"
 
 /* The installs of this store, other than `installs`, that cannot run without one of them. */
@@ -30,6 +32,27 @@ static bool check_unneeded(Cli *cli, Installs installs, Err *err)
     return err_hint(err, "add --dependents to uninstall them too, or --force to leave them broken");
 }
 
+static bool check_unheld(Cli *cli, Installs installs, Err *err)
+{
+    Map held;
+    if (!holds_read(cli->workspace->store, &held, err))
+        return false;
+    vec_each (install, &installs) {
+        const char *manifest = map_get(&held, install->node->hash);
+        if (!manifest)
+            continue;
+        const char *dir = str_shell_quote(cli->arena, path_dir(cli->arena, manifest));
+        const char *label = node_label(cli->arena, install->node);
+        if (!cli_flag(cli, "force")) {
+            err_record(err, ERR_FAILED, (Loc){0}, "the environment %s uses %s", dir, label);
+            return err_hint(err, "first run 'hpcpkg -e %s remove SPEC', or add --force", dir);
+        }
+        warning(cli->notices, "the environment %s loses %s; 'hpcpkg -e %s install' restores it",
+                dir, label, dir);
+    }
+    return true;
+}
+
 static bool check_unused(Cli *cli, Installs busy, Err *err)
 {
     if (!busy.len)
@@ -46,7 +69,8 @@ static bool run(Cli *cli, Err *err)
         (cli_flag(cli, "dependents") && !find_dependents(cli, installs, &dependents, err)))
         return false;
     vec_extend(cli->arena, &installs, &dependents);
-    if (!check_unneeded(cli, installs, err) || !query_confirm_removal(cli, installs, err))
+    if (!check_unneeded(cli, installs, err) || !check_unheld(cli, installs, err) ||
+        !query_confirm_removal(cli, installs, err))
         return false;
     Store *store = cli->workspace->store;
     Removal removal;
@@ -61,7 +85,8 @@ const CliCommand uninstall_command = {
     .name = "uninstall",
     .operands = "SPEC...",
     .summary = "Remove installed packages",
-    .description = "It refuses while another package needs one to run, or a build is using one.",
+    .description = "It refuses while another package needs one to run, or a build or an "
+                   "environment is using one.",
     .options =
         (const Option[]){
             {"yes-to-all", 'y', NULL, "Do not ask"},

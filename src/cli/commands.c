@@ -7,6 +7,15 @@
 #define COMMANDS(X) \
     X(spec) \
     X(install) \
+    X(load) \
+    X(unload) \
+    X(run) \
+    X(module) \
+    X(shell_init) \
+    X(env) \
+    X(add) \
+    X(remove) \
+    X(concretize) \
     X(fetch) \
     X(mirror) \
     X(find) \
@@ -45,6 +54,8 @@ const CliCommand hpcpkg_command = {
             {"repo", 0, "DIR",
              "Use only these repositories, in order; 'builtin' is the bundled one"},
             {"config", 0, "FILE", "Read this config above all others; may be repeated"},
+            {"env", 'e', "DIR", "Work in this environment, given by its folder or its name"},
+            {"no-env", 'E', NULL, "Work outside the active environment"},
             {"offline", 0, NULL, "Use mirrors and local URLs only"},
             {"help", 'h', NULL, "Show help"},
             {"version", 'V', NULL, "Show the version of hpcpkg"},

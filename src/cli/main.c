@@ -1,5 +1,6 @@
 #include "base/release.h"
 #include "cli/commands.h"
+#include "cli/environment.h"
 #include "cli/output.h"
 
 static bool dispatch(Cli *cli, Strs words, Err *err)
@@ -23,7 +24,8 @@ static bool dispatch(Cli *cli, Strs words, Err *err)
     workspace->repo_dirs = cli_values(cli, "repo");
     workspace->config_files = cli_values(cli, "config");
     workspace->offline = cli_flag(cli, "offline");
-    return layout_find(cli->arena, &workspace->layout, err) && cli->command->run(cli, err);
+    return layout_find(cli->arena, &workspace->layout, err) && environment_select(cli, err) &&
+           cli->command->run(cli, err);
 }
 
 int main(int argc, char **argv)

@@ -1,14 +1,8 @@
 #include "cli/query.h"
 
+#include "cli/environment.h"
 #include "cli/output.h"
 #include "spec/match.h"
-
-GpuKind query_gpu_kind(const char *variant)
-{
-    return str_eq(variant, "cuda_arch")       ? GPU_CUDA
-           : str_eq(variant, "amdgpu_target") ? GPU_AMD
-                                              : GPU_NONE;
-}
 
 /* A word that is no architecture stays, since recipes may have their own: `auto`, `none`. */
 static bool normalise(Cli *cli, Term *term, GpuKind kind, Err *err)
@@ -37,7 +31,7 @@ static bool normalise(Cli *cli, Term *term, GpuKind kind, Err *err)
 bool query_prepare(Cli *cli, Spec *spec, Err *err)
 {
     vec_each (term, &spec->terms) {
-        GpuKind kind = query_gpu_kind(term->name);
+        GpuKind kind = gpu_variant_kind(term->name);
         if ((term->kind == TERM_FACT && !workspace_need(cli->workspace, NEED_HOST, err)) ||
             (kind != GPU_NONE && !normalise(cli, term, kind, err)))
             return false;
@@ -72,7 +66,8 @@ static bool matches_of(Cli *cli, Spec *spec, Installs *out, Err *err)
 {
     Installs some;
     *out = (Installs){0};
-    if (!query_prepare(cli, spec, err) || !candidates(cli, spec, &some, err))
+    if (!query_prepare(cli, spec, err) || !candidates(cli, spec, &some, err) ||
+        !environment_filter(cli, &some, err))
         return false;
     vec_each (install, &some)
         if (node_matches(install->node, spec, cli->workspace->facts))
@@ -96,7 +91,8 @@ bool query_any(Cli *cli, Specs specs, Installs *out, Err *err)
     if (!workspace_need(cli->workspace, NEED_STORE, err))
         return false;
     if (!specs.len)
-        return store_list(cli->workspace->store, NULL, out, err);
+        return store_list(cli->workspace->store, NULL, out, err) &&
+               environment_filter(cli, out, err);
     Map listed = {0};
     vec_each (spec, &specs) {
         Installs found;
@@ -127,6 +123,9 @@ bool query_fail_unmatched(Cli *cli, Specs specs, Err *err)
         vec_push(cli->arena, &texts, spec_format(cli->arena, *spec));
     err_record(err, ERR_FAILED, (Loc){0}, "no installed package matches %s",
                strs_join(cli->arena, texts, " or "));
+    if (cli->env)
+        return err_hint(err, "only those of the environment %s count; -E looks at all",
+                        cli->env->manifest.dir);
     const char *name = specs.len == 1 ? specs.items[0]->name : NULL;
     Err ignored = err_new(cli->arena);
     Installs near;

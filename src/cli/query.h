@@ -3,8 +3,6 @@
 
 #include "cli/cli.h"
 
-/* The kind of architectures that a variant of an installed package lists, if any. */
-GpuKind query_gpu_kind(const char *variant);
 /* Normalises the GPU architectures in a spec, and opens what node_matches needs for it. */
 bool query_prepare(Cli *cli, Spec *spec, Err *err);
 /* The installs that match any of `specs`, perhaps none. With no specs, all. */

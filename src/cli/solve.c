@@ -1,5 +1,7 @@
 #include "cli/solve.h"
 
+#include "env/env.h"
+
 const Option SOLVE_OPTIONS[] = {
     {"fresh", 'U', NULL, "Do not prefer what is already installed"},
     {"reuse", 0, NULL, "Prefer what is already installed (the default)"},
@@ -26,6 +28,14 @@ bool solve_operands(const Cli *cli, Graph *out, Err *err)
 {
     Specs requests;
     ResolveOptions options;
-    return solve_options(cli, &options, err) && cli_specs(cli, 1, &requests, err) &&
-           resolve_each(cli->workspace, requests, &options, out, err);
+    if (!solve_options(cli, &options, err))
+        return false;
+    if (!cli->env || cli->operands.len)
+        return cli_specs(cli, 1, &requests, err) &&
+               resolve_each(cli->workspace, requests, &options, out, err);
+    Lockfile lockfile;
+    if (!env_solve(cli->env, &(EnvSolveOptions){.resolve = options}, &lockfile, err))
+        return false;
+    *out = lockfile_graph(cli->arena, &lockfile);
+    return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE, err);
 }

@@ -7,5 +7,5 @@
 extern const Option SOLVE_OPTIONS[];
 
 bool solve_options(const Cli *cli, ResolveOptions *out, Err *err);
-/* The graph of the specs on the command line. */
+/* The graph of the specs on the command line or, with none, of the environment. */
 bool solve_operands(const Cli *cli, Graph *out, Err *err);

@@ -298,10 +298,14 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
     return ok;
 }
 
-bool config_load(Arena *arena, const Layout *layout, Strs files, const Notices *notices,
-                 Config *out, Err *err)
+bool config_load(Arena *arena, const Layout *layout, Docs environment, Strs files,
+                 const Notices *notices, Config *out, Err *err)
 {
-    Docs scopes;
-    return scopes_read(arena, layout, files, &scopes, err) &&
-           config_from_scopes(arena, layout, scopes, notices, out, err);
+    Docs scopes, given;
+    if (!scopes_read(arena, layout, (Strs){0}, &scopes, err) ||
+        !scopes_read(arena, &(Layout){0}, files, &given, err))
+        return false;
+    vec_extend(arena, &scopes, &environment);
+    vec_extend(arena, &scopes, &given);
+    return config_from_scopes(arena, layout, scopes, notices, out, err);
 }

@@ -79,10 +79,11 @@ typedef struct {
 
 /* The keys at the top of a config file. */
 Strs config_sections(Arena *arena);
-/* Reads the system's and the user's files, then `files`, each above the one before. */
-bool config_load(Arena *arena, const Layout *layout, Strs files, const Notices *notices,
-                 Config *out, Err *err);
-/* The same from documents, such as those of scopes_read and an environment's; lowest first. */
+/* Reads the system's and the user's files, then an environment's scopes, then `files`, each above
+ * the one before. */
+bool config_load(Arena *arena, const Layout *layout, Docs environment, Strs files,
+                 const Notices *notices, Config *out, Err *err);
+/* The same from documents, such as those of scopes_read; lowest first. */
 bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const Notices *notices,
                         Config *out, Err *err);
 /* NULL if config says nothing of it. */

@@ -14,6 +14,7 @@ typedef struct {
     const char *cache_dir;  /* all that can be made again: sources, stages, indexes */
 
     const char *system_config_dir; /* NULL with HPCPKG_HOME */
+    const char *environment;       /* its folder, which config calls $env; or NULL */
 } Layout;
 
 bool layout_find(Arena *arena, Layout *out, Err *err);

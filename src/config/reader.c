@@ -60,6 +60,8 @@ static const char *variable(const ConfigReader *reader, const char *name)
         return reader->layout->data_dir;
     if (str_eq(name, "cache_dir") || strcasecmp(name, "user_cache_path") == 0)
         return reader->layout->cache_dir;
+    if (strcasecmp(name, "env") == 0 && reader->layout->environment)
+        return reader->layout->environment;
     if (strcasecmp(name, "tempdir") == 0)
         return env_get("TMPDIR") ? env_get("TMPDIR") : "/tmp";
     if (strcasecmp(name, "user") == 0)

@@ -5,8 +5,8 @@
 static bool open_config(Workspace *workspace, Err *err)
 {
     Config *config = arena_make(workspace->arena, Config);
-    if (!config_load(workspace->arena, &workspace->layout, workspace->config_files,
-                     workspace->notices, config, err))
+    if (!config_load(workspace->arena, &workspace->layout, workspace->environment_scopes,
+                     workspace->config_files, workspace->notices, config, err))
         return false;
     config->offline |= workspace->offline;
     workspace->config = config;

@@ -12,6 +12,7 @@ typedef struct {
     const Notices *notices;
     Layout layout;
     Strs repo_dirs, config_files; /* from the command line */
+    Docs environment_scopes;      /* above the user's config, and below `config_files` */
     bool offline;
 
     /* Set by workspace_need. */

@@ -124,3 +124,10 @@ const char *gpu_arch_clash(GpuKind kind, const GpuArch *a, const GpuArch *b)
         return "a feature cannot be both left out and given a sign for one processor";
     return NULL;
 }
+
+GpuKind gpu_variant_kind(const char *variant)
+{
+    return str_eq(variant, "cuda_arch")       ? GPU_CUDA
+           : str_eq(variant, "amdgpu_target") ? GPU_AMD
+                                              : GPU_NONE;
+}

@@ -21,3 +21,5 @@ bool gpu_arch_parse(Arena *arena, GpuKind kind, const char *text, GpuArch *out, 
 bool gpu_arch_runs_on(GpuKind kind, const GpuArch *code, const GpuArch *wanted);
 /* Why one compilation cannot have both, or NULL if it can. */
 const char *gpu_arch_clash(GpuKind kind, const GpuArch *a, const GpuArch *b);
+/* The kind of architectures that a variant lists, if any, for where no recipe is at hand. */
+GpuKind gpu_variant_kind(const char *variant);

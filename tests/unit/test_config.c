@@ -24,7 +24,8 @@ static bool load(Strs texts)
     for (size_t i = 0; i < texts.len; i++)
         vec_push(arena, &files, test_file(str_fmt(arena, "%zu.yaml", i), texts.items[i]));
     warnings = (Strs){0};
-    return config_load(arena, &layout, files, &(Notices){.emit = collect}, &config, &err);
+    return config_load(arena, &layout, (Docs){0}, files, &(Notices){.emit = collect}, &config,
+                       &err);
 }
 
 static const char *names_of(const Specs *specs)

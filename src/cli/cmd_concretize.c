@@ -1,0 +1,43 @@
+#include "cli/environment.h"
+#include "cli/graph_print.h"
+#include "cli/solve.h"
+
+static bool run(Cli *cli, Err *err)
+{
+    EnvSolveOptions options = {.force = cli_flag(cli, "force"), .save = true};
+    Lockfile before, after, changed = {0};
+    if (!environment_require(cli, err) || !cli_expect_operands(cli, 0, 0, err) ||
+        !solve_options(cli, &options.resolve, err) ||
+        !lockfile_read(cli->arena, cli->env->lock_path, &before, err) ||
+        !env_solve(cli->env, &options, &after, err) ||
+        !workspace_need(cli->workspace, NEED_STORE, err))
+        return false;
+    vec_each (root, &after.roots) {
+        const Node *old = lockfile_find(&before, root->spec);
+        if (!old || !str_eq(old->hash, root->node->hash))
+            vec_push(cli->arena, &changed.roots, *root);
+    }
+    Graph graph = lockfile_graph(cli->arena, &changed);
+    if (!cli_flag(cli, "quiet"))
+        graph_print_tree(cli->workspace, &graph, &(TreeOptions){.hash_length = SHORT_HASH_LENGTH});
+    notice(cli->notices, lockfile_equal(&before, &after) ? "%s is up to date" : "Wrote %s",
+           cli->env->lock_path);
+    return true;
+}
+
+const CliCommand concretize_command = {
+    .name = "concretize",
+    .summary = "Solve an environment's specs, and write its lockfile",
+    .description = "Specs that are locked already stay as they are. It shows those that change.",
+    .options =
+        (const Option[]){
+            {"force", 'f', NULL, "Solve the locked specs again too"},
+            {"quiet", 'q', NULL, "Do not show the result"},
+            {"test", 0, NULL, "Include what the checks of the specs need"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg -e . concretize",
+                                      "hpcpkg -e . concretize --force --fresh", NULL},
+    .solves = true,
+    .run = run,
+};

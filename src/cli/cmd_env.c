@@ -1,0 +1,175 @@
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "cli/environment.h"
+#include "cli/shell_output.h"
+#include "env/edit.h"
+#include "env/unify.h"
+
+#include <stdio.h>
+
+/* Of the changes that activation makes. */
+#define OWNER "environment"
+
+static bool run_create(Cli *cli, Err *err)
+{
+    Arena *arena = cli->arena;
+    if (!cli_expect_operands(cli, 1, 2, err))
+        return false;
+    const char *place = cli->operands.items[0];
+    if (!*place)
+        return err_usage(err, "the name of the environment is empty");
+    bool is_dir = cli_flag(cli, "dir") || strchr(place, '/') || *place == '.';
+    const char *dir = is_dir
+                          ? path_absolute(arena, place)
+                          : path_join(arena, env_named_dir(arena, &cli->workspace->layout), place);
+    if (!env_create(cli->workspace, dir, cli->operands.len > 1 ? cli->operands.items[1] : NULL,
+                    !cli_flag(cli, "without-view"), err))
+        return false;
+    notice(cli->notices, "Created %s; to work in it: hpcpkg env activate %s",
+           path_join(arena, dir, ENV_MANIFEST_NAME), str_shell_quote(arena, place));
+    return true;
+}
+
+static bool run_activate(Cli *cli, Err *err)
+{
+    const char *given = cli_value(cli, "env");
+    Variables variables = {.arena = cli->arena};
+    Changes changes;
+    Env *env;
+    if (!cli_expect_operands(cli, 0, 1, err) ||
+        !env_open(cli->workspace,
+                  cli->operands.len ? cli->operands.items[0]
+                  : given           ? given
+                                    : ".",
+                  &env, err) ||
+        !env_changes(env, &changes, err))
+        return false;
+    variables_undo(&variables, OWNER);
+    variables_apply(&variables, OWNER, changes);
+    return shell_output(cli, &variables, err);
+}
+
+static bool run_deactivate(Cli *cli, Err *err)
+{
+    Variables variables = {.arena = cli->arena};
+    if (!cli_expect_operands(cli, 0, 0, err))
+        return false;
+    if (!env_get(ENV_VARIABLE))
+        return err_fail(err, "no environment is active");
+    variables_undo(&variables, OWNER);
+    /* It may have been set by hand, as batch scripts do. */
+    map_put(cli->arena, &variables.changed, ENV_VARIABLE, NULL);
+    return shell_output(cli, &variables, err);
+}
+
+static bool run_list(Cli *cli, Err *err)
+{
+    if (!cli_expect_operands(cli, 0, 0, err))
+        return false;
+    Strs names = env_names(cli->arena, &cli->workspace->layout);
+    vec_each (name, &names)
+        puts(*name);
+    return true;
+}
+
+static bool run_status(Cli *cli, Err *err)
+{
+    Env *env = cli->env;
+    Specs requests;
+    Lockfile lockfile;
+    if (!cli_expect_operands(cli, 0, 0, err))
+        return false;
+    if (!env) {
+        puts("No environment is active");
+        return true;
+    }
+    if (!env_requests(env, &requests, err) || !workspace_need(cli->workspace, NEED_STORE, err) ||
+        !lockfile_read(cli->arena, env->lock_path, &lockfile, err))
+        return false;
+    printf("manifest: %s\nlockfile: %s\n", env->manifest.path,
+           !lockfile.settings                                                      ? "none"
+           : unify_is_current(cli->workspace, &env->manifest, requests, &lockfile) ? "up to date"
+                                                                                   : "out of date");
+    vec_each (view, &env->manifest.views)
+        printf("view: %s%s\n", view->root, file_is_dir(view->root) ? "" : " (not made yet)");
+    vec_each (request, &requests) {
+        const char *spec = spec_format(cli->arena, *request);
+        const Node *node = lockfile_find(&lockfile, spec);
+        printf("%-9s  %-*.*s  %s\n",
+               !node                                    ? "unsolved"
+               : node->external                         ? "external"
+               : store_has(cli->workspace->store, node) ? "installed"
+                                                        : "missing",
+               SHORT_HASH_LENGTH, SHORT_HASH_LENGTH, node ? node->hash : "", spec);
+    }
+    return true;
+}
+
+static const CliCommand create = {
+    .name = "create",
+    .operands = "NAME|DIR [FILE]",
+    .summary = "Make an environment",
+    .description = "A word with a slash, or a dot first, is a folder. FILE is a manifest or a "
+                   "lockfile to start from.",
+    .options =
+        (const Option[]){
+            {"dir", 'd', NULL, "Take the word as a folder in any case"},
+            {"without-view", 0, NULL, "Give it no view"},
+            {0},
+        },
+    .examples =
+        (const char *const[]){"hpcpkg env create .", "hpcpkg env create gpu spack.yaml", NULL},
+    .ignores_environment = true,
+    .run = run_create,
+};
+
+static const CliCommand activate = {
+    .name = "activate",
+    .operands = "[NAME|DIR]",
+    .summary = "Work in an environment, with its view on the search paths",
+    .description = "By default, that of the current folder. It needs the function of "
+                   "'shell-init', or else --sh or --fish.",
+    .options =
+        (const Option[]){
+            SHELL_OPTIONS,
+            {"dir", 'd', NULL, "Accepted for Spack's scripts; a folder comes first anyway"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg env activate gpu",
+                                      "eval \"$(hpcpkg env activate --sh .)\"", NULL},
+    .ignores_environment = true,
+    .run = run_activate,
+};
+
+static const CliCommand deactivate = {
+    .name = "deactivate",
+    .summary = "Leave the active environment",
+    .options = (const Option[]){SHELL_OPTIONS, {0}},
+    .examples = (const char *const[]){"hpcpkg env deactivate", NULL},
+    .ignores_environment = true,
+    .run = run_deactivate,
+};
+
+static const CliCommand list = {
+    .name = "list",
+    .summary = "List the environments that have a name",
+    .examples = (const char *const[]){"hpcpkg env list", NULL},
+    .ignores_environment = true,
+    .run = run_list,
+};
+
+static const CliCommand status = {
+    .name = "status",
+    .summary = "Show the environment, and how far each of its specs is",
+    .examples = (const char *const[]){"hpcpkg -e . env status", NULL},
+    .run = run_status,
+};
+
+const CliCommand env_command = {
+    .name = "env",
+    .summary = "Make and use environments: stacks with a manifest, a lockfile and a view",
+    .examples = (const char *const[]){"hpcpkg env create gpu", "hpcpkg env activate gpu", NULL},
+    .subcommands =
+        (const CliCommand *const[]){&create, &activate, &deactivate, &list, &status, NULL},
+};

@@ -1,0 +1,170 @@
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/commands.h"
+#include "cli/query.h"
+#include "env/runtime.h"
+#include "modules/module_file.h"
+#include "modules/module_name.h"
+
+#include <stdio.h>
+
+static const CliCommand tcl_command;
+
+static const char *kind_name(const Cli *cli)
+{
+    return command_find(&tcl_command, cli->command->name) == cli->command ? "tcl" : "lmod";
+}
+
+static ModuleKind kind_of(const Cli *cli)
+{
+    return str_eq(kind_name(cli), "tcl") ? MODULE_TCL : MODULE_LMOD;
+}
+
+static const char *root_of(const Cli *cli)
+{
+    const char *root = cli_value(cli, "root");
+    return root ? path_absolute(cli->arena, root)
+                : str_fmt(cli->arena, "%s/modules/%s", cli->workspace->layout.data_dir,
+                          kind_name(cli));
+}
+
+/* With no spec, all. */
+static bool matches(Cli *cli, Installs *out, Err *err)
+{
+    return cli->operands.len ? query_operands(cli, QUERY_MANY, out, err)
+                             : query_any(cli, (Specs){0}, out, err);
+}
+
+static bool describe(Cli *cli, Arena *arena, const Install *install, Module *out, Err *err)
+{
+    const Recipe *recipe;
+    *out = (Module){.node = install->node, .prefix = install->prefix};
+    if (!runtime_changes(cli->workspace, graph_of(arena, install->node).roots, NULL, &out->changes,
+                         err) ||
+        !repos_find(cli->workspace->repos, install->node->name, &recipe, err))
+        return false;
+    out->summary = recipe ? recipe->summary : NULL;
+    return true;
+}
+
+/* One broken install does not keep the others from their modules. */
+static bool write_module(Cli *cli, const Install *install, size_t *written, Err *err)
+{
+    Arena *scratch = arena_new();
+    Err problem = err_new(cli->arena);
+    Module module;
+    bool is_usable = describe(cli, scratch, install, &module, &problem);
+    bool ok = !is_usable || module_write(scratch, kind_of(cli), root_of(cli), &module, err);
+    if (!is_usable)
+        warning(cli->notices, "%s gets no module: %s", node_label(scratch, install->node),
+                problem.message);
+    *written += is_usable;
+    arena_free(scratch);
+    return ok;
+}
+
+static bool run_refresh(Cli *cli, Err *err)
+{
+    const char *root = root_of(cli);
+    Installs installs;
+    size_t written = 0, removed;
+    if (!matches(cli, &installs, err) || !module_prune(cli->arena, root, &removed, err))
+        return false;
+    vec_each (install, &installs)
+        if (!write_module(cli, install, &written, err))
+            return false;
+    notice(cli->notices, "%zu module%s up to date, %zu removed; to see them: module use %s",
+           written, written == 1 ? "" : "s", removed, str_shell_quote(cli->arena, root));
+    return written == installs.len ||
+           err_fail(err, "%zu of the modules could not be made", installs.len - written);
+}
+
+static bool run_find(Cli *cli, Err *err)
+{
+    Install install;
+    if (!query_one(cli, &install, err))
+        return false;
+    const char *path = module_path(cli->arena, kind_of(cli), root_of(cli), install.node);
+    if (!file_exists(path)) {
+        err_record(err, ERR_FAILED, (Loc){0}, "%s has no module in %s",
+                   node_label(cli->arena, install.node), root_of(cli));
+        return err_hint(err, "'hpcpkg module %s refresh' writes it", kind_name(cli));
+    }
+    puts(cli_flag(cli, "full-path") ? path : module_name(cli->arena, install.node));
+    return true;
+}
+
+static bool run_rm(Cli *cli, Err *err)
+{
+    Installs installs;
+    if (!query_operands(cli, QUERY_MANY, &installs, err))
+        return false;
+    vec_each (install, &installs) {
+        const char *path = module_path(cli->arena, kind_of(cli), root_of(cli), install->node);
+        if (!file_exists(path))
+            continue;
+        if (!module_remove(cli->arena, path, err))
+            return false;
+        notice(cli->notices, "Removed %s", path);
+    }
+    return true;
+}
+
+// clang-format off
+#define ROOT_OPTION {"root", 0, "DIR", "Where the modules are (default: beside the default store)"}
+#define YES_OPTION {"yes-to-all", 'y', NULL, "Accepted for Spack's scripts; nothing is asked"}
+
+#define SUBCOMMANDS(kind) (const CliCommand *const[]){ \
+    &(const CliCommand){ \
+        .name = "refresh", \
+        .operands = "[SPEC...]", \
+        .summary = "Write the modules of installed packages, and remove stale ones", \
+        .options = (const Option[]){ROOT_OPTION, YES_OPTION, {0}}, \
+        .examples = (const char *const[]){"hpcpkg module " kind " refresh", NULL}, \
+        .takes_specs = true, \
+        .run = run_refresh, \
+    }, \
+    &(const CliCommand){ \
+        .name = "find", \
+        .operands = "SPEC", \
+        .summary = "Print the name of a package's module", \
+        .options = (const Option[]){ \
+            ROOT_OPTION, {"full-path", 0, NULL, "Print the path of its file"}, {0}}, \
+        .examples = (const char *const[]){"hpcpkg module " kind " find nccl cuda_arch=90", NULL}, \
+        .takes_specs = true, \
+        .run = run_find, \
+    }, \
+    &(const CliCommand){ \
+        .name = "rm", \
+        .operands = "SPEC...", \
+        .summary = "Remove the modules of all packages that match", \
+        .options = (const Option[]){ \
+            ROOT_OPTION, YES_OPTION, {"all", 'a', NULL, "With no spec, of every package"}, {0}}, \
+        .examples = (const char *const[]){"hpcpkg module " kind " rm nccl@:2.26", NULL}, \
+        .takes_specs = true, \
+        .run = run_rm, \
+    }, \
+    NULL}
+// clang-format on
+
+static const CliCommand tcl_command = {
+    .name = "tcl",
+    .summary = "Tcl module files, for Environment Modules",
+    .examples = (const char *const[]){"hpcpkg module tcl refresh", NULL},
+    .subcommands = SUBCOMMANDS("tcl"),
+};
+
+static const CliCommand lmod_command = {
+    .name = "lmod",
+    .summary = "Lua module files, for Lmod",
+    .examples = (const char *const[]){"hpcpkg module lmod refresh", NULL},
+    .subcommands = SUBCOMMANDS("lmod"),
+};
+
+const CliCommand module_command = {
+    .name = "module",
+    .summary = "Write and find module files",
+    .examples = (const char *const[]){"hpcpkg module lmod refresh --root /opt/site/modules",
+                                      "module load $(hpcpkg module tcl find nccl)", NULL},
+    .subcommands = (const CliCommand *const[]){&tcl_command, &lmod_command, NULL},
+};

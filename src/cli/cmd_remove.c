@@ -1,0 +1,19 @@
+#include "cli/environment.h"
+#include "env/edit.h"
+
+static bool run(Cli *cli, Err *err)
+{
+    Specs specs;
+    return environment_require(cli, err) && cli_specs(cli, 1, &specs, err) &&
+           env_remove(cli->env, specs, err) && env_prune(cli->env, err);
+}
+
+const CliCommand remove_command = {
+    .name = "remove",
+    .operands = "SPEC...",
+    .summary = "Remove specs from an environment",
+    .description = "They leave its manifest, its lockfile and its view, and stay installed.",
+    .examples = (const char *const[]){"hpcpkg -e . remove nccl", NULL},
+    .takes_specs = true,
+    .run = run,
+};

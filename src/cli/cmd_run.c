@@ -1,0 +1,52 @@
+#include "cli/environment.h"
+#include "cli/query.h"
+#include "env/runtime.h"
+#include "modules/variables.h"
+#include "store/usage.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static bool find_changes(Cli *cli, Changes *out, Err *err)
+{
+    Installs installs;
+    if (cli->env && !cli->operands.len)
+        return env_changes(cli->env, out, err);
+    return query_operands(cli, QUERY_ONE, &installs, err) &&
+           runtime_changes(cli->workspace, usage_nodes(cli->arena, installs), NULL, out, err);
+}
+
+/* The command takes this process's place, so its signals and exit status are the caller's to see.
+ */
+static bool run(Cli *cli, Err *err)
+{
+    Strs argv = cli->after_dashes;
+    if (!argv.len) {
+        err_record(err, ERR_USAGE, (Loc){0}, "the command to run is missing");
+        return err_hint(err, "put it after '--': hpcpkg run SPEC -- COMMAND");
+    }
+    Changes changes;
+    if (!find_changes(cli, &changes, err))
+        return false;
+    Variables variables = {.arena = cli->arena};
+    variables_apply(&variables, "run", changes);
+    map_each (variable, &variables.changed)
+        if (setenv(variable->key, variable->value, 1) != 0)
+            return err_system(err, "cannot set %s", variable->key);
+    vec_push(cli->arena, &argv, NULL);
+    workspace_close(cli->workspace);
+    fflush(NULL);
+    execvp(argv.items[0], (char *const *)argv.items);
+    return err_system(err, "cannot run %s", argv.items[0]);
+}
+
+const CliCommand run_command = {
+    .name = "run",
+    .operands = "SPEC... -- COMMAND...",
+    .summary = "Run a command with installed packages loaded",
+    .description = "In an environment, no spec means its view. The exit status is the command's.",
+    .examples = (const char *const[]){"hpcpkg run refcoll -- refcoll-test",
+                                      "hpcpkg -e . run -- cmake -B build", NULL},
+    .takes_specs = true,
+    .run = run,
+};

@@ -1,0 +1,89 @@
+#include "cli/environment.h"
+
+#include "base/process.h"
+#include "cli/query.h"
+#include "cli/solve.h"
+#include "env/edit.h"
+#include "env/machine.h"
+#include "spec/match.h"
+
+bool environment_select(Cli *cli, Err *err)
+{
+    const char *given = cli_value(cli, "env"), *active = env_get(ENV_VARIABLE);
+    if (given && cli_flag(cli, "no-env"))
+        return err_usage(err, "--env and --no-env contradict each other");
+    if (cli->command->ignores_environment || cli_flag(cli, "no-env") || (!given && !active))
+        return true;
+    if (env_open(cli->workspace, given ? given : active, &cli->env, err))
+        return true;
+    return !given && !err->loc.file &&
+           err_hint(err, "it is the active environment; 'hpcpkg env deactivate' leaves it");
+}
+
+bool environment_require(const Cli *cli, Err *err)
+{
+    if (cli->env)
+        return true;
+    err_record(err, ERR_USAGE, (Loc){0}, "%s needs an environment", cli->command->name);
+    if (env_manifest_in(cli->arena, "."))
+        return err_hint(err, "add '-e .' for the one in this folder");
+    return err_hint(err,
+                    "add -e DIR, or run 'hpcpkg env activate DIR'; 'hpcpkg env create' makes one");
+}
+
+bool environment_filter(const Cli *cli, Installs *installs, Err *err)
+{
+    Lockfile lockfile;
+    if (!cli->env)
+        return true;
+    if (!lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
+        return false;
+    Graph graph = lockfile_graph(cli->arena, &lockfile);
+    Nodes nodes = graph_nodes(cli->arena, &graph);
+    Map locked = {0};
+    vec_each (node, &nodes)
+        map_put(cli->arena, &locked, (*node)->hash, *node);
+    Installs kept = {0};
+    vec_each (install, installs)
+        if (map_get(&locked, install->node->hash))
+            vec_push(cli->arena, &kept, *install);
+    *installs = kept;
+    return true;
+}
+
+static bool add_matching_roots(Cli *cli, const Lockfile *all, Spec *wanted, Lockfile *out, Err *err)
+{
+    size_t count = out->roots.len;
+    const char *text = spec_format(cli->arena, wanted);
+    if (!query_prepare(cli, wanted, err))
+        return false;
+    vec_each (root, &all->roots)
+        if (str_eq(root->spec, text) || node_matches(root->node, wanted, cli->workspace->facts))
+            vec_push(cli->arena, &out->roots, *root);
+    if (out->roots.len > count)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "%s is not among the specs of %s", text,
+               cli->env->manifest.path);
+    return err_hint(err, "--add adds it, and -E installs it outside the environment");
+}
+
+bool environment_roots_to_install(Cli *cli, Graph *out, Err *err)
+{
+    bool adds = cli_flag(cli, "add");
+    EnvSolveOptions options = {.save = !cli_flag(cli, "dry-run")};
+    Specs wanted = {0};
+    Lockfile all, chosen = {0};
+    if (adds && !options.save)
+        return err_usage(err, "--add and --dry-run contradict each other");
+    if (!environment_require(cli, err) || !solve_options(cli, &options.resolve, err) ||
+        !cli_specs(cli, adds, &wanted, err) || (adds && !env_add(cli->env, wanted, err)) ||
+        !env_solve(cli->env, &options, &all, err))
+        return false;
+    vec_each (spec, &wanted)
+        if (!add_matching_roots(cli, &all, *spec, &chosen, err))
+            return false;
+    *out = lockfile_graph(cli->arena, wanted.len ? &chosen : &all);
+    if (!all.roots.len)
+        notice(cli->notices, "The environment has no specs; 'hpcpkg add SPEC' adds one");
+    return machine_check(cli->workspace, out, err);
+}

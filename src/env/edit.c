@@ -1,0 +1,221 @@
+#include "env/edit.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "doc/yaml.h"
+#include "doc/yaml_edit.h"
+#include "spec/implies.h"
+
+static const char NEW_MANIFEST[] = "# 'hpcpkg add SPEC' adds to specs, and 'hpcpkg install' "
+                                   "installs them.\n"
+                                   "hpcpkg:\n"
+                                   "  specs: []\n"
+                                   "  unify: true\n"
+                                   "  view: true\n";
+
+typedef struct {
+    Env *env;
+    Arena *arena;
+    Str text;
+    Strs reports;
+    Err *err;
+} Draft;
+
+bool env_lock(const Env *env, LockFile **out, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    const char *dir = path_join(arena, env->manifest.dir, ENV_STATE_NAME);
+    *out = lock_file_new(arena, path_join(arena, dir, "lock"), env->workspace->notices);
+    return dir_make(dir, err) && lock_wait(*out, "environment", err);
+}
+
+static bool edit_key(Arena *arena, const EnvManifest *manifest, YamlAction action, const char *key,
+                     const Doc *value, Str *text, Err *err)
+{
+    YamlEdit edit = {.action = action, .value = value};
+    if (manifest->top_key)
+        vec_push(arena, &edit.keys, manifest->top_key);
+    vec_push(arena, &edit.keys, key);
+    return yaml_edit(arena, *text, manifest->path, &edit, text, err);
+}
+
+static bool text_for_lockfile(Arena *arena, const Lockfile *lockfile, Str *out, Err *err)
+{
+    EnvManifest made = {.path = ENV_MANIFEST_NAME, .top_key = "hpcpkg"};
+    *out = str_of(NEW_MANIFEST);
+    vec_each (root, &lockfile->roots)
+        if (!edit_key(arena, &made, YAML_APPEND, "specs", doc_new_text(arena, root->spec), out,
+                      err))
+            return false;
+    return true;
+}
+
+static bool first_text(Workspace *workspace, const char *from, bool with_view, Lockfile *lockfile,
+                       Str *out, Err *err)
+{
+    Arena *arena = workspace->arena;
+    EnvManifest manifest = {.path = ENV_MANIFEST_NAME, .top_key = "hpcpkg"};
+    if (from && !file_exists(from))
+        return err_usage(err, "%s does not exist", from);
+    if (from && str_ends(from, ".lock")) {
+        if (!lockfile_read(arena, from, lockfile, err))
+            return false;
+        from = env_manifest_in(arena, path_dir(arena, from));
+        /* There are no settings to compare with, so the lockfile's are taken to be these. */
+        if (!from)
+            lockfile->settings = LOCKFILE_ANY_SETTINGS;
+    }
+    bool ok = from ? env_manifest_read(arena, &workspace->layout, from, workspace->notices,
+                                       &manifest, err) &&
+                         file_read(arena, from, out, err)
+                   : text_for_lockfile(arena, lockfile, out, err);
+    return ok && (with_view || edit_key(arena, &manifest, YAML_SET, "view",
+                                        doc_new_text(arena, "false"), out, err));
+}
+
+bool env_create(Workspace *workspace, const char *dir, const char *from, bool with_view, Err *err)
+{
+    Arena *arena = workspace->arena;
+    const char *existing = env_manifest_in(arena, dir);
+    if (existing)
+        return err_fail(err, "there is an environment already: %s", existing);
+    Lockfile lockfile = {0};
+    Str text;
+    return first_text(workspace, from, with_view, &lockfile, &text, err) && dir_make(dir, err) &&
+           (!lockfile.settings ||
+            lockfile_write(arena, path_join(arena, dir, ENV_LOCK_NAME), &lockfile, err)) &&
+           file_replace(path_join(arena, dir, ENV_MANIFEST_NAME), text, true, err);
+}
+
+/* NULL for a matrix, a reference, or what is no spec. */
+static const Spec *plain_spec(Arena *arena, const Doc *item)
+{
+    Err ignored = err_new(arena);
+    const char *text = NULL;
+    Spec *spec;
+    return doc_item_text(arena, item, "a spec", &text, &ignored) &&
+                   spec_parse(arena, text, item->loc, &spec, &ignored)
+               ? spec
+               : NULL;
+}
+
+static Docs entries_like(const Draft *draft, const Spec *wanted, bool exactly)
+{
+    Arena *arena = draft->arena;
+    Docs items = doc_items(arena, doc_get(draft->env->manifest.body, "specs")), found = {0};
+    vec_each (item, &items) {
+        const Spec *spec = plain_spec(arena, *item);
+        if (spec && spec_implies(arena, spec, wanted) &&
+            (!exactly || spec_implies(arena, wanted, spec)))
+            vec_push(arena, &found, *item);
+    }
+    return found;
+}
+
+static bool change_specs(Draft *draft, YamlAction action, const Doc *item)
+{
+    return edit_key(draft->arena, &draft->env->manifest, action, "specs", item, &draft->text,
+                    draft->err);
+}
+
+static bool check_package(Workspace *workspace, const Spec *spec, Err *err)
+{
+    const Recipe *recipe;
+    Strs providers = {0};
+    if (!spec->name)
+        return spec->hash ||
+               err_usage(err, "'%s' names no package", spec_format(workspace->arena, spec));
+    return workspace_need(workspace, NEED_REPOS, err) &&
+           (repos_locate(workspace->repos, spec->name) ||
+            (repos_providers(workspace->repos, spec->name, &providers, err) &&
+             (providers.len || repos_get(workspace->repos, spec->name, &recipe, err))));
+}
+
+static bool add(Draft *draft, const Spec *spec)
+{
+    Arena *arena = draft->arena;
+    const char *text = spec_format(arena, spec);
+    bool is_there = entries_like(draft, spec, true).len;
+    vec_push(arena, &draft->reports,
+             str_fmt(arena, is_there ? "The environment has %s already" : "Added %s", text));
+    return is_there || (check_package(draft->env->workspace, spec, draft->err) &&
+                        change_specs(draft, YAML_APPEND, doc_new_text(arena, text)));
+}
+
+static bool fail_unlisted(Draft *draft, const Spec *spec)
+{
+    Arena *arena = draft->arena;
+    Err *err = draft->err;
+    Specs requests;
+    if (!env_requests(draft->env, &requests, err))
+        return false;
+    const char *text = spec_format(arena, spec);
+    Strs listed = {0};
+    vec_each (request, &requests) {
+        vec_push(arena, &listed, spec_format(arena, *request));
+        if (!spec_implies(arena, *request, spec))
+            continue;
+        err_record(err, ERR_FAILED, (*request)->loc, "%s comes from a matrix or a definition",
+                   text);
+        return err_hint(err, "edit it there, or list it under the matrix's 'exclude'");
+    }
+    err_record(err, ERR_FAILED, (Loc){0}, "the environment has no spec like %s", text);
+    return err_suggest(err, text, listed);
+}
+
+static bool drop(Draft *draft, const Spec *spec)
+{
+    Arena *arena = draft->arena;
+    if (!spec->name && !spec->hash)
+        return err_usage(draft->err, "'%s' names no package", spec_format(arena, spec));
+    Docs items = entries_like(draft, spec, true);
+    if (!items.len)
+        items = entries_like(draft, spec, false);
+    vec_each (item, &items) {
+        if (!change_specs(draft, YAML_REMOVE, *item))
+            return false;
+        vec_push(arena, &draft->reports,
+                 str_fmt(arena, "Removed %s", spec_format(arena, plain_spec(arena, *item))));
+    }
+    return items.len || fail_unlisted(draft, spec);
+}
+
+static bool read_again(Env *env, Err *err)
+{
+    Workspace *workspace = env->workspace;
+    return env_manifest_read(workspace->arena, &workspace->layout, env->manifest.path, NULL,
+                             &env->manifest, err);
+}
+
+static bool edit(Env *env, Specs specs, bool (*change)(Draft *, const Spec *), Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Draft draft = {.env = env, .arena = arena, .err = err};
+    LockFile *locks;
+    Lockfile lockfile;
+    /* A lockfile that cannot be read would stop the command halfway. */
+    bool ok = env_lock(env, &locks, err) && read_again(env, err) &&
+              lockfile_read(arena, env->lock_path, &lockfile, err) &&
+              file_read(arena, env->manifest.path, &draft.text, err);
+    const char *before = draft.text.ptr, *real = file_real_path(arena, env->manifest.path);
+    vec_each (spec, &specs)
+        ok = ok && change(&draft, *spec);
+    ok = ok &&
+         (str_eq(before, draft.text.ptr) ||
+          file_replace(real ? real : env->manifest.path, draft.text, true, err)) &&
+         read_again(env, err);
+    lock_file_close(locks);
+    for (size_t i = 0; ok && i < draft.reports.len; i++)
+        notice(env->workspace->notices, "%s", draft.reports.items[i]);
+    return ok;
+}
+
+bool env_add(Env *env, Specs specs, Err *err)
+{
+    return edit(env, specs, add, err);
+}
+
+bool env_remove(Env *env, Specs specs, Err *err)
+{
+    return edit(env, specs, drop, err);
+}

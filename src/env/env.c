@@ -1,0 +1,195 @@
+#include "env/env.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "env/edit.h"
+#include "env/machine.h"
+#include "env/matrix.h"
+#include "env/runtime.h"
+#include "env/unify.h"
+#include "env/view.h"
+#include "store/holds.h"
+
+const char *env_named_dir(Arena *arena, const Layout *layout)
+{
+    return path_join(arena, layout->data_dir, "environments");
+}
+
+Strs env_names(Arena *arena, const Layout *layout)
+{
+    Strs dirs = dir_glob(arena, env_named_dir(arena, layout), "*"), names = {0};
+    vec_each (dir, &dirs)
+        if (env_manifest_in(arena, *dir))
+            vec_push(arena, &names, path_base(*dir));
+    return names;
+}
+
+static bool locate(Arena *arena, const Layout *layout, const char *place, const char **out,
+                   Err *err)
+{
+    if (!*place)
+        return err_usage(err, "the name of the environment is empty");
+    bool is_name = !strchr(place, '/') && *place != '.';
+    if (str_ends(place, ".yaml") && !file_is_dir(place)) {
+        err_record(err, ERR_USAGE, (Loc){0}, "an environment is a folder, and %s is none", place);
+        return err_hint(err, "give the folder of its " ENV_MANIFEST_NAME " or spack.yaml");
+    }
+    *out = env_manifest_in(arena, place);
+    if (!*out && is_name)
+        *out = env_manifest_in(arena, path_join(arena, env_named_dir(arena, layout), place));
+    if (*out)
+        return true;
+    if (is_name)
+        err_record(err, ERR_USAGE, (Loc){0}, "there is no environment '%s'", place);
+    else
+        err_record(err, ERR_USAGE, (Loc){0}, "%s has no " ENV_MANIFEST_NAME " or spack.yaml",
+                   place);
+    const char *nearest = str_nearest(place, env_names(arena, layout));
+    if (nearest)
+        return err_hint(err, "did you mean '%s'?", nearest);
+    return err_hint(err, "'hpcpkg env create %s' makes it", str_shell_quote(arena, place));
+}
+
+bool env_open(Workspace *workspace, const char *place, Env **out, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Env *env = arena_make(arena, Env);
+    const char *path = NULL;
+    if (!locate(arena, &workspace->layout, place, &path, err) ||
+        !env_manifest_read(arena, &workspace->layout, path, workspace->notices, &env->manifest,
+                           err))
+        return false;
+    env->workspace = workspace;
+    env->lock_path = path_join(arena, env->manifest.dir, ENV_LOCK_NAME);
+    workspace->layout.environment = env->manifest.dir;
+    workspace->environment_scopes = env->manifest.scopes;
+    *out = env;
+    return true;
+}
+
+bool env_requests(Env *env, Specs *out, Err *err)
+{
+    Workspace *workspace = env->workspace;
+    return workspace_need(workspace, NEED_HOST, err) &&
+           matrix_requests(workspace->arena, &env->manifest, workspace->facts, workspace->notices,
+                           out, err);
+}
+
+static bool read_for_this_machine(Env *env, Lockfile *out, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    if (!lockfile_read(arena, env->lock_path, out, err))
+        return false;
+    Graph graph = lockfile_graph(arena, out);
+    return machine_bind_externals(env->workspace, &graph, err);
+}
+
+bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err)
+{
+    Workspace *workspace = env->workspace;
+    Specs requests;
+    Lockfile old;
+    if (!env_requests(env, &requests, err) || !read_for_this_machine(env, &old, err))
+        return false;
+    if (!old.settings && file_exists(path_join(workspace->arena, env->manifest.dir, "spack.lock")))
+        notice(workspace->notices, "spack.lock is not read, since its hashes are Spack's own");
+    return unify_solve(workspace, &env->manifest, requests, options->force ? &(Lockfile){0} : &old,
+                       &options->resolve, out, err) &&
+           (!options->save || lockfile_equal(&old, out) ||
+            lockfile_write(workspace->arena, env->lock_path, out, err));
+}
+
+bool env_prune(Env *env, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Specs requests;
+    Lockfile old;
+    if (!env_requests(env, &requests, err) || !lockfile_read(arena, env->lock_path, &old, err))
+        return false;
+    Lockfile kept = {.settings = old.settings};
+    vec_each (request, &requests) {
+        const char *spec = spec_format(arena, *request);
+        Node *node = lockfile_find(&old, spec);
+        if (node)
+            vec_push(arena, &kept.roots, (LockedRoot){spec, node});
+    }
+    return lockfile_equal(&old, &kept) ||
+           (lockfile_write(arena, env->lock_path, &kept, err) && env_publish(env, err));
+}
+
+/* The store's own nodes know where their externals were when they were built. */
+static bool installed_roots(Env *env, Nodes *out, size_t *missing, Err *err)
+{
+    Workspace *workspace = env->workspace;
+    Arena *arena = workspace->arena;
+    Lockfile lockfile;
+    *out = (Nodes){0};
+    *missing = 0;
+    if (!workspace_need(workspace, NEED_STORE, err) ||
+        !lockfile_read(arena, env->lock_path, &lockfile, err))
+        return false;
+    Graph graph = lockfile_graph(arena, &lockfile);
+    vec_each (root, &graph.roots) {
+        Graph alone = graph_of(arena, *root);
+        Installs found = {0};
+        if ((*root)->external ? !machine_bind_externals(workspace, &alone, err)
+                              : !store_list_by_hash(workspace->store, (*root)->hash, &found, err))
+            return false;
+        if (found.len || (*root)->external)
+            vec_push(arena, out, found.len ? found.items[0].node : *root);
+        else
+            ++*missing;
+    }
+    return true;
+}
+
+static bool publish(Env *env, Err *err)
+{
+    Workspace *workspace = env->workspace;
+    Nodes roots;
+    size_t missing;
+    if (!installed_roots(env, &roots, &missing, err))
+        return false;
+    /* After a clash the old view stays, and so does the hold on what it links. */
+    vec_each (view, &env->manifest.views)
+        if (!view_update(workspace, view, roots, err))
+            return false;
+    const char *real = file_real_path(workspace->arena, env->manifest.dir);
+    const char *holder =
+        path_join(workspace->arena, real ? real : env->manifest.dir, path_base(env->manifest.path));
+    Err problem = err_new(workspace->arena);
+    if (!holds_set(workspace->store, holder, runtime_nodes(workspace->arena, roots), &problem))
+        warning(workspace->notices, "uninstall will not know of this environment: %s",
+                problem.message);
+    return true;
+}
+
+bool env_publish(Env *env, Err *err)
+{
+    LockFile *locks;
+    bool ok = env_lock(env, &locks, err) && publish(env, err);
+    lock_file_close(locks);
+    return ok;
+}
+
+bool env_changes(Env *env, Changes *out, Err *err)
+{
+    Workspace *workspace = env->workspace;
+    const char *view = env_manifest_view(&env->manifest);
+    Nodes roots;
+    size_t missing;
+    if (view && strchr(view, ':')) {
+        err_record(err, ERR_FAILED, (Loc){0}, "a search path cannot hold the ':' of %s", view);
+        return err_hint(err, "give the view another root in the manifest");
+    }
+    *out = (Changes){0};
+    if (!installed_roots(env, &roots, &missing, err) ||
+        (view && !runtime_changes(workspace, roots, view, out, err)))
+        return false;
+    if (missing)
+        warning(workspace->notices,
+                "%zu of the environment's specs %s not installed; 'hpcpkg install' installs them",
+                missing, missing == 1 ? "is" : "are");
+    vec_push(workspace->arena, out, (Change){CHANGE_SET, ENV_VARIABLE, env->manifest.dir});
+    return true;
+}

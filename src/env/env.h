@@ -1,0 +1,41 @@
+/* An environment: a folder with a manifest, its lockfile and its views. */
+#pragma once
+
+#include "env/lockfile.h"
+#include "env/manifest.h"
+#include "install/resolve.h"
+#include "modules/change.h"
+
+/* Holds the folder of the active environment. */
+#define ENV_VARIABLE "HPCPKG_ENV"
+
+typedef struct Env {
+    Workspace *workspace;
+    EnvManifest manifest;
+    const char *lock_path;
+} Env;
+
+/* Where the environments that have a name are. */
+const char *env_named_dir(Arena *arena, const Layout *layout);
+Strs env_names(Arena *arena, const Layout *layout);
+/* Opens an environment by its folder or its name, and lays its config over the
+ * user's. The workspace's config must not be open yet. */
+bool env_open(Workspace *workspace, const char *place, Env **out, Err *err);
+
+/* The manifest's specs, as matrix_requests gives them. */
+bool env_requests(Env *env, Specs *out, Err *err);
+
+typedef struct {
+    ResolveOptions resolve;
+    bool force; /* keep nothing of the lockfile */
+    bool save;  /* write the lockfile, if that changes it */
+} EnvSolveOptions;
+
+/* The lockfile, brought up to date with the manifest, and with this machine's externals. */
+bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err);
+/* Drops the roots that the manifest no longer has, from the lockfile and from the views. */
+bool env_prune(Env *env, Err *err);
+/* Puts the lockfile's installed roots into the views, and holds them against gc and uninstall. */
+bool env_publish(Env *env, Err *err);
+/* What activating it does to the variables of a shell. */
+bool env_changes(Env *env, Changes *out, Err *err);

@@ -1,0 +1,128 @@
+#include "env/lockfile.h"
+
+#include "base/file.h"
+#include "spec/graph_json.h"
+
+enum { LOCKFILE_FORMAT = 1 };
+
+Node *lockfile_find(const Lockfile *lockfile, const char *spec)
+{
+    vec_each (root, &lockfile->roots)
+        if (str_eq(root->spec, spec))
+            return root->node;
+    return NULL;
+}
+
+bool lockfile_equal(const Lockfile *a, const Lockfile *b)
+{
+    vec_each (root, &a->roots) {
+        const Node *twin = lockfile_find(b, root->spec);
+        if (!twin || !str_eq(twin->hash, root->node->hash))
+            return false;
+    }
+    return a->roots.len == b->roots.len && str_eq(a->settings, b->settings);
+}
+
+Graph lockfile_graph(Arena *arena, const Lockfile *lockfile)
+{
+    Graph graph = {0};
+    Map seen = {0};
+    vec_each (root, &lockfile->roots) {
+        if (!map_get(&seen, root->node->hash))
+            vec_push(arena, &graph.roots, root->node);
+        map_put(arena, &seen, root->node->hash, root->node);
+    }
+    return graph;
+}
+
+static bool interpret(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
+{
+    Map nodes = {0};
+    Graph graph;
+    const Doc *specs = doc_get(doc, "specs");
+    out->settings = doc_get_text(doc, "settings");
+    if (!specs || !out->settings || !doc_get(doc, "format"))
+        return err_at(err, doc->loc, "this is not a lockfile of hpcpkg");
+    if (!graph_read_json(arena, doc, &nodes, &graph, err))
+        return false;
+    vec_each (entry, &specs->entries) {
+        Node *node = entry->value->text ? map_get(&nodes, entry->value->text) : NULL;
+        if (!node)
+            return err_at(err, entry->loc, "the root for '%s' is missing", entry->key);
+        vec_push(arena, &out->roots, (LockedRoot){entry->key, node});
+    }
+    return true;
+}
+
+bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
+{
+    Doc *doc;
+    long format = 0;
+    *out = (Lockfile){0};
+    if (!file_exists(path))
+        return true;
+    bool ok = json_read_file(arena, path, &doc, err) &&
+              doc_long(doc_get(doc, "format"), "format", &format, err);
+    if (ok && format > LOCKFILE_FORMAT) {
+        err_record(err, ERR_FAILED, (Loc){0},
+                   "%s has format %ld, and this hpcpkg reads only up to format %d", path, format,
+                   LOCKFILE_FORMAT);
+        return err_hint(err, "use a newer hpcpkg; the lockfile was left untouched");
+    }
+    return (ok && interpret(arena, doc, out, err)) ||
+           err_hint(err, "restore the lockfile, or remove it to solve the manifest afresh");
+}
+
+static int by_spec(const void *a, const void *b)
+{
+    return strcmp(((const LockedRoot *)a)->spec, ((const LockedRoot *)b)->spec);
+}
+
+/* The hash comes last, so that a node keeps its place when only its dependencies change. */
+static int by_description(const void *a, const void *b)
+{
+    const MapEntry *left = a, *right = b;
+    int order = strcmp(left->key, right->key);
+    return order ? order : strcmp(((Node *)left->value)->hash, ((Node *)right->value)->hash);
+}
+
+static void write_nodes(JsonWriter *json, const Graph *graph)
+{
+    Arena *arena = json->buf.arena;
+    Nodes nodes = graph_nodes(arena, graph);
+    VEC(MapEntry) sorted = {0};
+    vec_each (node, &nodes)
+        vec_push(arena, &sorted, (MapEntry){node_format(arena, *node), *node});
+    vec_sort(&sorted, by_description);
+    json_begin_list(json, "nodes");
+    vec_each (entry, &sorted) {
+        json_begin_map(json, NULL);
+        node_write_json(json, entry->value);
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)
+{
+    Lockfile sorted = {0};
+    vec_extend(arena, &sorted.roots, &lockfile->roots);
+    vec_sort(&sorted.roots, by_spec);
+    Graph graph = lockfile_graph(arena, &sorted);
+    JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
+    json_begin_map(&json, NULL);
+    json_long(&json, "format", LOCKFILE_FORMAT);
+    json_string(&json, "settings", lockfile->settings);
+    json_begin_map(&json, "specs");
+    vec_each (root, &sorted.roots)
+        json_string(&json, root->spec, root->node->hash);
+    json_end_map(&json);
+    json_begin_list(&json, "roots");
+    vec_each (root, &graph.roots)
+        json_string(&json, NULL, (*root)->hash);
+    json_end_list(&json);
+    write_nodes(&json, &graph);
+    json_end_map(&json);
+    const char *real = file_real_path(arena, path);
+    return file_replace(real ? real : path, json_text(&json), true, err);
+}

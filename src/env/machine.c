@@ -1,0 +1,135 @@
+#include "env/machine.h"
+
+#include "spec/implies.h"
+
+#define SOLVE_AGAIN "'hpcpkg concretize --force' solves for this machine, with other hashes"
+
+/* Such a switch says how an external is used, not how it was built, so config need not state it. */
+static bool is_users_switch(Workspace *workspace, const Node *node, const Variant *variant)
+{
+    Err ignored = err_new(workspace->arena);
+    const Recipe *recipe = NULL;
+    if (variant->kind == VARIANT_BOOL &&
+        repos_find(workspace->repos, node->name, &recipe, &ignored) && recipe)
+        vec_each (rule, &recipe->variants)
+            if (rule->sticky && str_eq(rule->name, variant->name))
+                return true;
+    return false;
+}
+
+static bool stands_for(Workspace *workspace, const External *external, const Node *node)
+{
+    if (version_compare(external->version, node->version) != 0)
+        return false;
+    vec_each (variant, &node->variants) {
+        const Term *stated = spec_term(external->spec, variant->name);
+        Term wanted = {.name = variant->name, .values = variant->values};
+        if (stated ? !term_is_among(workspace->arena, &wanted, stated->values)
+                   : !is_users_switch(workspace, node, variant))
+            return false;
+    }
+    return true;
+}
+
+static Externals externals_of(const Workspace *workspace, const Node *node)
+{
+    const PackageConfig *package = config_package(workspace->config, node->name);
+    return package ? package->externals : (Externals){0};
+}
+
+/* Of several, the one at the same place. */
+static const External *find_external(Workspace *workspace, const Node *node)
+{
+    const External *found = NULL;
+    Externals externals = externals_of(workspace, node);
+    vec_each (external, &externals)
+        if (stands_for(workspace, external, node) &&
+            (!found || str_eq(external->prefix, node->external)))
+            found = external;
+    return found;
+}
+
+bool machine_bind_externals(Workspace *workspace, const Graph *graph, Err *err)
+{
+    Nodes nodes = graph_nodes(workspace->arena, graph);
+    vec_each (item, &nodes) {
+        Node *node = *item;
+        if (!node->external)
+            continue;
+        if (!workspace_need(workspace, NEED_DETECTED, err))
+            return false;
+        const External *external = find_external(workspace, node);
+        if (external) {
+            node->external = external->prefix;
+            node->attributes = external->attributes;
+        }
+    }
+    return true;
+}
+
+static bool check_external(Workspace *workspace, const Node *node, Err *err)
+{
+    Arena *arena = workspace->arena;
+    if (find_external(workspace, node))
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "the lockfile needs the external %s, which is not here",
+               node_format(arena, node));
+    Buf detail = {.arena = arena};
+    buf_fmt(&detail, "when it was solved: %s\n", node->external);
+    Externals externals = externals_of(workspace, node);
+    vec_each (external, &externals)
+        buf_fmt(&detail, "here: %s at %s\n", spec_format(arena, external->spec), external->prefix);
+    err->detail = buf_text(&detail);
+    return err_hint(err, "declare where it is under packages:%s:externals; or " SOLVE_AGAIN,
+                    node->name);
+}
+
+static const char *system_text(Arena *arena, const char *os, const char *glibc)
+{
+    return str_fmt(arena, "%s with glibc %s", os ? os : "no OS", glibc ? glibc : "none");
+}
+
+/* A build here would be filed under the hash of a build there. */
+static bool check_system(Workspace *workspace, const Node *node, Err *err)
+{
+    Arena *arena = workspace->arena;
+    const Facts *facts = workspace->facts;
+    if (node->target && !facts_run_target(facts, node->target))
+        warning(workspace->notices, "%s is locked to target=%s, which this %s cannot run",
+                node->name, node->target, facts->target);
+    if (str_eq(node->os, facts->os) && str_eq(node->glibc, facts->glibc))
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "%s is locked for %s, and this is %s",
+               node_label(arena, node), system_text(arena, node->os, node->glibc),
+               system_text(arena, facts->os, facts->glibc));
+    return err_hint(err, SOLVE_AGAIN);
+}
+
+/* What is installed needs only what it links and runs. */
+static bool check_node(Workspace *workspace, const Node *node, Map *seen, Err *err)
+{
+    if (map_get(seen, node->hash))
+        return true;
+    map_put(workspace->arena, seen, node->hash, node);
+    if (node->external)
+        return check_external(workspace, node, err);
+    bool is_installed = store_has(workspace->store, node);
+    if (!is_installed && !check_system(workspace, node, err))
+        return false;
+    vec_each (edge, &node->edges)
+        if ((!is_installed || (edge->types & DEP_RUNTIME)) &&
+            !check_node(workspace, edge->node, seen, err))
+            return false;
+    return true;
+}
+
+bool machine_check(Workspace *workspace, const Graph *graph, Err *err)
+{
+    Map seen = {0};
+    if (!workspace_need(workspace, NEED_HOST | NEED_STORE | NEED_DETECTED, err))
+        return false;
+    vec_each (root, &graph->roots)
+        if (!check_node(workspace, *root, &seen, err))
+            return false;
+    return true;
+}

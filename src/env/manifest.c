@@ -1,0 +1,201 @@
+#include "env/manifest.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "config/reader.h"
+#include "config/scopes.h"
+#include "doc/yaml.h"
+
+static const char OWN_KEYS[] = "specs definitions unify view include";
+static const char SPACK_KEYS[] = "bootstrap cdash ci compilers concretization develop env_vars "
+                                 "gitlab-ci include_concrete modules toolchains";
+
+const char *env_manifest_in(Arena *arena, const char *dir)
+{
+    Strs names = STRS(ENV_MANIFEST_NAME, "spack.yaml");
+    vec_each (name, &names) {
+        const char *path = path_join(arena, dir, *name);
+        if (file_exists(path))
+            return path;
+    }
+    return NULL;
+}
+
+const char *env_manifest_view(const EnvManifest *manifest)
+{
+    vec_each (view, &manifest->views)
+        if (view->is_default)
+            return view->root;
+    return NULL;
+}
+
+static bool read_specs(ConfigReader *reader, const Doc *doc, Specs *out)
+{
+    Docs items = doc_items(reader->arena, doc);
+    vec_each (item, &items) {
+        const char *text = NULL;
+        Spec *spec;
+        if (!doc_item_text(reader->arena, *item, "a spec", &text, reader->err) ||
+            !spec_parse(reader->arena, text, doc_text_loc(*item), &spec, reader->err))
+            return false;
+        vec_push(reader->arena, out, spec);
+    }
+    return true;
+}
+
+static bool read_link(ConfigReader *reader, const Doc *doc, EnvView *view)
+{
+    const char *link = "all";
+    if (!doc_text(doc, "link", &link, reader->err))
+        return false;
+    view->link = str_eq(link, "run")     ? VIEW_LINK_RUN
+                 : str_eq(link, "roots") ? VIEW_LINK_ROOTS
+                                         : VIEW_LINK_ALL;
+    return !doc || view->link != VIEW_LINK_ALL || str_eq(link, "all") ||
+           err_at(reader->err, doc->loc, "link must be all, run or roots, but is '%s'", link);
+}
+
+/* It is true, false, a folder or a map. */
+static bool read_view(ConfigReader *reader, const char *name, const Doc *doc, EnvManifest *manifest)
+{
+    Arena *arena = reader->arena;
+    EnvView view = {.is_default = str_eq(name, "default")};
+    Err not_boolean = err_new(arena);
+    bool is_wanted = true;
+    if (!doc || doc->kind == DOC_NULL || doc_bool(doc, "view", &is_wanted, &not_boolean)) {
+        view.root = str_fmt(arena, "%s/" ENV_STATE_NAME "/%s", manifest->dir,
+                            view.is_default ? "view" : str_fmt(arena, "view-%s", name));
+    } else if (doc->kind != DOC_MAP) {
+        if (!reader_path(reader, doc, "view", &view.root))
+            return false;
+    } else if (!reader_check_keys(reader, doc, "a view", "root select exclude link",
+                                  "group link_dirs link_type projections") ||
+               !reader_path(reader, doc_get(doc, "root"), "root", &view.root) ||
+               !read_specs(reader, doc_get(doc, "select"), &view.select) ||
+               !read_specs(reader, doc_get(doc, "exclude"), &view.exclude) ||
+               !read_link(reader, doc_get(doc, "link"), &view)) {
+        return false;
+    }
+    if (doc && !view.root)
+        return err_at(reader->err, doc->loc, "the view '%s' has no 'root'", name);
+    if (is_wanted)
+        vec_push(arena, &manifest->views, view);
+    return true;
+}
+
+static bool read_views(ConfigReader *reader, const Doc *doc, EnvManifest *manifest)
+{
+    if (!doc || doc->kind != DOC_MAP || doc_get_text(doc, "root"))
+        return read_view(reader, "default", doc, manifest);
+    vec_each (entry, &doc->entries)
+        if (!read_view(reader, entry->key, entry->value, manifest))
+            return false;
+    return true;
+}
+
+static bool read_include(ConfigReader *reader, const Doc *doc, Strs *files)
+{
+    const Doc *place = doc;
+    bool is_optional = false;
+    if (doc->kind == DOC_MAP) {
+        if (!reader_check_keys(reader, doc, "an include", "path optional name",
+                               "branch commit git paths sha256 tag when") ||
+            !doc_bool(doc_get(doc, "optional"), "optional", &is_optional, reader->err))
+            return false;
+        /* Taking a file whatever its condition would be worse than leaving it out. */
+        place = doc_get(doc, "when") ? NULL : doc_get(doc, "path");
+    }
+    const char *path = NULL;
+    if (!place || (place->text && strstr(place->text, "://"))) {
+        reader_ignore(reader, doc->loc, "include", "any form but a local path with no condition");
+        return true;
+    }
+    if (!reader_path(reader, place, "an include", &path))
+        return false;
+    if (file_exists(path))
+        vec_push(reader->arena, files, path);
+    else if (!is_optional)
+        return err_at(reader->err, place->loc, "the included %s does not exist", path);
+    return true;
+}
+
+/* Of the includes, the first is the highest, as in Spack 1.0 and later. */
+static bool read_includes(ConfigReader *reader, const Doc *doc, Docs *out)
+{
+    Docs items = doc_items(reader->arena, doc);
+    Strs files = {0};
+    for (size_t i = items.len; i-- > 0;)
+        if (!read_include(reader, items.items[i], &files))
+            return false;
+    return scopes_read(reader->arena, &(Layout){0}, files, out, reader->err);
+}
+
+/* Sorts the keys into the manifest's own and those of config, where `unify` belongs too. */
+static bool split_keys(ConfigReader *reader, EnvManifest *manifest, const Doc *doc, Doc *config)
+{
+    Arena *arena = reader->arena;
+    Strs sections = config_sections(arena), known = str_split(arena, OWN_KEYS, ' ');
+    vec_extend(arena, &known, &sections);
+    Doc *own = doc_new(arena, DOC_MAP);
+    vec_each (written, &doc->entries) {
+        DocEntry entry = *written;
+        entry.key = str_slice(arena, entry.key, strlen(entry.key) - str_ends(entry.key, ":"));
+        if (strs_contain(sections, entry.key))
+            vec_push(arena, &config->entries, *written);
+        else if (str_eq(manifest->top_key, "spack") && !strs_contain(known, entry.key) &&
+                 !str_nearest(entry.key, known))
+            reader_ignore(reader, entry.loc, entry.key, "a manifest");
+        else
+            vec_push(arena, &own->entries, entry);
+    }
+    manifest->body = own;
+    return doc_expect_map(doc, "a manifest", reader->err) &&
+           reader_check_keys(reader, own, "a manifest", strs_join(arena, known, " "), SPACK_KEYS);
+}
+
+static void add_unify_scope(Arena *arena, EnvManifest *manifest)
+{
+    const Doc *unify = doc_get(manifest->body, "unify");
+    if (!unify)
+        return;
+    Doc *scope = doc_new(arena, DOC_MAP), *concretizer = doc_new(arena, DOC_MAP);
+    doc_put(arena, concretizer, "unify", unify);
+    doc_put(arena, scope, "concretizer", concretizer);
+    vec_push(arena, &manifest->scopes, scope);
+}
+
+bool env_manifest_read(Arena *arena, const Layout *layout, const char *path, const Notices *notices,
+                       EnvManifest *out, Err *err)
+{
+    path = path_absolute(arena, path);
+    *out = (EnvManifest){.path = path, .dir = path_dir(arena, path)};
+    Layout here = *layout;
+    here.environment = out->dir;
+    ConfigReader reader = {.arena = arena, .layout = &here, .notices = notices, .err = err};
+    Doc *doc, *config = doc_new(arena, DOC_MAP);
+    if (!yaml_read_file(arena, path, &doc, err))
+        return false;
+    /* Taken as it is, a file that a failed copy left would empty the lockfile and the view. */
+    if (doc->kind == DOC_NULL) {
+        err_record(err, ERR_USAGE, (Loc){.file = path}, "the manifest is empty");
+        return err_hint(err, "restore it or, for an environment with no specs, write 'specs: []'");
+    }
+    out->top_key = doc_get(doc, "hpcpkg") ? "hpcpkg" : doc_get(doc, "spack") ? "spack" : NULL;
+    if (out->top_key) {
+        vec_each (entry, &doc->entries) {
+            if (str_eq(entry->key, out->top_key))
+                continue;
+            err_record(err, ERR_USAGE, entry->loc, "'%s' stands beside '%s'", entry->key,
+                       out->top_key);
+            return err_hint(err, "indent it, so that it is below '%s:'", out->top_key);
+        }
+        doc = doc_get(doc, out->top_key);
+    }
+    if (!split_keys(&reader, out, doc, config) ||
+        !read_includes(&reader, doc_get(out->body, "include"), &out->scopes) ||
+        !read_views(&reader, doc_get(out->body, "view"), out))
+        return false;
+    vec_push(arena, &out->scopes, config);
+    add_unify_scope(arena, out);
+    return true;
+}

@@ -1,0 +1,157 @@
+#include "env/runtime.h"
+
+#include "base/path.h"
+#include "build/scope.h"
+
+typedef struct {
+    Workspace *workspace;
+    Nodes nodes;
+    Changes *changes;
+    Strs without_recipe;
+    Err *err;
+} Runtime;
+
+static void add_after_dependencies(Arena *arena, Node *node, Map *ordered)
+{
+    if (map_get(ordered, node->hash))
+        return;
+    vec_each (edge, &node->edges)
+        if (edge->types & DEP_RUNTIME)
+            add_after_dependencies(arena, edge->node, ordered);
+    map_put(arena, ordered, node->hash, node);
+}
+
+Nodes runtime_nodes(Arena *arena, Nodes roots)
+{
+    Map ordered = {0};
+    Nodes nodes = {0}, built = {0};
+    vec_each (root, &roots)
+        add_after_dependencies(arena, *root, &ordered);
+    map_each (entry, &ordered) {
+        Node *node = entry->value;
+        Nodes *list = node->external ? &nodes : &built;
+        vec_push(arena, list, node);
+    }
+    vec_extend(arena, &nodes, &built);
+    return nodes;
+}
+
+static bool has_run_env(const Recipe *recipe)
+{
+    vec_each (block, &recipe->blocks)
+        if (block->rules->run_env.len)
+            return true;
+    return false;
+}
+
+/* A stub loads in place of the driver, and then every call into it fails. */
+static bool holds_stubs(const Runtime *runtime, Strs link_only, const char *path)
+{
+    Arena *arena = runtime->workspace->arena;
+    if (*path != '/')
+        return false;
+    path = path_absolute(arena, path);
+    vec_each (node, &runtime->nodes)
+        if (str_eq(map_get(&(*node)->attributes, "stubs"), path))
+            return true;
+    return str_eq(path_base(path), "stubs") || strs_contain(link_only, path);
+}
+
+static void add_setting(Runtime *runtime, const Node *node, const Setting *setting, Strs values,
+                        Strs link_only)
+{
+    Arena *arena = runtime->workspace->arena;
+    bool is_path = str_ends(setting->name, "+");
+    const char *name = str_slice(arena, setting->name, strlen(setting->name) - is_path);
+    const char *value = strs_join(arena, values,
+                                  is_path                   ? ":"
+                                  : setting->values.len > 1 ? " "
+                                                            : ",");
+    Strs elements = str_split(arena, value, ':'), kept = {0};
+    vec_each (element, &elements) {
+        if (holds_stubs(runtime, link_only, *element))
+            warning(runtime->workspace->notices, "%s is left out of %s for %s: it has driver stubs",
+                    *element, name, node->name);
+        else
+            vec_push(arena, &kept, *element);
+    }
+    for (size_t i = kept.len; is_path && i-- > 0;)
+        vec_push(arena, runtime->changes, (Change){CHANGE_PREPEND, name, kept.items[i]});
+    if (!is_path && (kept.len || !elements.len))
+        vec_push(arena, runtime->changes,
+                 (Change){CHANGE_SET, name,
+                          kept.len == elements.len ? value : strs_join(arena, kept, ":")});
+}
+
+static bool add_run_env(Runtime *runtime, const Node *node)
+{
+    Workspace *workspace = runtime->workspace;
+    Err *err = runtime->err;
+    const Recipe *recipe;
+    if (!repos_find(workspace->repos, node->name, &recipe, err))
+        return false;
+    if (!recipe && !node->external)
+        strs_add(workspace->arena, &runtime->without_recipe, node->name);
+    /* Few recipes have any, and only they need the host's facts. */
+    if (!recipe || !has_run_env(recipe) || (node->external && path_is_system(node->external)))
+        return true;
+    if (!workspace_need(workspace, NEED_HOST, err))
+        return false;
+    BuildSite site = workspace_build_site(workspace, 1);
+    Scope scope;
+    Strs link_only = {0};
+    if (!scope_open(workspace->arena, &site, node, &scope, err))
+        return false;
+    scope.at_run_time = true;
+    /* An external has no dependencies for these to refer to. */
+    if (!node->external && !scope_expand_all(&scope, &scope.rules.link_only, &link_only, err))
+        return false;
+    vec_each (setting, &scope.rules.run_env) {
+        Strs values = {0};
+        if (!scope_expand_all(&scope, &setting->values, &values, err))
+            return false;
+        if (values.len)
+            add_setting(runtime, node, setting, values, link_only);
+    }
+    return true;
+}
+
+static bool add_prefix(Runtime *runtime, const Node *node, bool is_in_view)
+{
+    Workspace *workspace = runtime->workspace;
+    const char *prefix = store_prefix(workspace->store, node);
+    if (store_has(workspace->store, node)) {
+        if (!is_in_view && !path_is_system(prefix))
+            changes_add_prefix(workspace->arena, runtime->changes, prefix, true);
+        return true;
+    }
+    const char *label = node_label(workspace->arena, node);
+    if (node->external) {
+        warning(workspace->notices, "the external %s is not at %s any more", label, prefix);
+        return true;
+    }
+    err_record(runtime->err, ERR_FAILED, (Loc){0}, "%s is needed, but is not installed", label);
+    return err_hint(runtime->err, "installing the package that needs it again restores it");
+}
+
+bool runtime_changes(Workspace *workspace, Nodes roots, const char *view, Changes *out, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Runtime runtime = {workspace, runtime_nodes(arena, roots), out, .err = err};
+    *out = (Changes){0};
+    if (!workspace_need(workspace, NEED_STORE | NEED_REPOS, err))
+        return false;
+    vec_each (node, &runtime.nodes)
+        if (!add_prefix(&runtime, *node, view && !(*node)->external))
+            return false;
+    /* A view may be filled later, so all of its folders count. */
+    if (view)
+        changes_add_prefix(arena, out, view, false);
+    vec_each (node, &runtime.nodes)
+        if (!add_run_env(&runtime, *node))
+            return false;
+    if (runtime.without_recipe.len)
+        warning(workspace->notices, "no repository has %s now, so no run_env of theirs is set",
+                strs_join(arena, runtime.without_recipe, ", "));
+    return true;
+}

@@ -1,0 +1,257 @@
+#include "env/unify.h"
+
+#include "base/sha256.h"
+#include "config/scopes.h"
+#include "doc/yaml_write.h"
+#include "install/identity.h"
+
+typedef enum { UNIFY_NEVER, UNIFY_ALWAYS, UNIFY_WHEN_POSSIBLE } Unify;
+
+typedef struct {
+    Spec *request;
+    Node *node;     /* NULL until it is solved */
+    bool is_locked; /* the node is that of the lockfile, and stays */
+} Root;
+typedef VEC(Root *) Group;
+
+typedef struct {
+    Workspace *workspace;
+    const ResolveOptions *options;
+    Nodes locked; /* the roots that stay, and all below them */
+    World store;  /* what the solver would see without those */
+} Session;
+
+static bool read_unify(const Config *config, Unify *out, Err *err)
+{
+    const Doc *doc = doc_get(doc_get(config->doc, "concretizer"), "unify");
+    bool is_on = true;
+    *out = UNIFY_WHEN_POSSIBLE;
+    if (doc && str_eq(doc->text, "when_possible"))
+        return true;
+    if (!doc_bool(doc, "unify", &is_on, err))
+        return err_hint(err, "it may also be when_possible");
+    *out = is_on ? UNIFY_ALWAYS : UNIFY_NEVER;
+    return true;
+}
+
+/* Only what the manifest says counts, less its externals: the rest differs between machines. */
+static const char *settings_digest(Arena *arena, const EnvManifest *manifest)
+{
+    enum { DIGEST_LENGTH = 16 };
+    const Doc *config = scopes_merge(arena, manifest->scopes);
+    const Doc *packages = doc_get(config, "packages");
+    Strs settings = {0};
+    if (packages)
+        vec_each (package, &packages->entries)
+            vec_each (entry, &package->value->entries)
+                if (!str_eq(entry->key, "externals"))
+                    vec_push(arena, &settings,
+                             str_fmt(arena, "%s %s %s", package->key, entry->key,
+                                     yaml_flow(arena, entry->value)));
+    strs_sort_unique(&settings);
+    Err ignored = err_new(arena);
+    Unify unify = UNIFY_ALWAYS;
+    read_unify(&(Config){.doc = config}, &unify, &ignored);
+    const char *text = str_fmt(arena, "%d\n%s", (int)unify, strs_join(arena, settings, "\n"));
+    return str_slice(arena, sha256_hex(arena, str_of(text)), DIGEST_LENGTH);
+}
+
+static bool fits_settings(const Lockfile *lockfile, const char *digest)
+{
+    return str_eq(lockfile->settings, digest) || str_eq(lockfile->settings, LOCKFILE_ANY_SETTINGS);
+}
+
+static bool reusable(void *context, const char *name, Nodes *out, Err *err)
+{
+    const Session *session = context;
+    Arena *arena = session->workspace->arena;
+    Nodes installed = {0};
+    if (!session->store.reusable(session->store.context, name, &installed, err))
+        return false;
+    Strs hashes = {0};
+    *out = (Nodes){0};
+    vec_each (node, &session->locked) {
+        if (!(*node)->external && str_eq((*node)->name, name)) {
+            vec_push(arena, out, *node);
+            vec_push(arena, &hashes, (*node)->hash);
+        }
+    }
+    vec_each (node, &installed)
+        if (!strs_contain(hashes, (*node)->hash))
+            vec_push(arena, out, *node);
+    return true;
+}
+
+static bool by_hash(void *context, const char *prefix, Node **out, Err *err)
+{
+    const Session *session = context;
+    vec_each (node, &session->locked) {
+        if (str_starts((*node)->hash, prefix)) {
+            *out = *node;
+            return true;
+        }
+    }
+    return session->store.by_hash(session->store.context, prefix, out, err);
+}
+
+static Strs native_gpus(void *context, GpuKind kind)
+{
+    return host_gpus(((Session *)context)->workspace->host, kind);
+}
+
+static bool known_gpus(void *context, GpuKind kind, Strs *out, Err *err)
+{
+    return host_known_gpus(((Session *)context)->workspace->host, kind, out, err);
+}
+
+static bool check_gpu(void *context, GpuKind kind, const GpuArch *arch, Err *err)
+{
+    return host_check_gpu(((Session *)context)->workspace->host, kind, arch, err);
+}
+
+static Spec *request_of(Arena *arena, const Root *root)
+{
+    if (!root->is_locked)
+        return root->request;
+    Spec *pin = arena_make(arena, Spec);
+    *pin = (Spec){.name = root->node->name, .loc = root->request->loc};
+    if (root->node->external)
+        pin->versions = range_exact(arena, root->node->version);
+    else
+        pin->hash = root->node->hash;
+    pin->text = spec_format(arena, pin);
+    return pin;
+}
+
+/* The nodes of the group change only if it solves. */
+static bool solve_together(Session *session, Group group, const Notices *notices, Err *err)
+{
+    Workspace *workspace = session->workspace;
+    Specs requests = {0};
+    bool has_new = false;
+    vec_each (root, &group) {
+        vec_push(workspace->arena, &requests, request_of(workspace->arena, *root));
+        has_new |= !(*root)->is_locked;
+    }
+    Problem problem;
+    Graph graph;
+    if (!has_new)
+        return true;
+    if (!resolve_problem(workspace, requests, session->options, &problem, err))
+        return false;
+    session->store = problem.world;
+    problem.world = (World){session,    problem.world.reusable ? reusable : NULL,
+                            by_hash,    native_gpus,
+                            known_gpus, check_gpu};
+    problem.notices = notices;
+    if (!concretize(workspace->arena, &problem, &graph, err) ||
+        !identity_seal(workspace, &graph, err))
+        return false;
+    for (size_t i = 0; i < group.len; i++)
+        if (!group.items[i]->is_locked)
+            group.items[i]->node = graph.roots.items[i];
+    return true;
+}
+
+static bool solve_alone(Session *session, Root *root, Err *err)
+{
+    return solve_together(session, (Group){.items = &root, .len = 1}, session->workspace->notices,
+                          err);
+}
+
+static bool solve_unified(Session *session, Group all, Err *err)
+{
+    if (solve_together(session, all, session->workspace->notices, err))
+        return true;
+    if (err->kind != ERR_NO_SOLUTION || all.len == 1)
+        return false;
+    /* A spec that cannot be had at all is the simpler story. */
+    Err together = *err;
+    vec_each (root, &all)
+        if (!solve_together(session, (Group){.items = root, .len = 1}, NULL, err))
+            return false;
+    *err = together;
+    return err_hint(
+        err,
+        "each spec solves alone, but not with one build of every package for all%s; "
+        "'unify: when_possible' in the manifest allows several",
+        session->locked.len ? "; 'hpcpkg concretize --force' lets the locked ones change" : "");
+}
+
+/* Each spec joins the first group that it solves with. */
+static bool solve_in_groups(Session *session, Group all, Err *err)
+{
+    Arena *arena = session->workspace->arena;
+    Err attempt = err_new(arena);
+    if (solve_together(session, all, session->workspace->notices, &attempt))
+        return true;
+    VEC(Group) groups = {0};
+    vec_each (root, &all) {
+        size_t at = 0;
+        for (; at < groups.len; at++) {
+            Group wider = {0};
+            vec_extend(arena, &wider, &groups.items[at]);
+            vec_push(arena, &wider, *root);
+            if (solve_together(session, wider, NULL, &attempt)) {
+                groups.items[at] = wider;
+                break;
+            }
+        }
+        if (at < groups.len)
+            continue;
+        if (!solve_alone(session, *root, err))
+            return false;
+        vec_push(arena, &groups, (Group){.items = root, .len = 1});
+    }
+    return true;
+}
+
+static bool solve_roots(Session *session, Group all, Err *err)
+{
+    Unify unify;
+    if (!read_unify(session->workspace->config, &unify, err))
+        return false;
+    if (unify != UNIFY_NEVER)
+        return (unify == UNIFY_ALWAYS ? solve_unified : solve_in_groups)(session, all, err);
+    vec_each (root, &all)
+        if (!solve_alone(session, *root, err))
+            return false;
+    return true;
+}
+
+bool unify_solve(Workspace *workspace, const EnvManifest *manifest, Specs requests,
+                 const Lockfile *old, const ResolveOptions *options, Lockfile *out, Err *err)
+{
+    Arena *arena = workspace->arena;
+    *out = (Lockfile){.settings = settings_digest(arena, manifest)};
+    bool keeps = fits_settings(old, out->settings);
+    if (!keeps && old->roots.len)
+        notice(workspace->notices, "The manifest's settings have changed, so all is solved again");
+    Group all = {0};
+    Graph kept = {0};
+    vec_each (request, &requests) {
+        Root *root = arena_make(arena, Root);
+        Node *node = keeps ? lockfile_find(old, spec_format(arena, *request)) : NULL;
+        *root = (Root){*request, node, node != NULL};
+        vec_push(arena, &all, root);
+        if (node)
+            vec_push(arena, &kept.roots, node);
+    }
+    Session session = {workspace, options, .locked = graph_nodes(arena, &kept)};
+    if (!workspace_need(workspace, NEED_CONFIG, err) || !solve_roots(&session, all, err))
+        return false;
+    vec_each (root, &all)
+        vec_push(arena, &out->roots,
+                 (LockedRoot){spec_format(arena, (*root)->request), (*root)->node});
+    return true;
+}
+
+bool unify_is_current(Workspace *workspace, const EnvManifest *manifest, Specs requests,
+                      const Lockfile *lockfile)
+{
+    vec_each (request, &requests)
+        if (!lockfile_find(lockfile, spec_format(workspace->arena, *request)))
+            return false;
+    return requests.len == lockfile->roots.len &&
+           fits_settings(lockfile, settings_digest(workspace->arena, manifest));
+}

@@ -1,0 +1,31 @@
+#include "modules/change.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+static const struct {
+    const char *name, *folder;
+} SEARCH_PATHS[] = {
+    {"PATH", "bin"},
+    {"MANPATH", "man"},
+    {"MANPATH", "share/man"},
+    {"ACLOCAL_PATH", "share/aclocal"},
+    {"PKG_CONFIG_PATH", "share/pkgconfig"},
+    {"PKG_CONFIG_PATH", "lib64/pkgconfig"},
+    {"PKG_CONFIG_PATH", "lib/pkgconfig"},
+    {"CMAKE_PREFIX_PATH", ""},
+};
+
+void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only)
+{
+    for (size_t i = 0; i < COUNT_OF(SEARCH_PATHS); i++) {
+        const char *folder = path_join(arena, prefix, SEARCH_PATHS[i].folder);
+        if (!existing_only || file_is_dir(folder))
+            vec_push(arena, changes, (Change){CHANGE_PREPEND, SEARCH_PATHS[i].name, folder});
+    }
+}
+
+bool change_needs_default(const char *name)
+{
+    return str_eq(name, "MANPATH");
+}

@@ -1,0 +1,20 @@
+/* What using a package does to the variables of a shell. */
+#pragma once
+
+#include "base/str.h"
+
+typedef enum { CHANGE_SET, CHANGE_PREPEND } ChangeKind;
+
+typedef struct {
+    ChangeKind kind;
+    const char *name;
+    const char *value; /* for a search path, one element */
+} Change;
+/* In the order in which they apply, so the last to be prepended comes first. */
+typedef VEC(Change) Changes;
+
+/* Adds the folders of a prefix to PATH and the other search paths, but never to LD_LIBRARY_PATH.
+ * With `existing_only`, it looks at which of them there are. */
+void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only);
+/* Whether the search path has to end in an empty element to keep the system's folders. */
+bool change_needs_default(const char *name);

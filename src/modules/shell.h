@@ -1,0 +1,17 @@
+/* Scripts for the user's shell. Every value in them is text, whatever it holds. */
+#pragma once
+
+#include "base/map.h"
+
+typedef enum { SHELL_POSIX, SHELL_FISH } Shell;
+
+/* The shell function sets this variable to "sh" or "fish", and runs what arrives on SHELL_FD. */
+#define SHELL_VARIABLE "HPCPKG_SHELL"
+enum { SHELL_FD = 3 };
+
+/* "bash", "zsh", "sh" or "fish", perhaps with a folder before it. */
+bool shell_from_name(const char *name, Shell *out);
+/* Sets each variable of the map, and unsets those whose value is NULL. */
+const char *shell_script(Arena *arena, Shell shell, const Map *variables);
+/* Defines the function `hpcpkg`, through which commands can change the shell that calls them. */
+const char *shell_function(Arena *arena, Shell shell, const char *executable);
