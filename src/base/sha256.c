@@ -45,19 +45,26 @@ const char *sha256_hex(Arena *arena, Str data)
     return sha256_finish_hex(arena, &sha);
 }
 
-bool sha256_file(Arena *arena, const char *path, const char **hex, Err *err)
+bool sha256_fd(Arena *arena, int fd, const char **hex)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return err_system(err, "cannot read %s", path);
     Sha256 sha;
     sha256_start(&sha);
     char chunk[128 * 1024];
     ssize_t got;
     while ((got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) > 0)
         sha256_add(&sha, chunk, (size_t)got);
-    bool ok = got == 0 || err_system(err, "cannot read %s", path);
-    close(fd);
+    if (got < 0)
+        return false;
     *hex = sha256_finish_hex(arena, &sha);
+    return true;
+}
+
+bool sha256_file(Arena *arena, const char *path, const char **hex, Err *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return err_system(err, "cannot read %s", path);
+    bool ok = sha256_fd(arena, fd, hex) || err_system(err, "cannot read %s", path);
+    close(fd);
     return ok;
 }

@@ -18,3 +18,5 @@ const char *sha256_finish_hex(Arena *arena, Sha256 *sha);
 
 const char *sha256_hex(Arena *arena, Str data);
 bool sha256_file(Arena *arena, const char *path, const char **hex, Err *err);
+/* Reads to the end. A failure leaves its cause in errno. */
+bool sha256_fd(Arena *arena, int fd, const char **hex);

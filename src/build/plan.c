@@ -78,7 +78,7 @@ static bool add_step(const Scope *scope, Phase phase, const StepRule *rule, Plan
     return true;
 }
 
-static bool add_device_checks(const Scope *scope, Plan *plan, Err *err)
+bool plan_device_checks(const Scope *scope, Plan *plan, Err *err)
 {
     Strs partial = {0};
     if (!scope_property(scope, "partial_device_code", &partial, err))
@@ -109,7 +109,7 @@ bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks
         vec_each (rule, &scope.rules.steps[phase])
             if (!add_step(&scope, phase, rule, out, err))
                 return false;
-    return add_device_checks(&scope, out, err);
+    return plan_device_checks(&scope, out, err);
 }
 
 Strs plan_environment(Arena *arena, const Plan *plan)

@@ -28,3 +28,5 @@ bool scope_property(const Scope *scope, const char *name, Strs *out, Err *err);
 
 /* All that the node links or builds with, built packages before externals. */
 Nodes scope_visible_nodes(const Scope *scope);
+/* Adds the device code that the node has to hold to a plan. The scope needs a recipe. */
+bool plan_device_checks(const Scope *scope, Plan *plan, Err *err);

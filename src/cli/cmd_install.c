@@ -9,6 +9,7 @@ static const char *action_of(const Task *task)
 {
     return task->state == TASK_EXTERNAL  ? "external"
            : task->state == TASK_PRESENT ? "installed"
+           : task->cached                ? "cache"
                                          : "build";
 }
 
@@ -24,6 +25,8 @@ static void print_plan_json(const Job *job)
         node_write_json(&json, task->node);
         json_string(&json, "action", action_of(task));
         json_string(&json, "prefix", store_prefix(job->workspace->store, task->node));
+        if (task->cached)
+            json_string(&json, "mirror", task->cached->cache->remote.mirror->name);
         if (task->plan.node)
             plan_write_json(&json, &task->plan);
         json_end_map(&json);
@@ -42,6 +45,9 @@ static void print_plan(const Job *job)
         printf("%s %s\n", output_styled(arena, stdout, STYLE_BOLD, action_of(task)),
                node_format(arena, task->node));
         printf("  prefix: %s\n", store_prefix(job->workspace->store, task->node));
+        if (task->cached)
+            printf("  from: %s, %s\n", task->cached->cache->label,
+                   str_from_size(arena, entry_size(&task->cached->entry)));
         if (!task->plan.node)
             continue;
         alias = path_dir(arena, task->plan.prefix);
@@ -49,6 +55,26 @@ static void print_plan(const Job *job)
     }
     if (alias)
         printf("jobs: %ld\n$STORE is the store's long alias, %s\n", job->options.jobs, alias);
+}
+
+static bool read_cache_options(const Cli *cli, InstallOptions *out, Err *err)
+{
+    bool only = cli_flag(cli, "cache-only"), never = cli_flag(cli, "no-cache");
+    cli->workspace->cache_options = (CacheOptions){
+        .use = only    ? CACHE_ONLY
+               : never ? CACHE_NEVER
+                       : CACHE_PREFERRED,
+        .accepts_any_signer = cli_flag(cli, "no-check-signature"),
+    };
+    out->without_outputs =
+        str_split(cli->arena, strs_join(cli->arena, cli_values(cli, "without"), ","), ',');
+    if (only && never)
+        return err_usage(err, "--cache-only and --no-cache contradict each other");
+    if (out->without_outputs.len && !only)
+        return err_usage(err, "--without needs --cache-only, since a build needs every output");
+    if (strs_contain(out->without_outputs, MAIN_OUTPUT))
+        return err_usage(err, "the output '" MAIN_OUTPUT "' cannot be left out");
+    return true;
 }
 
 static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
@@ -66,7 +92,7 @@ static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
         return err_usage(err, "--only takes 'dependencies', not '%s'", only);
     if (cli_flag(cli, "json") && !cli_flag(cli, "dry-run"))
         return err_usage(err, "--json needs --dry-run");
-    return true;
+    return read_cache_options(cli, out, err);
 }
 
 static bool run(Cli *cli, Err *err)
@@ -104,6 +130,10 @@ const CliCommand install_command = {
             {"test", 0, NULL, "Run the checks of the packages that were asked for"},
             {"only", 0, "dependencies", "Leave out the packages that were asked for"},
             {"add", 0, NULL, "First add the specs to the environment"},
+            {"cache-only", 0, NULL, "Build nothing: fail unless the caches have all of it"},
+            {"no-cache", 0, NULL, "Use no binary cache"},
+            {"no-check-signature", 0, NULL, "Accept unsigned binaries, and any signer"},
+            {"without", 0, "OUTPUT", "With --cache-only: leave out an output, such as dev"},
             {"keep-stage", 0, NULL, "Keep the stage of a build that succeeds"},
             {"fail-fast", 0, NULL, "Stop all builds when one fails"},
             {"yes-to-all", 'y', NULL, "Accepted for Spack's scripts; install asks nothing"},

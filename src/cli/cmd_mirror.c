@@ -2,7 +2,10 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/solve.h"
 #include "config/edit.h"
+#include "fetch/mirror_fill.h"
 #include "fetch/url.h"
 
 #include <ctype.h>
@@ -35,6 +38,40 @@ static bool read_place(Arena *arena, const char *typed, Url *out, Err *err)
     return url_parse(arena, is_folder ? path_absolute(arena, typed) : typed, out, err);
 }
 
+/* The options of `mirror add`, and where each goes below the mirror's name. */
+static const struct {
+    const char *option, *keys;
+} SETTINGS[] = {
+    {"s3-endpoint-url", "endpoint_url"},
+    {"s3-profile", "profile"},
+    {"oci-username", "access_pair id"},
+    {"oci-username-variable", "access_pair id_variable"},
+    {"oci-password-variable", "access_pair secret_variable"},
+};
+
+static YamlEdit mirror_edit(Arena *arena, const char *name, const char *keys, const char *value)
+{
+    return (YamlEdit){YAML_SET, str_split(arena, str_fmt(arena, "mirrors %s %s", name, keys), ' '),
+                      doc_new_text(arena, value)};
+}
+
+static bool write_mirror(Cli *cli, const char *name, const char *place, Err *err)
+{
+    Arena *arena = cli->arena;
+    YamlEdits edits = {0};
+    vec_push(arena, &edits, mirror_edit(arena, name, "url", place));
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
+        if (cli_flag(cli, SETTINGS[i].option))
+            vec_push(
+                arena, &edits,
+                mirror_edit(arena, name, SETTINGS[i].keys, cli_value(cli, SETTINGS[i].option)));
+    if (cli_flag(cli, "unsigned"))
+        vec_push(arena, &edits, mirror_edit(arena, name, "signed", "false"));
+    const Layout *layout = &cli->workspace->layout;
+    return edits.len == 1 ? config_set(arena, layout, STRS("mirrors", name), place, NULL, err)
+                          : config_edit(arena, layout, edits, NULL, err);
+}
+
 static bool run_add(Cli *cli, Err *err)
 {
     Url url;
@@ -45,7 +82,10 @@ static bool run_add(Cli *cli, Err *err)
     const char *name = cli->operands.items[0];
     const char *place = url_is_file(&url) ? url.path : url.text;
     const Mirror *existing = find_mirror(cli->workspace->config, name);
-    if (existing && str_eq(existing->url, place))
+    bool has_settings = cli_flag(cli, "unsigned");
+    for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
+        has_settings |= cli_flag(cli, SETTINGS[i].option);
+    if (existing && str_eq(existing->url, place) && !has_settings)
         return true;
     if (existing) {
         err_record(err, ERR_FAILED, existing->loc, "the mirror '%s' exists already, at %s", name,
@@ -56,7 +96,7 @@ static bool run_add(Cli *cli, Err *err)
         err_record(err, ERR_USAGE, (Loc){0}, "%s is not a folder", place);
         return err_hint(err, "give the folder that holds it: %s", path_dir(cli->arena, place));
     }
-    if (!config_set(cli->arena, &cli->workspace->layout, STRS("mirrors", name), place, NULL, err))
+    if (!write_mirror(cli, name, place, err))
         return false;
     if (url_is_file(&url) && !file_exists(place))
         notice(cli->notices, "the folder %s does not exist yet", place);
@@ -105,11 +145,100 @@ static bool run_list(Cli *cli, Err *err)
     return true;
 }
 
+typedef VEC(Plan *) Plans;
+
+/* What is installed or cached here says nothing of the other machine, so the solve is fresh. */
+static bool plan_sources(Cli *cli, Plans *out, Err *err)
+{
+    Workspace *workspace = cli->workspace;
+    ResolveOptions options;
+    Specs requests;
+    Graph graph;
+    if (!solve_options(cli, &options, err) || !cli_specs(cli, 1, &requests, err))
+        return false;
+    options.reuse = options.reuse == REUSE_ALWAYS ? REUSE_ALWAYS : REUSE_NEVER;
+    if (!resolve_each(workspace, requests, &options, &graph, err))
+        return false;
+    BuildSite site = workspace_build_site(workspace, 1);
+    Nodes nodes = graph_nodes(cli->arena, &graph);
+    vec_each (node, &nodes) {
+        if ((*node)->external)
+            continue;
+        Plan *plan = arena_make(cli->arena, Plan);
+        if (!plan_inputs(cli->arena, &site, *node, plan, err))
+            return false;
+        vec_push(cli->arena, out, plan);
+    }
+    return true;
+}
+
+static bool mirror_input(Cli *cli, PlanInput *input, const char *dir)
+{
+    Fetcher fetcher = {.config = cli->workspace->config, .notices = cli->notices};
+    Err err = input->fetched.path ? err_new(cli->arena) : input->fetched.err;
+    const char *path = NULL;
+    if (input->source && (!input->fetched.path ||
+                          !mirror_fill(cli->arena, &fetcher, &input->fetched, dir, &path, &err))) {
+        output_error(&err);
+        return false;
+    }
+    if (path)
+        printf("%s %s\n", input->source->label, path);
+    return true;
+}
+
+static bool run_create(Cli *cli, Err *err)
+{
+    Plans plans = {0};
+    if (!cli_flag(cli, "directory")) {
+        err_record(err, ERR_USAGE, (Loc){0}, "mirror create needs a folder to fill");
+        return err_hint(err, "hpcpkg mirror create -d FOLDER SPEC...");
+    }
+    const char *dir = path_absolute(cli->arena, cli_value(cli, "directory"));
+    if (!plan_sources(cli, &plans, err) || !dir_make(dir, err))
+        return false;
+    InstallObserver observer = progress_observer(cli->workspace, NULL, false);
+    install_fetch(cli->workspace, plans.items, plans.len, &observer);
+    size_t missing = 0;
+    vec_each (plan, &plans)
+        vec_each (input, &(*plan)->inputs)
+            missing += !mirror_input(cli, input, dir);
+    return !missing || err_fail(err, "the mirror %s lacks %zu of its sources", dir, missing);
+}
+
+static const CliCommand create_command = {
+    .name = "create",
+    .operands = "-d FOLDER SPEC...",
+    .summary = "Gather the sources, patches and resources of specs and their dependencies",
+    .description = "The solve is fresh unless --reuse is given. Externals need no sources.",
+    .options =
+        (const Option[]){
+            {"directory", 'd', "FOLDER", "The folder to fill"},
+            {"dependencies", 'D', NULL, "Include the dependencies (always on)"},
+            {0},
+        },
+    .examples =
+        (const char *const[]){"hpcpkg mirror create -d sources ucc +cuda cuda_arch=90", NULL},
+    .takes_specs = true,
+    .solves = true,
+    .run = run_create,
+};
+
 static const CliCommand add_command = {
     .name = "add",
     .operands = "NAME URL",
     .summary = "Add a folder or a URL as a mirror",
     .description = "In a folder, a source archive is found by its checksum, whatever its name.",
+    .options =
+        (const Option[]){
+            {"unsigned", 0, NULL, "Neither sign nor check its binaries"},
+            {"s3-endpoint-url", 0, "URL", "Use this S3 service, not Amazon's"},
+            {"s3-profile", 0, "NAME", "Use this profile of ~/.aws/credentials"},
+            {"oci-username", 0, "NAME", "Log in to the registry as this user"},
+            {"oci-username-variable", 0, "NAME", "Take the user from this variable"},
+            {"oci-password-variable", 0, "NAME", "Take the password from this variable"},
+            {0},
+        },
     .examples = (const char *const[]){"hpcpkg mirror add site /shared/tarballs", NULL},
     .run = run_add,
 };
@@ -130,5 +259,6 @@ static const CliCommand list_command = {
 const CliCommand mirror_command = {
     .name = "mirror",
     .summary = "Manage the places that are tried before a recipe's URL",
-    .subcommands = (const CliCommand *const[]){&add_command, &remove_command, &list_command, NULL},
+    .subcommands = (const CliCommand *const[]){&add_command, &remove_command, &list_command,
+                                               &create_command, NULL},
 };

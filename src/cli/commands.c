@@ -18,6 +18,8 @@
     X(concretize) \
     X(fetch) \
     X(mirror) \
+    X(buildcache) \
+    X(key) \
     X(find) \
     X(location) \
     X(uninstall) \

@@ -15,6 +15,10 @@ static const char *status_mark(Workspace *workspace, const Node *node)
         return output_styled(workspace->arena, stdout, STYLE_CYAN, "[e]");
     if (store_has(workspace->store, node))
         return output_styled(workspace->arena, stdout, STYLE_GREEN, "[+]");
+    const Lookup *cached;
+    Err ignored = err_new(workspace->arena);
+    if (workspace->caches && caches_find(workspace->caches, node, &cached, &ignored) && cached)
+        return output_styled(workspace->arena, stdout, STYLE_BLUE, "[^]");
     return " - ";
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     bool every_edge; /* a node under each of its parents, not only the first */
 } TreeOptions;
 
-/* Needs the workspace's store, to mark what is installed. */
+/* Needs the workspace's store, to mark what is installed, and its caches to mark what they have. */
 void graph_print_tree(Workspace *workspace, const Graph *graph, const TreeOptions *options);
 void graph_print_dot(Arena *arena, const Graph *graph);
 void graph_print_json(Arena *arena, const Graph *graph);

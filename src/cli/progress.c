@@ -37,8 +37,9 @@ static void add_build_lines(Arena *arena, const Job *job, Strs *lines)
     size_t planned = 0, finished = 0;
     vec_each (item, &job->tasks) {
         const Task *task = *item;
-        planned += task->plan.node != NULL;
-        finished += task->plan.node && task->is_settled;
+        bool is_planned = task->plan.node || task->cached;
+        planned += is_planned;
+        finished += is_planned && task->is_settled;
         if (task->state == TASK_RUNNING)
             vec_push(arena, lines,
                      str_fmt(arena, "    %s  %s  %s", node_label(arena, task->node),
@@ -116,7 +117,7 @@ static void show_failure(Progress *progress, const Task *task)
 {
     Arena *arena = progress->workspace->arena;
     Err err = task->err;
-    if (task->started && file_exists(task->plan.log)) {
+    if (task->started && !task->cached && file_exists(task->plan.log)) {
         const char *log =
             str_fmt(arena, "the stage is kept, with the whole log: %s", task->plan.log);
         err.hint = err.hint ? str_fmt(arena, "%s\n%s", err.hint, log) : log;
@@ -130,7 +131,10 @@ static void show_state(Progress *progress, const Task *task)
     Arena *arena = workspace->arena;
     const char *label = node_label(arena, task->node),
                *prefix = store_prefix(workspace->store, task->node);
-    if (task->state == TASK_RUNNING && !progress->is_live)
+    if (task->state == TASK_RUNNING && task->cached)
+        notice(workspace->notices, "Taking %s from the cache %s", label,
+               task->cached->cache->label);
+    else if (task->state == TASK_RUNNING && !progress->is_live)
         notice(workspace->notices, "Building %s; its log is %s", label, task->plan.log);
     else if (task->state == TASK_DONE)
         notice(workspace->notices, "Installed %s in %s", label, duration(arena, task->seconds));
@@ -157,7 +161,7 @@ static void on_task(void *context, TaskEvent event, const Task *task)
     Workspace *workspace = progress->workspace;
     if (progress->verbose)
         vec_each (other, &progress->job->tasks)
-            if ((*other)->phase && !str_eq((*other)->phase, "stage") &&
+            if (!(*other)->cached && (*other)->phase && !str_eq((*other)->phase, "stage") &&
                 ((*other)->state == TASK_RUNNING || *other == task))
                 copy_log(progress, *other);
     if (event == TASK_EVENT_STATE)
@@ -165,7 +169,7 @@ static void on_task(void *context, TaskEvent event, const Task *task)
     else if (event == TASK_EVENT_WAITING)
         notice(workspace->notices, "Waiting for another process that is installing or removing %s",
                node_label(workspace->arena, task->node));
-    else if (event == TASK_EVENT_PHASE && !progress->is_live)
+    else if (event == TASK_EVENT_PHASE && !progress->is_live && !task->cached)
         notice(workspace->notices, "%s: %s", task->node->name, task->phase);
     draw(progress);
 }

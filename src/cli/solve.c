@@ -3,8 +3,8 @@
 #include "env/env.h"
 
 const Option SOLVE_OPTIONS[] = {
-    {"fresh", 'U', NULL, "Do not prefer what is already installed"},
-    {"reuse", 0, NULL, "Prefer what is already installed (the default)"},
+    {"fresh", 'U', NULL, "Do not prefer what is installed or cached"},
+    {"reuse", 0, NULL, "Prefer what is installed or cached (the default)"},
     {"deprecated", 0, NULL, "Allow deprecated versions"},
     {0},
 };
@@ -37,5 +37,5 @@ bool solve_operands(const Cli *cli, Graph *out, Err *err)
     if (!env_solve(cli->env, &(EnvSolveOptions){.resolve = options}, &lockfile, err))
         return false;
     *out = lockfile_graph(cli->arena, &lockfile);
-    return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE, err);
+    return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE | NEED_CACHES, err);
 }

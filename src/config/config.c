@@ -52,25 +52,57 @@ PackageConfig *config_package_entry(Arena *arena, Config *config, const char *na
     return package;
 }
 
+static bool read_access_pair(ConfigReader *reader, const Doc *pair, Mirror *mirror)
+{
+    Err *err = reader->err;
+    if (pair && pair->kind == DOC_LIST) {
+        reader_ignore(reader, pair->loc, "access_pair", "a mirror, as a list with the secret");
+        return true;
+    }
+    return !pair ||
+           (reader_check_keys(reader, pair, "access_pair",
+                              "id id_variable secret_variable secret_file", "secret") &&
+            doc_text(doc_get(pair, "id"), "id", &mirror->id, err) &&
+            doc_text(doc_get(pair, "id_variable"), "id_variable", &mirror->id_variable, err) &&
+            doc_text(doc_get(pair, "secret_variable"), "secret_variable", &mirror->secret_variable,
+                     err) &&
+            reader_path(reader, doc_get(pair, "secret_file"), "secret_file", &mirror->secret_file));
+}
+
+static bool read_access(ConfigReader *reader, const Doc *doc, Mirror *mirror)
+{
+    return doc_text(doc_get(doc, "endpoint_url"), "endpoint_url", &mirror->endpoint_url,
+                    reader->err) &&
+           doc_text(doc_get(doc, "profile"), "profile", &mirror->profile, reader->err) &&
+           read_access_pair(reader, doc_get(doc, "access_pair"), mirror);
+}
+
 static bool read_mirror(ConfigReader *reader, const DocEntry *entry)
 {
     const Doc *doc = entry->value;
-    const char *access = "access_pair access_token access_token_variable profile endpoint_url view";
+    Mirror mirror = {.name = entry->key, .loc = entry->loc};
+    bool has_binaries = true, is_signed = true;
     if (doc->kind == DOC_MAP) {
-        if (!reader_check_keys(
-                reader, doc, "a mirror", "url fetch",
-                str_fmt(reader->arena, "push source binary signed autopush %s", access)))
+        if (!reader_check_keys(reader, doc, "a mirror",
+                               "url fetch binary signed access_pair endpoint_url profile",
+                               "push source autopush access_token access_token_variable view") ||
+            !doc_bool(doc_get(doc, "binary"), "binary", &has_binaries, reader->err) ||
+            !doc_bool(doc_get(doc, "signed"), "signed", &is_signed, reader->err) ||
+            !read_access(reader, doc, &mirror))
             return false;
         doc = doc_get(doc, doc_get(doc, "fetch") ? "fetch" : "url");
     }
     if (doc && doc->kind == DOC_MAP) {
-        if (!reader_check_keys(reader, doc, "a mirror", "url", access))
+        if (!reader_check_keys(reader, doc, "a mirror", "url access_pair endpoint_url profile",
+                               "access_token access_token_variable view") ||
+            !read_access(reader, doc, &mirror))
             return false;
         doc = doc_get(doc_get(doc, "url") ? doc : entry->value, "url");
     }
     if (!doc)
         return err_at(reader->err, entry->loc, "the mirror '%s' has no 'url'", entry->key);
-    Mirror mirror = {.name = entry->key, .loc = entry->loc};
+    mirror.no_binaries = !has_binaries;
+    mirror.allows_unsigned = !is_signed;
     if (!reader_url(reader, doc, "a mirror's URL", &mirror.url))
         return false;
     vec_push(reader->arena, &reader->config->mirrors, mirror);

@@ -43,6 +43,10 @@ typedef struct {
     const char *name;
     const char *url; /* a folder is given as its absolute path */
     Loc loc;
+    bool no_binaries, allows_unsigned; /* `binary: false`, `signed: false` */
+    /* For S3 and OCI; each may be NULL. Config says where a secret is, and never holds one. */
+    const char *endpoint_url, *profile;
+    const char *id, *id_variable, *secret_variable, *secret_file;
 } Mirror;
 
 /* Another store, whose installs are used but never changed. */

@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "fetch/git_source.h"
 #include "fetch/network.h"
 #include "fetch/source_cache.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { MAX_SUBMODULE_DEPTH = 16, STALL_FACTOR = 30 };
@@ -17,6 +19,7 @@ typedef struct {
     const Fetcher *fetcher;
     const GitRemote *remote;
     const char *dir;
+    const char *copy_to; /* a mirror's folder that gets each repository on the way; or NULL */
 } Git;
 
 static const char *mirror_name(Arena *arena, const char *package, const Url *url)
@@ -157,7 +160,7 @@ bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
     vec_extend(arena, &words, &start);
     vec_extend(arena, &words, &names);
     const char *listing;
-    if (!git_run(&(Git){arena, fetcher, remote, "/"}, words, &listing, err))
+    if (!git_run(&(Git){arena, fetcher, remote, "/", NULL}, words, &listing, err))
         return false;
     Strs lines = str_split(arena, listing, '\n');
     *commit = NULL;
@@ -188,6 +191,39 @@ static bool check_out_from(const Git *git, const char *address, const char *comm
     return git_run(git, STRS("checkout", "-q", "--detach", found), NULL, err);
 }
 
+/* The copy does not record its origin, since that may hold a password. */
+static bool copy_repository(const Git *git, const char *address, const char *copy, Err *err)
+{
+    if (file_is_dir(copy)) {
+        Git inside = {git->arena, git->fetcher, git->remote, copy, NULL};
+        return git_run(&inside,
+                       STRS("fetch", "-q", "--no-write-fetch-head", "--", address,
+                            "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"),
+                       NULL, err);
+    }
+    const char *temp = file_temp_name(git->arena, copy);
+    Git inside = {git->arena, git->fetcher, git->remote, temp, NULL};
+    bool ok = dir_make(temp, err) &&
+              git_run(&inside, STRS("clone", "-q", "--mirror", "--template=", "--", address, "."),
+                      NULL, err) &&
+              git_run(&inside, STRS("config", "--remove-section", "remote.origin"), NULL, err) &&
+              (rename(temp, copy) == 0 || err_system(err, "cannot create %s", copy));
+    Err ignored = err_new(git->arena);
+    file_remove(temp, &ignored);
+    return ok;
+}
+
+/* Checking out from the copy proves that it has the commit. */
+static bool check_out_by_copy(const Git *git, const char *package, const char *commit, Err *err)
+{
+    const GitRemote *remote = git->remote;
+    const char *copy =
+        path_join(git->arena, git->copy_to, mirror_name(git->arena, package, &remote->url));
+    return ((remote->usable && copy_repository(git, remote->url.text, copy, err)) ||
+            (remote->mirror && copy_repository(git, remote->mirror, copy, err))) &&
+           check_out_from(git, copy, commit, err);
+}
+
 static bool check_out(const Git *git, const char *package, const char *commit, Err *err)
 {
     const GitRemote *remote = git->remote;
@@ -195,6 +231,8 @@ static bool check_out(const Git *git, const char *package, const char *commit, E
         return git_fail_offline(package, remote, err);
     if (!dir_make(git->dir, err) || !git_run(git, STRS("init", "-q", "--template="), NULL, err))
         return false;
+    if (git->copy_to)
+        return check_out_by_copy(git, package, commit, err);
     Err from_mirror = err_new(err->arena);
     if (remote->mirror && check_out_from(git, remote->mirror, commit, &from_mirror))
         return true;
@@ -232,7 +270,7 @@ static bool export_submodule(const Git *git, const Source *source, const char *n
         return false;
     if (url_is_file(&remote.url) && !url_is_file(&git->remote->url))
         return err_fail(err, "the submodule %s of a remote repository names a local folder", path);
-    Git child = {arena, git->fetcher, &remote, path_join(arena, git->dir, path)};
+    Git child = {arena, git->fetcher, &remote, path_join(arena, git->dir, path), git->copy_to};
     return export_tree(&child, source, commit, depth + 1, err) ||
            err_context(err, "submodule %s", path);
 }
@@ -275,8 +313,24 @@ bool git_export(Arena *arena, const Fetcher *fetcher, const Source *source, cons
 {
     /* A first try that fails leaves an error behind, even if the second succeeds. */
     Err failure = err_new(err->arena);
-    if (export_tree(&(Git){arena, fetcher, remote, folder}, source, commit, 0, &failure))
+    if (export_tree(&(Git){arena, fetcher, remote, folder, NULL}, source, commit, 0, &failure))
         return true;
     *err = failure;
     return false;
+}
+
+bool git_mirror(Arena *arena, const Fetcher *fetcher, const Source *source, const char *dir,
+                const char **path, Err *err)
+{
+    GitRemote remote;
+    const char *commit;
+    if (!git_remote(arena, fetcher, source->package, source->url, &remote, err) ||
+        !git_source_pin(arena, fetcher, source, &commit, err))
+        return false;
+    *path = path_join(arena, dir, mirror_name(arena, source->package, &remote.url));
+    const char *temp = file_temp_name(arena, *path);
+    bool ok = export_tree(&(Git){arena, fetcher, &remote, temp, dir}, source, commit, 0, err);
+    Err ignored = err_new(arena);
+    file_remove(temp, &ignored);
+    return ok;
 }

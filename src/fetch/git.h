@@ -20,5 +20,8 @@ bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
 /* Fills `folder` with the files of a commit, with no .git. */
 bool git_export(Arena *arena, const Fetcher *fetcher, const Source *source, const GitRemote *remote,
                 const char *commit, const char *folder, Err *err);
+/* Copies the source's repository, and those of its submodules, into a mirror's folder. */
+bool git_mirror(Arena *arena, const Fetcher *fetcher, const Source *source, const char *dir,
+                const char **path, Err *err);
 /* The error for a remote that is not usable and has no mirror. */
 bool git_fail_offline(const char *package, const GitRemote *remote, Err *err);

@@ -6,6 +6,7 @@
 #include "fetch/network.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ typedef struct {
     struct curl_slist *headers;
     uint64_t size;  /* of the request's file so far */
     uint64_t total; /* that it will have; 0 if unknown */
+    uint64_t sent;  /* of the request's body_fd */
     bool body_began, bad_range;
     Buf text;
     char problem[CURL_ERROR_SIZE];
@@ -134,6 +136,53 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     return receive(transfer, data, size * count) ? size * count : 0;
 }
 
+static size_t on_upload(char *data, size_t size, size_t count, void *context)
+{
+    Transfer *transfer = context;
+    HttpRequest *request = transfer->request;
+    uint64_t left = request->body_size - transfer->attempt.sent;
+    size_t wanted = left < size * count ? left : size * count;
+    ssize_t got =
+        TEMP_FAILURE_RETRY(pread(request->body_fd, data, wanted, (off_t)transfer->attempt.sent));
+    if (got < 0 || (wanted && !got)) {
+        err_record(&request->err, ERR_FAILED, (Loc){0}, "cannot read the file to upload");
+        return CURL_READFUNC_ABORT;
+    }
+    transfer->attempt.sent += (uint64_t)got;
+    return (size_t)got;
+}
+
+/* libcurl starts again if it finds that a kept connection has closed. */
+static int on_rewind(void *context, curl_off_t offset, int origin)
+{
+    ((Transfer *)context)->attempt.sent = (uint64_t)offset;
+    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+}
+
+static void set_upload(Transfer *transfer, CURL *easy)
+{
+    libcurl.easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+    libcurl.easy_setopt(easy, CURLOPT_INFILESIZE_LARGE, (curl_off_t)transfer->request->body_size);
+    libcurl.easy_setopt(easy, CURLOPT_READFUNCTION, on_upload);
+    libcurl.easy_setopt(easy, CURLOPT_READDATA, transfer);
+    libcurl.easy_setopt(easy, CURLOPT_SEEKFUNCTION, on_rewind);
+    libcurl.easy_setopt(easy, CURLOPT_SEEKDATA, transfer);
+}
+
+static void set_sigv4(Transfer *transfer, CURL *easy)
+{
+    const HttpSigV4 *sigv4 = transfer->request->sigv4;
+    Attempt *attempt = &transfer->attempt;
+    Arena *arena = transfer->http->arena;
+    libcurl.easy_setopt(easy, CURLOPT_AWS_SIGV4,
+                        str_fmt(arena, "aws:amz:%s:%s", sigv4->region, sigv4->service));
+    libcurl.easy_setopt(easy, CURLOPT_USERNAME, sigv4->id);
+    libcurl.easy_setopt(easy, CURLOPT_PASSWORD, sigv4->secret);
+    if (sigv4->token)
+        attempt->headers = libcurl.slist_append(
+            attempt->headers, str_fmt(arena, "x-amz-security-token: %s", sigv4->token));
+}
+
 static void set_connection(const Transfer *transfer, CURL *easy)
 {
     const Config *config = transfer->http->config;
@@ -167,6 +216,10 @@ static void set_message(Transfer *transfer, CURL *easy)
         libcurl.easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
         libcurl.easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.ptr);
     }
+    if (request->body_fd)
+        set_upload(transfer, easy);
+    if (request->sigv4 && url_same_origin(&transfer->origin, &transfer->url))
+        set_sigv4(transfer, easy);
     if (attempt->size)
         libcurl.easy_setopt(easy, CURLOPT_RANGE, str_fmt(arena, "%" PRIu64 "-", attempt->size));
     vec_each (header, &request->headers)
@@ -195,6 +248,7 @@ static bool attempt_send(Transfer *transfer)
     Arena *arena = transfer->http->arena;
     request->status = 0;
     request->response = (Map){0};
+    request->left_origin = !url_same_origin(&transfer->origin, &transfer->url);
     request->err = err_new(arena);
     off_t size = request->fd ? lseek(request->fd, 0, SEEK_END) : 0;
     if (size < 0)
@@ -271,8 +325,8 @@ static bool schedule_retry(Transfer *transfer)
         transfer->most_received = transfer->attempt.size;
         transfer->tries = 0;
     }
-    if (++transfer->tries == HTTP_MAX_TRIES || str_eq(request->method, "POST") ||
-        str_eq(request->method, "PATCH"))
+    bool adds = str_eq(request->method, "POST") || str_eq(request->method, "PATCH");
+    if (++transfer->tries == HTTP_MAX_TRIES || (adds && !request->repeatable))
         return false;
     double delay = FIRST_RETRY_DELAY_S * (1 << (transfer->tries - 1));
     const char *retry_after = map_get(&request->response, "retry-after");

@@ -12,12 +12,23 @@ enum {
 typedef struct Http Http;
 typedef struct HttpRequest HttpRequest;
 
+/* Credentials for AWS Signature Version 4. They do not follow to another origin. */
+typedef struct {
+    const char *region, *service;
+    const char *id, *secret;
+    const char *token; /* of a session; or NULL */
+} HttpSigV4;
+
 struct HttpRequest {
-    const char *method; /* NULL for GET; POST and PATCH are never repeated */
+    const char *method; /* NULL for GET; POST and PATCH are repeated only if `repeatable` */
+    bool repeatable;
     const char *url;
     Strs headers;              /* "Name: value" */
     const char *authorization; /* the header's value; it does not follow to another origin */
+    const HttpSigV4 *sigv4;    /* or NULL; the query has to be sorted and escaped already */
     Str body;
+    int body_fd; /* in place of `body`: the first `body_size` bytes of this file */
+    uint64_t body_size;
     bool local_only; /* refuse redirects and proxies that lead off this machine */
     /* A successful body goes to this file, and resumes after what it holds. 0: into `text`. */
     int fd;
@@ -26,11 +37,12 @@ struct HttpRequest {
     void *context;
 
     /* The outcome. */
-    long status;  /* of the last response; 0 if there was none */
-    Map response; /* its headers: lower-case name to value */
-    Str text;     /* its body, unless that went to `fd` */
-    bool resumed; /* the file was put together from more than one response */
-    Err err;      /* ERR_NONE for a complete 2xx response; it does not name the URL */
+    long status;      /* of the last response; 0 if there was none */
+    Map response;     /* its headers: lower-case name to value */
+    Str text;         /* its body, unless that went to `fd` */
+    bool resumed;     /* the file was put together from more than one response */
+    bool left_origin; /* it came from another server, by a redirect */
+    Err err;          /* ERR_NONE for a complete 2xx response; it does not name the URL */
 };
 
 /* Loads libcurl. Results live in `arena`. */

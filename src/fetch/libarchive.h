@@ -14,7 +14,11 @@
     X(read_support_filter_gzip) X(read_support_filter_xz) \
     X(read_support_filter_bzip2) X(read_support_filter_zstd) \
     X(entry_pathname) X(entry_hardlink) X(entry_symlink) X(entry_filetype) X(entry_perm) \
-    X(entry_size) X(entry_mtime) X(entry_mtime_nsec)
+    X(entry_size) X(entry_mtime) X(entry_mtime_nsec) \
+    X(write_new) X(write_free) X(write_open) X(write_close) X(write_header) X(write_data) \
+    X(write_set_format_gnutar) X(write_set_bytes_per_block) \
+    X(entry_new) X(entry_free) X(entry_set_pathname) X(entry_set_hardlink) X(entry_set_symlink) \
+    X(entry_set_mode) X(entry_set_size) X(entry_set_mtime)
 // clang-format on
 
 typedef struct {

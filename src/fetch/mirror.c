@@ -147,7 +147,8 @@ static void list_files(MirrorFolder *folder)
     if (!walk)
         return;
     for (FTSENT *entry; (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_D && entry->fts_level && str_ends(entry->fts_name, ".git"))
+        if (entry->fts_info == FTS_D && entry->fts_level &&
+            (str_ends(entry->fts_name, ".git") || str_eq(entry->fts_name, MIRROR_CACHE_FOLDER)))
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F)
             add_file(folder, entry->fts_path, entry->fts_statp);

@@ -4,6 +4,9 @@
 #include "fetch/fetch.h"
 #include "fetch/url.h"
 
+/* The folder of a mirror that holds its binary cache, and no sources. */
+#define MIRROR_CACHE_FOLDER "hpcpkg-cache"
+
 /* Paths below a mirror's root in Spack's layouts, by checksum and then by name. */
 Strs mirror_layout(Arena *arena, const Source *source, const Url *upstream);
 

@@ -27,6 +27,7 @@ typedef struct {
     const char *parent_name;
     int parent;
     UnpackLimits limits;
+    Strs left_out;
     uint64_t size, entries;
     VEC(Member) folders; /* they get their times last */
 } Unpacker;
@@ -181,6 +182,9 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Err *e
         return err_context(err, "the hard link '%s'", name);
     if (str_eq(original, name))
         return true;
+    vec_each (unwanted, &unpacker->left_out)
+        if (path_within(name, *unwanted))
+            return true;
     if (!original && type == AE_IFDIR) {
         vec_push(unpacker->arena, &unpacker->folders, member);
         return enter_folder(unpacker, name, name, err);
@@ -236,9 +240,15 @@ static bool open_reader(Unpacker *unpacker, int fd, Err *err)
     return libarchive.read_open_fd(reader, fd, READ_SIZE) == ARCHIVE_OK || corrupt(unpacker, err);
 }
 
-static bool fill_folder(int fd, const char *folder, UnpackLimits limits, Err *err)
+bool unpack_into(int fd, const char *folder, UnpackLimits limits, Strs left_out, Err *err)
 {
-    Unpacker unpacker = {.arena = arena_new(), .folder = folder, .parent = -1, .limits = limits};
+    if (!libarchive_load(err))
+        return false;
+    Unpacker unpacker = {.arena = arena_new(),
+                         .folder = folder,
+                         .parent = -1,
+                         .limits = limits,
+                         .left_out = left_out};
     /* libarchive converts names to the locale's encoding, and in "C" it loses those not ASCII. */
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     locale_t before = uselocale(utf8);
@@ -259,13 +269,11 @@ static bool fill_folder(int fd, const char *folder, UnpackLimits limits, Err *er
 
 bool unpack_archive(const char *archive, const char *folder, UnpackLimits limits, Err *err)
 {
-    if (!libarchive_load(err))
-        return false;
     int fd = open(archive, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return err_system(err, "cannot read %s", archive);
     bool ok = mkdir(folder, 0777) == 0 || err_system(err, "cannot create the folder %s", folder);
-    if (ok && !fill_folder(fd, folder, limits, err)) {
+    if (ok && !unpack_into(fd, folder, limits, (Strs){0}, err)) {
         Err ignored = err_new(err->arena);
         file_remove(folder, &ignored);
         ok = false;

@@ -19,3 +19,5 @@ enum { UNPACK_MAX_NAME = 2048 };
 bool unpack_archive(const char *archive, const char *folder, UnpackLimits limits, Err *err);
 /* As unpack_archive, but if all is in a single top folder, that becomes `folder`. */
 bool unpack_stripped(const char *archive, const char *folder, Err *err);
+/* Adds an open archive's entries, less those that are `left_out`, to a folder that exists. */
+bool unpack_into(int fd, const char *folder, UnpackLimits limits, Strs left_out, Err *err);

@@ -124,6 +124,23 @@ bool url_same_origin(const Url *a, const Url *b)
     return str_eq(a->scheme, b->scheme) && str_eq(a->host, b->host) && str_eq(a->port, b->port);
 }
 
+static void add_escaped(Buf *buf, const char *text, const char *plain)
+{
+    for (const char *c = text; *c; c++) {
+        if (strchr(plain, *c))
+            buf_add_char(buf, *c);
+        else
+            buf_fmt(buf, "%%%02X", (unsigned char)*c);
+    }
+}
+
+const char *url_escape(Arena *arena, const char *text)
+{
+    Buf buf = {.arena = arena};
+    add_escaped(&buf, text, LETTERS DIGITS "-._~");
+    return buf_text(&buf);
+}
+
 const char *url_join(Arena *arena, const Url *base, const char *relative)
 {
     const char *query = base->text + strcspn(base->text, "?#");
@@ -131,12 +148,7 @@ const char *url_join(Arena *arena, const Url *base, const char *relative)
     buf_add_bytes(&buf, base->text, (size_t)(query - base->text));
     if (query[-1] != '/')
         buf_add_char(&buf, '/');
-    for (const char *c = relative; *c; c++) {
-        if (strchr(LETTERS DIGITS "/-._~", *c))
-            buf_add_char(&buf, *c);
-        else
-            buf_fmt(&buf, "%%%02X", (unsigned char)*c);
-    }
+    add_escaped(&buf, relative, LETTERS DIGITS "/-._~");
     buf_add(&buf, query);
     return buf_text(&buf);
 }

@@ -26,3 +26,5 @@ bool url_is_local(const Url *url);
 bool url_same_origin(const Url *a, const Url *b);
 /* The text of `base` with a relative path, which gets escaped, added before any query. */
 const char *url_join(Arena *arena, const Url *base, const char *relative);
+/* `text` as a value in a query. */
+const char *url_escape(Arena *arena, const char *text);

@@ -1,47 +1,122 @@
 #include "install/install.h"
 
 #include "build/run.h"
+#include "cache/pull.h"
 #include "install/identity.h"
 #include "install/scheduler.h"
 
 typedef struct {
     Job *job;
-    Map tasks; /* by hash */
+    Map tasks;   /* by hash */
+    Map earlier; /* the tasks of the last round that need not be tried again */
+    Err *err;
 } Survey;
 
-/* What is installed needs only what it links and runs; what is not also needs its tools. */
-static Task *add_task(Survey *survey, Node *node)
+static bool is_built(const Task *task)
 {
-    Workspace *workspace = survey->job->workspace;
-    Task *task = map_get(&survey->tasks, node->hash);
-    if (task)
-        return task;
-    task = arena_make(workspace->arena, Task);
-    *task = (Task){.node = node, .err = err_new(workspace->arena)};
-    task->state = node->external                      ? TASK_EXTERNAL
-                  : store_has(workspace->store, node) ? TASK_PRESENT
-                                                      : TASK_PENDING;
-    map_put(workspace->arena, &survey->tasks, node->hash, task);
-    vec_each (edge, &node->edges) {
-        if (task->state == TASK_PENDING || (edge->types & DEP_RUNTIME)) {
-            Task *needed = add_task(survey, edge->node);
-            vec_push(workspace->arena, &task->needs, needed);
-        }
-    }
-    vec_push(workspace->arena, &survey->job->tasks, task);
-    return task;
+    return task->state == TASK_PENDING && !task->cached;
 }
 
-static void add_tasks(Job *job, const Graph *graph)
+static Strs lacking_outputs(const Job *job, const Node *node)
 {
-    Survey survey = {.job = job};
-    vec_each (root, &graph->roots) {
+    Arena *arena = job->workspace->arena;
+    Strs omitted = pull_omitted(arena, store_prefix(job->workspace->store, node)), lacking = {0};
+    vec_each (output, &omitted)
+        if (!strs_contain(job->options.without_outputs, *output))
+            vec_push(arena, &lacking, *output);
+    return lacking;
+}
+
+bool install_has(const Job *job, const Task *task)
+{
+    return store_has(job->workspace->store, task->node) && !lacking_outputs(job, task->node).len;
+}
+
+static bool choose_cache(const Job *job, Task *task, Err *err)
+{
+    Workspace *workspace = job->workspace;
+    Arena *arena = workspace->arena;
+    bool must = workspace->caches->use == CACHE_ONLY;
+    /* Checks run in a build's stage. */
+    if (task->is_explicit && job->options.test_roots && !must)
+        return true;
+    if (!caches_find(workspace->caches, task->node, &task->cached, err))
+        return false;
+    if (task->cached)
+        return true;
+    if (store_has(workspace->store, task->node)) {
+        err_record(err, ERR_FAILED, (Loc){0},
+                   "%s is installed without the output %s, and no cache has it",
+                   node_label(arena, task->node),
+                   strs_join(arena, lacking_outputs(job, task->node), ", "));
+        return err_hint(err, "add the mirror that it came from, or uninstall it to have it built");
+    }
+    Err miss = err_new(arena);
+    if (caches_explain_miss(workspace->caches, task->node, must ? err : &miss) && !must)
+        notice(workspace->notices, "Building, since %s. %s", miss.message, miss.detail);
+    return !must;
+}
+
+static bool new_task(const Survey *survey, Node *node, Task **out)
+{
+    const Job *job = survey->job;
+    Arena *arena = job->workspace->arena;
+    Task *task = *out = map_get(&survey->earlier, node->hash);
+    if (task) {
+        task->needs.len = 0;
+        task->is_announced = true;
+        task->is_settled = task->state == TASK_FAILED || task->state == TASK_EXTERNAL;
+        return true;
+    }
+    task = *out = arena_make(arena, Task);
+    *task = (Task){.node = node, .err = err_new(arena)};
+    vec_each (root, &job->graph.roots)
+        task->is_explicit |= !job->options.only_dependencies && str_eq((*root)->hash, node->hash);
+    task->state = node->external           ? TASK_EXTERNAL
+                  : install_has(job, task) ? TASK_PRESENT
+                                           : TASK_PENDING;
+    return task->state != TASK_PENDING || choose_cache(job, task, survey->err);
+}
+
+/* What is installed or cached needs only what it links and runs; a build also needs its tools. */
+static bool add_task(Survey *survey, Node *node, Task **out)
+{
+    Arena *arena = survey->job->workspace->arena;
+    *out = map_get(&survey->tasks, node->hash);
+    if (*out)
+        return true;
+    if (!new_task(survey, node, out))
+        return false;
+    Task *task = *out, *needed;
+    map_put(arena, &survey->tasks, node->hash, task);
+    vec_each (edge, &node->edges) {
+        if (!is_built(task) && !(edge->types & DEP_RUNTIME))
+            continue;
+        if (!add_task(survey, edge->node, &needed))
+            return false;
+        vec_push(arena, &task->needs, needed);
+    }
+    vec_push(arena, &survey->job->tasks, task);
+    return true;
+}
+
+static bool add_tasks(Job *job, Err *err)
+{
+    Survey survey = {.job = job, .err = err};
+    vec_each (task, &job->tasks)
+        if ((*task)->state != TASK_SKIPPED)
+            map_put(job->workspace->arena, &survey.earlier, (*task)->node->hash, *task);
+    job->tasks.len = 0;
+    Task *task;
+    bool ok = true;
+    vec_each (root, &job->graph.roots) {
         if (!job->options.only_dependencies)
-            add_task(&survey, *root)->is_explicit = true;
+            ok = ok && add_task(&survey, *root, &task);
         else
             vec_each (edge, &(*root)->edges)
-                add_task(&survey, edge->node);
+                ok = ok && add_task(&survey, edge->node, &task);
     }
+    return ok;
 }
 
 /* A hash names one way to build. A node from an older graph is built only in that way. */
@@ -64,7 +139,7 @@ static bool make_plans(Job *job, Err *err)
     BuildSite site = workspace_build_site(workspace, job->options.jobs);
     vec_each (item, &job->tasks) {
         Task *task = *item;
-        if (task->state == TASK_PENDING &&
+        if (is_built(task) &&
             !plan_make(workspace->arena, &site, task->node,
                        task->is_explicit && job->options.test_roots, &task->plan, err))
             return false;
@@ -95,21 +170,27 @@ static bool fit_jobs_to_memory(Job *job)
     return true;
 }
 
+static bool plan_round(Job *job, Err *err)
+{
+    if (!add_tasks(job, err))
+        return false;
+    vec_each (task, &job->tasks)
+        if (is_built(*task) && !check_unchanged(job->workspace, (*task)->node, err))
+            return false;
+    /* Plans mention the number of jobs, so a smaller budget needs new ones. */
+    return make_plans(job, err) && (!fit_jobs_to_memory(job) || make_plans(job, err));
+}
+
 bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions *options, Job *out,
                   Err *err)
 {
-    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
+    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE | NEED_CACHES, err))
         return false;
-    *out = (Job){.workspace = workspace, .options = *options};
+    *out = (Job){.workspace = workspace, .graph = *graph, .options = *options};
     if (!out->options.jobs)
         out->options.jobs =
             workspace->config->build_jobs ? workspace->config->build_jobs : host_cpu_count();
-    add_tasks(out, graph);
-    vec_each (task, &out->tasks)
-        if ((*task)->state == TASK_PENDING && !check_unchanged(workspace, (*task)->node, err))
-            return false;
-    /* Plans mention the number of jobs, so a smaller budget needs new ones. */
-    return make_plans(out, err) && (!fit_jobs_to_memory(out) || make_plans(out, err));
+    return plan_round(out, err);
 }
 
 void install_fetch(Workspace *workspace, Plan *const *plans, size_t count,
@@ -145,16 +226,17 @@ static bool prepare_builds(Job *job, const InstallObserver *observer, Err *err)
     VEC(Plan *) plans = {0};
     bool has_archives = false;
     vec_each (task, &job->tasks) {
-        if ((*task)->state != TASK_PENDING)
+        has_archives |= (*task)->state == TASK_PENDING && (*task)->cached;
+        if (!is_built(*task))
             continue;
         vec_push(workspace->arena, &plans, &(*task)->plan);
         vec_each (input, &(*task)->plan.inputs)
             has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
     }
-    if (!plans.len)
+    if (!plans.len && !has_archives)
         return true;
     if (!store_prepare(workspace->store, err) ||
-        !build_check_stage_root(workspace->config->build_stage, err) ||
+        (plans.len && !build_check_stage_root(workspace->config->build_stage, err)) ||
         (has_archives && !fetch_prepare_staging(err)))
         return false;
     install_fetch(workspace, plans.items, plans.len, observer);
@@ -182,8 +264,24 @@ static bool sum_up(const Job *job, Err *err)
     return false;
 }
 
+/* A cache that has let a task down leaves it skipped, with an error. */
+static bool needs_another_round(const Job *job)
+{
+    bool has_failure = false, has_rejection = false;
+    vec_each (task, &job->tasks) {
+        has_failure |= (*task)->state == TASK_FAILED;
+        has_rejection |= (*task)->state == TASK_SKIPPED && (*task)->cached && (*task)->err.kind;
+    }
+    return has_rejection && !(has_failure && job->options.fail_fast);
+}
+
 bool install_run(Job *job, const InstallObserver *observer, Err *err)
 {
-    return prepare_builds(job, observer, err) && scheduler_run(job, observer, err) &&
-           sum_up(job, err);
+    while (prepare_builds(job, observer, err) && scheduler_run(job, observer, err)) {
+        if (!needs_another_round(job))
+            return sum_up(job, err);
+        if (!plan_round(job, err))
+            break;
+    }
+    return false;
 }

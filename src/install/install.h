@@ -8,6 +8,7 @@ typedef struct {
     bool keep_stage, fail_fast;
     bool test_roots;
     bool only_dependencies;
+    Strs without_outputs; /* of what comes from a cache; only where nothing is built */
 } InstallOptions;
 
 typedef enum {
@@ -17,7 +18,7 @@ typedef enum {
     TASK_RUNNING,
     TASK_DONE,
     TASK_FAILED,
-    TASK_SKIPPED, /* a dependency failed */
+    TASK_SKIPPED, /* a dependency failed, or its cache did and there will be another round */
 } TaskState;
 
 typedef struct Task {
@@ -25,11 +26,13 @@ typedef struct Task {
     TaskState state;
     bool is_explicit;
     VEC(struct Task *) needs;
-    Plan plan;
+    Plan plan;            /* if it is to be built */
+    const Lookup *cached; /* if it is to come from a cache */
 
     StoreLock *lock;
-    bool is_settled; /* nothing more will happen to it */
-    bool is_waiting; /* for another process's lock */
+    bool is_settled;   /* nothing more will happen to it */
+    bool is_waiting;   /* for another process's lock */
+    bool is_announced; /* by an earlier round, after which a cache was passed over */
     const char *phase;
     double started, seconds;
     Err err;
@@ -37,6 +40,7 @@ typedef struct Task {
 
 typedef struct {
     Workspace *workspace;
+    Graph graph;
     InstallOptions options; /* with `jobs` settled */
     VEC(Task *) tasks;      /* each after those that it needs */
 } Job;
@@ -61,6 +65,9 @@ bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions
  * `err` then has a kind but no message. A signal that ends hpcpkg does so after the builds are
  * cleared away. */
 bool install_run(Job *job, const InstallObserver *observer, Err *err);
+
+/* Whether the task's node is installed, with every output that the job wants. */
+bool install_has(const Job *job, const Task *task);
 
 /* Fetches the inputs of some plans side by side. Each input gets its path or its error. */
 void install_fetch(Workspace *workspace, Plan *const *plans, size_t count,

@@ -36,7 +36,8 @@ static bool check_gpu(void *context, GpuKind kind, const GpuArch *arch, Err *err
 bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions *options,
                      Problem *out, Err *err)
 {
-    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE | NEED_DETECTED, err))
+    if (!workspace_need(workspace,
+                        NEED_REPOS | NEED_HOST | NEED_STORE | NEED_CACHES | NEED_DETECTED, err))
         return false;
     const Config *config = workspace->config;
     bool reuses =

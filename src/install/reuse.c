@@ -1,6 +1,7 @@
 #include "install/reuse.h"
 
 #include "install/identity.h"
+#include "spec/match.h"
 
 static bool external_is_current(const Config *config, const Node *node)
 {
@@ -11,6 +12,31 @@ static bool external_is_current(const Config *config, const Node *node)
                 str_eq(external->prefix, node->external))
                 return true;
     return false;
+}
+
+/* An external's hash leaves out where it is. One that is not on this machine stays as it was. */
+static void bind_external(const Workspace *workspace, Node *node)
+{
+    const PackageConfig *package = config_package(workspace->config, node->name);
+    const External *found = NULL;
+    if (package)
+        vec_each (external, &package->externals)
+            if (version_compare(external->version, node->version) == 0 &&
+                node_meets(node, &(Spec){.terms = external->spec->terms}, workspace->facts) &&
+                (!found || str_eq(external->prefix, node->external)))
+                found = external;
+    if (found) {
+        node->external = found->prefix;
+        node->attributes = found->attributes;
+    }
+}
+
+static void bind_externals(const Workspace *workspace, Node *root)
+{
+    Nodes nodes = node_closure(workspace->arena, root, DEP_ANY, DEP_ANY);
+    vec_each (node, &nodes)
+        if ((*node)->external)
+            bind_external(workspace, *node);
 }
 
 static bool is_current(Reuse *reuse, const Node *node, bool *out, Err *err)
@@ -34,6 +60,26 @@ static bool is_current(Reuse *reuse, const Node *node, bool *out, Err *err)
     return true;
 }
 
+static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
+{
+    Workspace *workspace = reuse->workspace;
+    Nodes nodes = caches_nodes(workspace->caches, name, NULL);
+    /* An install may name an external that has moved since, and its cached twin would not. */
+    Reuse cached = {.workspace = workspace, .verdicts = reuse->cached_verdicts};
+    vec_each (node, &nodes) {
+        bool current;
+        if (store_has(workspace->store, *node))
+            continue;
+        bind_externals(workspace, *node);
+        if (!is_current(&cached, *node, &current, err))
+            return false;
+        if (current)
+            vec_push(workspace->arena, out, *node);
+    }
+    reuse->cached_verdicts = cached.verdicts;
+    return true;
+}
+
 bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
 {
     Installs installs = {0};
@@ -47,6 +93,29 @@ bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
         if (current)
             vec_push(reuse->workspace->arena, out, install->node);
     }
+    return add_cached(reuse, name, out, err);
+}
+
+/* Only what no install has is looked for in the caches. */
+static bool cached_by_hash(Reuse *reuse, const char *prefix, Installs *out, Err *err)
+{
+    Workspace *workspace = reuse->workspace;
+    Nodes nodes = caches_nodes(workspace->caches, NULL, prefix);
+    vec_each (node, &nodes) {
+        bind_externals(workspace, *node);
+        vec_push(workspace->arena, out, (Install){.node = *node});
+    }
+    if (nodes.len != 1)
+        return true;
+    Nodes needed = node_closure(workspace->arena, nodes.items[0], DEP_RUNTIME, DEP_RUNTIME);
+    vec_each (node, &needed) {
+        if (!(*node)->external || external_is_current(workspace->config, *node))
+            continue;
+        err_record(err, ERR_NO_SOLUTION, (Loc){0}, "%s needs the external %s, which is not here",
+                   node_label(workspace->arena, nodes.items[0]),
+                   node_format(workspace->arena, *node));
+        return err_hint(err, "declare it under `packages:`, at whatever path it has here");
+    }
     return true;
 }
 
@@ -54,7 +123,8 @@ bool reuse_by_hash(Reuse *reuse, const char *prefix, Node **out, Err *err)
 {
     Arena *arena = reuse->workspace->arena;
     Installs installs = {0};
-    if (!store_list_by_hash(reuse->workspace->store, prefix, &installs, err))
+    if (!store_list_by_hash(reuse->workspace->store, prefix, &installs, err) ||
+        (!installs.len && !cached_by_hash(reuse, prefix, &installs, err)))
         return false;
     if (installs.len == 1) {
         *out = installs.items[0].node;

@@ -67,7 +67,7 @@ static void hold(Scheduler *scheduler, Task *task)
     if (!store_has(scheduler->store, task->node)) {
         release_lock(task);
         task->state = TASK_PENDING;
-        if (task->plan.node) {
+        if (task->plan.node || task->cached) {
             scheduler->wants_lock = true;
             return;
         }
@@ -78,7 +78,7 @@ static void hold(Scheduler *scheduler, Task *task)
         return;
     }
     task->is_settled = true;
-    if (task->state == TASK_DONE)
+    if (task->state == TASK_DONE || task->is_announced)
         return;
     Err err = err_new(task->err.arena);
     if (task->is_explicit && !store_mark_explicit(scheduler->store, task->node, true, &err))
@@ -95,7 +95,7 @@ static void start(Scheduler *scheduler, Task *task)
     }
     Worker worker;
     if (take_lock(scheduler, task, STORE_LOCK_CHANGE)) {
-        if (store_has(scheduler->store, task->node)) {
+        if (install_has(scheduler->job, task)) {
             release_lock(task);
             scheduler->wants_lock = true;
         } else if (!worker_start(scheduler->job, task, scheduler->jobserver.make_flags, &worker,
@@ -119,7 +119,7 @@ static void advance(Scheduler *scheduler, Task *task)
         is_ready &= (*needed)->is_settled;
         is_doomed |= (*needed)->state == TASK_FAILED || (*needed)->state == TASK_SKIPPED;
     }
-    if (task->state == TASK_PENDING && store_has(scheduler->store, task->node))
+    if (task->state == TASK_PENDING && install_has(scheduler->job, task))
         task->state = TASK_PRESENT;
     const Err *unfetched = task->state == TASK_PENDING ? install_fetch_error(&task->plan) : NULL;
     if (unfetched) {
@@ -140,13 +140,18 @@ static void finish(Scheduler *scheduler, size_t index, bool is_cancelled)
     scheduler->workers.items[index] = scheduler->workers.items[--scheduler->workers.len];
     Task *task = worker.task;
     Err err = err_new(task->err.arena);
-    bool succeeded = worker_finish(&worker) || store_has(scheduler->store, task->node);
+    bool succeeded = worker_finish(&worker) || install_has(scheduler->job, task);
     jobserver_give_back(&scheduler->jobserver);
     task->seconds = clock_seconds() - task->started;
     Store *store = scheduler->store;
-    if (succeeded ? !store_index(store, task->node, &err) : !store_abort(store, task->node, &err))
+    /* An install that lacks an output outlives a failure to complete it. */
+    if (store_has(store, task->node) ? !store_index(store, task->node, &err)
+                                     : !store_abort(store, task->node, &err))
         warning(scheduler->job->workspace->notices, "%s", err.message);
-    if (!succeeded && !is_cancelled) {
+    Caches *caches = scheduler->job->workspace->caches;
+    if (!succeeded && !is_cancelled && task->cached && caches->use != CACHE_ONLY) {
+        caches_reject(caches, task->cached, &task->err);
+    } else if (!succeeded && !is_cancelled) {
         fail(scheduler, task);
         return;
     }

@@ -2,8 +2,10 @@
 #include "install/worker.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "build/run.h"
+#include "cache/pull.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,6 +60,21 @@ static bool build_and_commit(const Job *job, Task *task, const RunOptions *optio
     return true;
 }
 
+static bool take_from_cache(const Job *job, const Task *task, int *fd, Err *err)
+{
+    Workspace *workspace = job->workspace;
+    const char *mark =
+        path_join(workspace->arena, store_prefix(workspace->store, task->node), PREFIX_EXPLICIT);
+    /* An install that only lacked an output keeps its mark. */
+    Pull pull = {task->node,
+                 task->cached,
+                 job->options.without_outputs,
+                 task->is_explicit || file_exists(mark),
+                 report_phase,
+                 fd};
+    return pull_run(workspace->arena, workspace->store, &pull, err);
+}
+
 static _Noreturn void work(const Job *job, Task *task, const char *make_flags, int fd, pid_t parent)
 {
     sigset_t none;
@@ -73,7 +90,8 @@ static _Noreturn void work(const Job *job, Task *task, const char *make_flags, i
     Notices notices = {report_notice, &fd};
     RunOptions options = {make_flags, &notices, report_phase, &fd};
     Err err = err_new(arena);
-    if (build_and_commit(job, task, &options, &err)) {
+    if (task->cached ? take_from_cache(job, task, &fd, &err)
+                     : build_and_commit(job, task, &options, &err)) {
         report(fd, REPORT_SUCCESS, "");
         _exit(0);
     }
@@ -161,7 +179,7 @@ bool worker_finish(Worker *worker)
     close(worker->reports);
     if (worker->succeeded || task->err.message)
         return worker->succeeded;
-    err_record(&task->err, ERR_FAILED, (Loc){0}, "the build of %s was killed",
-               node_label(task->err.arena, task->node));
+    err_record(&task->err, ERR_FAILED, (Loc){0}, "the %s of %s was killed",
+               task->cached ? "install" : "build", node_label(task->err.arena, task->node));
     return err_hint(&task->err, "if the machine ran out of memory, try fewer jobs with -j");
 }

@@ -50,6 +50,13 @@ static bool open_store(Workspace *workspace, Err *err)
     return ok;
 }
 
+static bool open_caches(Workspace *workspace)
+{
+    workspace->caches = caches_new(workspace->arena, &workspace->layout, workspace->config,
+                                   &workspace->cache_options, workspace->notices);
+    return true;
+}
+
 static bool detect(Workspace *workspace, Err *err)
 {
     workspace->has_detected = true;
@@ -64,6 +71,7 @@ bool workspace_need(Workspace *workspace, unsigned needs, Err *err)
             open_repos(workspace, err)) &&
            (!(needs & NEED_HOST) || workspace->host || open_host(workspace, err)) &&
            (!(needs & NEED_STORE) || workspace->store || open_store(workspace, err)) &&
+           (!(needs & NEED_CACHES) || workspace->caches || open_caches(workspace)) &&
            (!(needs & NEED_DETECTED) || workspace->has_detected || detect(workspace, err));
 }
 
@@ -77,5 +85,8 @@ void workspace_close(Workspace *workspace)
 {
     if (workspace->store)
         store_close(workspace->store);
+    if (workspace->caches)
+        caches_close(workspace->caches);
     workspace->store = NULL;
+    workspace->caches = NULL;
 }

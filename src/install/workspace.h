@@ -2,6 +2,7 @@
 #pragma once
 
 #include "build/plan.h"
+#include "cache/caches.h"
 #include "config/config.h"
 #include "host/host.h"
 #include "recipe/repo.h"
@@ -14,6 +15,7 @@ typedef struct {
     Strs repo_dirs, config_files; /* from the command line */
     Docs environment_scopes;      /* above the user's config, and below `config_files` */
     bool offline;
+    CacheOptions cache_options;
 
     /* Set by workspace_need. */
     Config *config;
@@ -21,6 +23,7 @@ typedef struct {
     Host *host;
     const Facts *facts;
     Store *store;
+    Caches *caches;
     bool has_detected;
 } Workspace;
 
@@ -30,6 +33,7 @@ typedef enum {
     NEED_HOST = 4,
     NEED_STORE = 8,
     NEED_DETECTED = 16, /* the machine's tools, among the externals of `config` */
+    NEED_CACHES = 32,
 } Need;
 
 bool workspace_need(Workspace *workspace, unsigned needs, Err *err);

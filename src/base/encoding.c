@@ -1,0 +1,22 @@
+#include "base/encoding.h"
+
+#include <openssl/evp.h>
+
+const char *base64_encode(Arena *arena, const char *text)
+{
+    size_t len = strlen(text);
+    unsigned char *encoded = arena_alloc(arena, (len + 2) / 3 * 4 + 1);
+    EVP_EncodeBlock(encoded, (const unsigned char *)text, (int)len);
+    return (const char *)encoded;
+}
+
+bool hex_decode(const char *hex, unsigned char *out, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    if (strspn(hex, digits) != 2 * size || hex[2 * size])
+        return false;
+    for (size_t i = 0; i < size; i++)
+        out[i] = (unsigned char)((strchr(digits, hex[2 * i]) - digits) << 4 |
+                                 (strchr(digits, hex[2 * i + 1]) - digits));
+    return true;
+}

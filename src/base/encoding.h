@@ -1,0 +1,9 @@
+/* Bytes as text, and back. */
+#pragma once
+
+#include "base/str.h"
+
+/* With padding and no line breaks. For short strings, such as credentials. */
+const char *base64_encode(Arena *arena, const char *text);
+/* False unless `hex` is exactly `size` bytes in lower-case hex digits. */
+bool hex_decode(const char *hex, unsigned char *out, size_t size);

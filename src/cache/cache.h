@@ -1,0 +1,63 @@
+/* One mirror's binary cache. Its index only lists entries: each is found without it. */
+#pragma once
+
+#include "cache/remote.h"
+
+typedef struct {
+    Remote remote;
+    const char *label;  /* "site (/shared/cache)", with no credentials */
+    const char *copies; /* a local folder for the manifests of a remote cache */
+    Err failure;        /* why it cannot be used; it is then not asked again */
+    bool has_index;
+    Str index;       /* its lines "NAME HASH", each after a line break; NULL if there is none */
+    Map known_nodes; /* of the entries that were accepted, by hash */
+} Cache;
+
+/* Who may have signed an entry. */
+typedef struct {
+    const Layout *layout;
+    bool accepts_any;
+    bool has_keys; /* they are read at the first need */
+    Keys keys;
+} Trust;
+
+typedef enum {
+    LOOKUP_ABSENT,
+    LOOKUP_ACCEPTED,
+    LOOKUP_REFUSED, /* it is whole, but unsigned or not trusted */
+    LOOKUP_CORRUPT,
+    LOOKUP_FAILED, /* the cache cannot be reached or read */
+} LookupState;
+
+typedef struct {
+    LookupState state;
+    Cache *cache;
+    Object object;
+    Entry entry; /* if accepted or refused */
+    Err err;     /* unless absent or accepted */
+} Lookup;
+
+/* Contacts nothing. A mirror that cannot be a cache fails at its first use. */
+Cache *cache_new(Arena *arena, const Layout *layout, const Config *config, const Notices *notices,
+                 const Mirror *mirror);
+void cache_close(Cache *cache);
+/* Fails if the cache is out of reach, or of a later format. */
+bool cache_check(Cache *cache, Err *err);
+/* Also fails if it is read-only. */
+bool cache_check_writable(Cache *cache, Err *err);
+
+/* The entries of one package or, with NULL, of all, as quickly as they can be had. */
+bool cache_list(Cache *cache, const char *name, Objects *out, Err *err);
+/* All entries, not by way of the index wherever that is possible. */
+bool cache_list_exactly(Cache *cache, Objects *out, Err *err);
+Lookup cache_lookup(Cache *cache, Trust *trust, const char *name, const char *hash);
+/* As cache_lookup, for its graph alone, which a local copy of the manifest may supply. */
+Lookup cache_recall(Cache *cache, Trust *trust, const char *name, const char *hash);
+/* Gets an archive into a file that has no name, and checks it. The caller closes `*fd`. */
+bool cache_download(const Lookup *lookup, const Archive *archive, int *fd, Err *err);
+/* Whether every archive of the entry is there, without reading any. */
+bool cache_has_archives(const Lookup *lookup, bool *out, Err *err);
+/* Makes the index list the entries that are there, whatever other processes are adding. */
+bool cache_update_index(Cache *cache, Err *err);
+/* Puts the cache's name before an error of its remote. Returns false. */
+bool cache_blame(const Cache *cache, const char *verb, Err *err);

@@ -1,0 +1,40 @@
+/* All configured caches, as solves and installs use them. With no mirrors, nothing is touched. */
+#pragma once
+
+#include "cache/cache.h"
+
+typedef enum {
+    CACHE_PREFERRED, /* a bad cache gets a warning, and is passed over */
+    CACHE_ONLY,      /* it is an error */
+    CACHE_NEVER,
+} CacheUse;
+
+typedef struct {
+    CacheUse use;
+    bool accepts_any_signer;
+} CacheOptions;
+
+typedef struct {
+    Arena *arena;
+    const Notices *notices;
+    CacheUse use;
+    VEC(Cache *) all;
+    Trust trust;
+    Map rejected; /* entries that could not be installed */
+    Map warned;
+} Caches;
+
+Caches *caches_new(Arena *arena, const Layout *layout, const Config *config,
+                   const CacheOptions *options, const Notices *notices);
+void caches_close(Caches *caches);
+
+/* The accepted builds of a package, newest version first. Their externals have the builder's paths.
+ * With no name, those whose hash starts with `hash`. */
+Nodes caches_nodes(Caches *caches, const char *name, const char *hash);
+/* The first accepted entry for a node, or NULL. Only CACHE_ONLY makes it fail. */
+bool caches_find(Caches *caches, const Node *node, const Lookup **out, Err *err);
+/* Warns of an entry that could not be installed, which is then no longer found. */
+void caches_reject(Caches *caches, const Lookup *lookup, const Err *why);
+/* Records the error for a node that no cache has, with the nearest build and how it differs.
+ * Returns whether there is such a build. */
+bool caches_explain_miss(Caches *caches, const Node *node, Err *err);

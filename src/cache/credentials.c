@@ -1,0 +1,110 @@
+#include "cache/credentials.h"
+
+#include "base/encoding.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "doc/json.h"
+
+/* NULLs if the mirror has none, or its variables are not set. */
+static bool read_access_pair(const Remote *remote, const char **id, const char **secret, Err *err)
+{
+    const Mirror *mirror = remote->mirror;
+    const char *given = mirror->id_variable ? env_get(mirror->id_variable) : NULL;
+    *id = given ? given : mirror->id;
+    *secret = mirror->secret_variable ? env_get(mirror->secret_variable) : NULL;
+    if (!*secret && mirror->secret_file) {
+        Str text;
+        if (!file_read(remote->arena, mirror->secret_file, &text, err))
+            return false;
+        *secret = str_trim(remote->arena, text.ptr);
+    }
+    if (!*id || !*secret)
+        *id = *secret = NULL;
+    return true;
+}
+
+static const char *home_file(Arena *arena, const char *variable, const char *usual)
+{
+    if (env_get(variable))
+        return env_get(variable);
+    const char *home = layout_user_home(arena);
+    return home ? path_join(arena, home, usual) : "";
+}
+
+/* Adds the keys of one section of an INI file, if the file is there. */
+static bool read_section(Arena *arena, const char *path, const char *section, Map *out, Err *err)
+{
+    Str text = str_of("");
+    if (file_exists(path) && !file_read(arena, path, &text, err))
+        return false;
+    Strs lines = str_split(arena, text.ptr, '\n');
+    bool is_inside = false;
+    vec_each (item, &lines) {
+        char *line = str_trim(arena, *item), *equals = strchr(line, '=');
+        if (*line == '[') {
+            is_inside = str_eq(line, str_fmt(arena, "[%s]", section));
+        } else if (is_inside && equals) {
+            *equals = '\0';
+            map_put(arena, out, str_trim(arena, line), str_trim(arena, equals + 1));
+        }
+    }
+    return true;
+}
+
+static bool read_profile(Arena *arena, const char *name, Map *out, Err *err)
+{
+    const char *section = str_eq(name, "default") ? name : str_fmt(arena, "profile %s", name);
+    return read_section(arena, home_file(arena, "AWS_CONFIG_FILE", ".aws/config"), section, out,
+                        err) &&
+           read_section(arena, home_file(arena, "AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
+                        name, out, err);
+}
+
+bool credentials_for_s3(const Remote *remote, HttpSigV4 *out, Err *err)
+{
+    const char *name = remote->mirror->profile ? remote->mirror->profile : env_get("AWS_PROFILE");
+    Map profile = {0};
+    *out = (HttpSigV4){.service = "s3", .region = "us-east-1"};
+    if (!read_access_pair(remote, &out->id, &out->secret, err) ||
+        !read_profile(remote->arena, name ? name : "default", &profile, err))
+        return false;
+    const char *regions[] = {map_get(&profile, "region"), env_get("AWS_DEFAULT_REGION"),
+                             env_get("AWS_REGION")};
+    for (size_t i = 0; i < COUNT_OF(regions); i++)
+        out->region = regions[i] ? regions[i] : out->region;
+    if (out->id)
+        return true;
+    bool from_environment = !remote->mirror->profile && env_get("AWS_ACCESS_KEY_ID");
+    out->id =
+        from_environment ? env_get("AWS_ACCESS_KEY_ID") : map_get(&profile, "aws_access_key_id");
+    out->secret = from_environment ? env_get("AWS_SECRET_ACCESS_KEY")
+                                   : map_get(&profile, "aws_secret_access_key");
+    out->token =
+        from_environment ? env_get("AWS_SESSION_TOKEN") : map_get(&profile, "aws_session_token");
+    return !out->id || out->secret ||
+           err_fail(err, "there is an AWS access key, but no secret key");
+}
+
+bool credentials_for_registry(const Remote *remote, const char *registry, const char **basic,
+                              Err *err)
+{
+    Arena *arena = remote->arena;
+    const char *id, *secret, *encoded = NULL;
+    if (!read_access_pair(remote, &id, &secret, err))
+        return false;
+    const char *path =
+        path_join(arena, home_file(arena, "DOCKER_CONFIG", ".docker"), "config.json");
+    if (id) {
+        encoded = base64_encode(arena, str_fmt(arena, "%s:%s", id, secret));
+    } else if (file_exists(path)) {
+        /* The reader's own error would quote the line. */
+        Err ignored = err_new(arena);
+        Doc *doc;
+        if (!json_read_file(arena, path, &doc, &ignored))
+            return err_fail(err, "cannot read %s as JSON", path);
+        encoded = doc_get_text(doc_get(doc_get(doc, "auths"), registry), "auth");
+    }
+    *basic = encoded ? str_fmt(arena, "Basic %s", encoded) : NULL;
+    return true;
+}

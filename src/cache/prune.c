@@ -1,0 +1,93 @@
+#include "cache/prune.h"
+
+#include <time.h>
+
+typedef struct {
+    Arena *arena;
+    const PruneOptions *options;
+    PruneList list;
+    Nodes kept;
+    Map unwanted, named_blobs;
+} Survey;
+
+static bool survey_entry(Survey *survey, const Lookup *lookup, Err *err)
+{
+    Arena *arena = survey->arena;
+    const Object *object = &lookup->object;
+    const char *reason = NULL;
+    bool is_whole = true;
+    if (lookup->state == LOOKUP_FAILED) {
+        *err = lookup->err;
+        return false;
+    }
+    if (lookup->state == LOOKUP_ABSENT)
+        return true;
+    if (lookup->state == LOOKUP_CORRUPT) {
+        reason = "its manifest is corrupt";
+    } else if (survey->options->is_unwanted(survey->options->context, lookup->entry.node)) {
+        reason = "as asked";
+        map_put(arena, &survey->unwanted, object->id, NULL);
+    } else if (!cache_has_archives(lookup, &is_whole, err)) {
+        return false;
+    }
+    reason = is_whole ? reason : "an archive is missing or cut short";
+    if (reason) {
+        vec_push(arena, &survey->list,
+                 (Pruned){*object, str_fmt(arena, "%s/%s", object->name, object->id), reason});
+        return true;
+    }
+    vec_push(arena, &survey->kept, lookup->entry.node);
+    vec_each (archive, &lookup->entry.archives)
+        map_put(arena, &survey->named_blobs, archive->sha256, NULL);
+    return true;
+}
+
+static bool check_needs(const Survey *survey, Err *err)
+{
+    vec_each (node, &survey->kept) {
+        vec_each (edge, &(*node)->edges) {
+            if (!(edge->types & DEP_RUNTIME) || !map_find(&survey->unwanted, edge->node->hash))
+                continue;
+            err_record(err, ERR_FAILED, (Loc){0}, "%s needs %s to run",
+                       node_label(survey->arena, *node), node_label(survey->arena, edge->node));
+            return err_hint(err,
+                            "remove its dependents first: hpcpkg buildcache prune MIRROR ^/%.*s",
+                            SHORT_HASH_LENGTH, edge->node->hash);
+        }
+    }
+    return true;
+}
+
+bool prune_plan(Cache *cache, const PruneOptions *options, PruneList *out, Err *err)
+{
+    Remote *remote = &cache->remote;
+    Survey survey = {remote->arena, .options = options};
+    Trust anybody = {.accepts_any = true};
+    Objects entries, blobs = {0};
+    /* Blobs first: one that is listed then has its entry by now, or is still young. */
+    if (!cache_check_writable(cache, err) ||
+        !(remote->ops->list(remote, OBJECT_BLOB, NULL, &blobs, err) ||
+          cache_blame(cache, "list", err)) ||
+        !cache_list_exactly(cache, &entries, err))
+        return false;
+    vec_each (entry, &entries) {
+        Lookup lookup = cache_lookup(cache, &anybody, entry->name, entry->id);
+        if (!survey_entry(&survey, &lookup, err))
+            return false;
+    }
+    long now = (long)time(NULL);
+    vec_each (blob, &blobs)
+        if (!map_find(&survey.named_blobs, blob->id) &&
+            (!options->grace || now - blob->modified >= options->grace))
+            vec_push(remote->arena, &survey.list, (Pruned){*blob, blob->id, "no entry names it"});
+    *out = survey.list;
+    return check_needs(&survey, err);
+}
+
+bool prune_run(Cache *cache, PruneList list, Err *err)
+{
+    vec_each (item, &list)
+        if (!cache->remote.ops->remove(&cache->remote, &item->object, err))
+            return cache_blame(cache, "prune", err);
+    return cache_update_index(cache, err);
+}

@@ -1,0 +1,23 @@
+/* Installs a cache's entry into the store. */
+#pragma once
+
+#include "cache/cache.h"
+#include "store/store.h"
+
+/* The outputs that an install was made without, one a line. */
+#define PREFIX_OMITTED PREFIX_META "/omitted"
+
+typedef struct {
+    Node *node; /* with this machine's externals */
+    const Lookup *from;
+    Strs without; /* outputs */
+    bool is_explicit;
+    void (*on_phase)(void *context, const char *phase);
+    void *context;
+} Pull;
+
+/* Under a CHANGE lock; store_index or store_abort follows. The store is not touched until every
+ * archive has been checked. */
+bool pull_run(Arena *arena, Store *store, const Pull *pull, Err *err);
+/* The outputs that a prefix lacks. */
+Strs pull_omitted(Arena *arena, const char *prefix);

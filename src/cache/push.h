@@ -1,0 +1,21 @@
+/* Publishes an installed prefix: an archive for each output, and then the manifest. */
+#pragma once
+
+#include "cache/cache.h"
+
+typedef struct {
+    const char *name;
+    Strs patterns; /* each also takes in all that is below a folder that it matches */
+} Output;
+typedef VEC(Output) Outputs;
+
+typedef struct {
+    Node *node;
+    const char *prefix;
+    Outputs outputs; /* a file belongs to the first that matches it, or else to MAIN_OUTPUT */
+    const Key *key;  /* or NULL */
+    long threads;
+} Push;
+
+/* Refuses a prefix that has changed since it was installed. cache_update_index follows. */
+bool push_run(Arena *arena, Cache *cache, const Push *push, uint64_t *size, Err *err);

@@ -1,0 +1,79 @@
+/* The place where a cache is kept, as a table of operations for each kind. Errors do not name the
+ * cache, and never hold a secret. */
+#pragma once
+
+#include "cache/entry.h"
+#include "fetch/http.h"
+#include "fetch/url.h"
+
+typedef enum {
+    OBJECT_INDEX,
+    OBJECT_ENTRY,
+    OBJECT_BLOB,
+    OBJECT_LITTER, /* among the blobs: what a killed push left */
+} ObjectKind;
+
+typedef struct {
+    ObjectKind kind;
+    const char *name; /* of an entry's package */
+    const char *id;   /* an entry's hash, a blob's SHA-256, the file name of litter */
+    uint64_t size;    /* of a blob */
+    long modified;    /* of a listed blob */
+} Object;
+typedef VEC(Object) Objects;
+
+typedef struct Remote Remote;
+
+typedef struct {
+    /* Reads settings and credentials. It contacts nothing. */
+    bool (*open)(Remote *remote, Err *err);
+    /* An index or an entry; `out->ptr` is NULL if it is absent. */
+    bool (*read)(Remote *remote, const Object *object, Str *out, Err *err);
+    /* A blob, into an empty file. It stops soon after the size that the blob should have. */
+    bool (*download)(Remote *remote, const Object *blob, int fd, bool *found, Err *err);
+    bool (*has)(Remote *remote, const Object *blob, bool *found, Err *err);
+
+    /* The rest are NULL where a remote is read-only. */
+    /* Entries or blobs. `name` may narrow a list of entries, if `lists_quickly`. */
+    bool (*list)(Remote *remote, ObjectKind kind, const char *name, Objects *out, Err *err);
+    /* An index or an entry, atomically. `archives` are those that an entry names. */
+    bool (*write)(Remote *remote, const Object *object, Str text, Archives archives, Err *err);
+    /* A blob, from a file in the remote's `spool`, which it may take away. */
+    bool (*upload)(Remote *remote, const Object *blob, const char *path, Err *err);
+    bool (*remove)(Remote *remote, const Object *object, Err *err);
+
+    bool lists_quickly; /* so that readers have no use for the index */
+    bool keeps_index;
+} RemoteOps;
+
+struct Remote {
+    Arena *arena;
+    const Config *config;
+    const Notices *notices;
+    const Mirror *mirror;
+    Url url;
+    const RemoteOps *ops;
+    const char *spool; /* a local folder for archives on their way up */
+    void *state;       /* of its kind */
+    Http *http;
+    int http_owner; /* the process that opened it */
+};
+
+extern const RemoteOps FOLDER_OPS, WEB_OPS, S3_OPS, OCI_OPS;
+
+bool remote_open(Arena *arena, const Config *config, const Notices *notices, const Mirror *mirror,
+                 Remote *out, Err *err);
+void remote_close(Remote *remote);
+
+/* What the kinds share. */
+Object object_of_archive(const Archive *archive);
+bool object_names_entry(const char *name, const char *hash);
+/* Below the mirror's root, where a remote has paths. */
+const char *object_folder(ObjectKind kind);
+const char *object_path(Arena *arena, const Object *object);
+/* The reverse, for entries and blobs. False for a file that is neither. */
+bool object_from_path(Arena *arena, const char *path, Object *out);
+/* Runs a request to its end. The outcome is in the request, and false if it has an error. */
+bool remote_request(Remote *remote, HttpRequest *request);
+/* What a server said, as one short line that is safe to print. */
+const char *remote_quote(Arena *arena, const char *text);

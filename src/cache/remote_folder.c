@@ -1,0 +1,136 @@
+/* A cache in a folder. Files appear by rename, so any number of processes can share it. */
+#include "base/file.h"
+#include "base/path.h"
+#include "cache/remote.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+static const char *path_of(const Remote *remote, const Object *object)
+{
+    return path_join(remote->arena, remote->url.path, object_path(remote->arena, object));
+}
+
+static bool is_absent(int cause)
+{
+    return cause == ENOENT || cause == ENOTDIR;
+}
+
+static bool folder_open(Remote *remote, Err *err)
+{
+    (void)err;
+    remote->spool = path_join(remote->arena, remote->url.path, object_folder(OBJECT_BLOB));
+    return true;
+}
+
+static bool folder_read(Remote *remote, const Object *object, Str *out, Err *err)
+{
+    Err problem = err_new(err->arena);
+    if (file_read_at_most(remote->arena, path_of(remote, object), HTTP_MAX_TEXT, out, &problem))
+        return true;
+    *out = (Str){0};
+    if (is_absent(problem.system_error))
+        return file_is_dir(remote->url.path) || err_fail(err, "there is no such folder");
+    *err = problem;
+    return false;
+}
+
+/* Others may write to the folder, so what is checked and then unpacked has to be a copy. */
+static bool folder_download(Remote *remote, const Object *blob, int fd, bool *found, Err *err)
+{
+    const char *path = path_of(remote, blob);
+    int from = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    *found = from >= 0;
+    if (from < 0)
+        return is_absent(errno) || err_system(err, "cannot read %s", path);
+    ssize_t got = 1;
+    for (uint64_t left = blob->size + 1; left && got > 0; left -= got > 0 ? (uint64_t)got : 0)
+        got = TEMP_FAILURE_RETRY(sendfile(fd, from, NULL, left));
+    bool ok =
+        got >= 0 || err_system(err, "cannot copy %s to %s", path, remote->config->build_stage);
+    close(from);
+    return ok;
+}
+
+static bool folder_has(Remote *remote, const Object *blob, bool *found, Err *err)
+{
+    const char *path = path_of(remote, blob);
+    struct stat info;
+    *found = stat(path, &info) == 0;
+    if (!*found)
+        return is_absent(errno) || err_system(err, "cannot examine %s", path);
+    *found = (uint64_t)info.st_size == blob->size;
+    return true;
+}
+
+/* Unlike dir_walk, this expects files to vanish, and examines only blobs. */
+static bool list_below(Remote *remote, const char *folder, int depth, Objects *out, Err *err)
+{
+    Arena *arena = remote->arena;
+    Err problem = err_new(err->arena);
+    Strs names;
+    if (!dir_list(arena, path_join(arena, remote->url.path, folder), &names, &problem)) {
+        if (!is_absent(problem.system_error))
+            *err = problem;
+        return is_absent(problem.system_error);
+    }
+    vec_each (name, &names) {
+        const char *path = path_join(arena, folder, *name);
+        Object object;
+        struct stat info;
+        if (!object_from_path(arena, path, &object)) {
+            if (depth && !list_below(remote, path, depth - 1, out, err))
+                return false;
+        } else if (object.kind == OBJECT_ENTRY) {
+            vec_push(arena, out, object);
+        } else if (stat(path_of(remote, &object), &info) == 0) {
+            object.size = (uint64_t)info.st_size;
+            object.modified = info.st_mtime;
+            vec_push(arena, out, object);
+        }
+    }
+    return true;
+}
+
+static bool folder_list(Remote *remote, ObjectKind kind, const char *name, Objects *out, Err *err)
+{
+    const char *folder = object_folder(kind);
+    return list_below(remote, name ? path_join(remote->arena, folder, name) : folder, !name, out,
+                      err);
+}
+
+static bool folder_write(Remote *remote, const Object *object, Str text, Archives archives,
+                         Err *err)
+{
+    (void)archives;
+    const char *path = path_of(remote, object);
+    return dir_make(path_dir(remote->arena, path), err) && file_replace(path, text, false, err);
+}
+
+static bool folder_upload(Remote *remote, const Object *blob, const char *path, Err *err)
+{
+    const char *to = path_of(remote, blob);
+    return dir_make(path_dir(remote->arena, to), err) &&
+           (rename(path, to) == 0 || err_system(err, "cannot write %s", to));
+}
+
+static bool folder_remove(Remote *remote, const Object *object, Err *err)
+{
+    return file_remove(path_of(remote, object), err);
+}
+
+const RemoteOps FOLDER_OPS = {
+    .open = folder_open,
+    .read = folder_read,
+    .download = folder_download,
+    .has = folder_has,
+    .list = folder_list,
+    .write = folder_write,
+    .upload = folder_upload,
+    .remove = folder_remove,
+    .lists_quickly = true,
+    .keeps_index = true,
+};

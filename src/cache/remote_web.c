@@ -1,0 +1,38 @@
+/* A cache folder behind any web server. It is read-only, and only its index lists it. */
+#include "cache/remote.h"
+
+static bool get(Remote *remote, const Object *object, HttpRequest *request, bool *found, Err *err)
+{
+    request->url = url_join(remote->arena, &remote->url, object_path(remote->arena, object));
+    *found = remote_request(remote, request);
+    /* S3 says 403 of a missing file to those who may not list the bucket. */
+    if (*found || request->status == 403 || request->status == 404 || request->status == 410)
+        return true;
+    *err = request->err;
+    return false;
+}
+
+static bool web_read(Remote *remote, const Object *object, Str *out, Err *err)
+{
+    HttpRequest request = {.headers = STRS("Cache-Control: no-cache")};
+    bool found, ok = get(remote, object, &request, &found, err);
+    *out = found ? request.text : (Str){0};
+    return ok;
+}
+
+static bool web_download(Remote *remote, const Object *blob, int fd, bool *found, Err *err)
+{
+    return get(remote, blob, &(HttpRequest){.fd = fd, .max_size = blob->size}, found, err);
+}
+
+static bool web_has(Remote *remote, const Object *blob, bool *found, Err *err)
+{
+    return get(remote, blob, &(HttpRequest){.method = "HEAD"}, found, err);
+}
+
+const RemoteOps WEB_OPS = {
+    .read = web_read,
+    .download = web_download,
+    .has = web_has,
+    .keeps_index = true,
+};

@@ -1,0 +1,374 @@
+#include "base/file.h"
+#include "base/path.h"
+#include "cache/prune.h"
+#include "cli/output.h"
+#include "cli/query.h"
+#include "install/publish.h"
+#include "spec/graph_json.h"
+#include "spec/match.h"
+
+#include <unistd.h>
+
+/* The cache of a mirror's name, a folder or a URL. */
+static bool open_cache(Cli *cli, const char *typed, Cache **out, Err *err)
+{
+    Workspace *workspace = cli->workspace;
+    if (!workspace_need(workspace, NEED_CACHES, err))
+        return false;
+    const char *place = strstr(typed, "://") ? typed : path_absolute(cli->arena, typed);
+    const Mirror *mirror = NULL;
+    Strs names = {0};
+    vec_each (configured, &workspace->config->mirrors) {
+        if (str_eq(configured->name, typed) || (!mirror && str_eq(configured->url, place)))
+            mirror = configured;
+        vec_push(cli->arena, &names, configured->name);
+    }
+    if (!mirror && !strchr(typed, '/') && !file_is_dir(typed)) {
+        err_record(err, ERR_USAGE, (Loc){0}, "there is no mirror '%s'", typed);
+        err_record_hint(err, "add it with `hpcpkg mirror add`, or write a folder as ./%s", typed);
+        return names.len && err_suggest(err, typed, names);
+    }
+    if (!mirror)
+        mirror = arena_copy(cli->arena, &(Mirror){.url = place}, sizeof *mirror);
+    *out = cache_new(cli->arena, &workspace->layout, workspace->config, cli->notices, mirror);
+    workspace->caches->all.len = 0;
+    vec_push(cli->arena, &workspace->caches->all, *out);
+    return true;
+}
+
+/* Opens the first operand, and leaves the rest. */
+static bool take_cache(Cli *cli, size_t least_specs, Cache **out, Err *err)
+{
+    if (!cli_expect_operands(cli, 1 + least_specs, SIZE_MAX, err) ||
+        !open_cache(cli, cli->operands.items[0], out, err))
+        return false;
+    cli->operands = (Strs){.items = cli->operands.items + 1, .len = cli->operands.len - 1};
+    return true;
+}
+
+static bool read_push_options(Cli *cli, Key *key, PublishOptions *out, Err *err)
+{
+    const char *only = cli_value(cli, "only");
+    *out = (PublishOptions){
+        .key = cli_flag(cli, "unsigned") ? NULL : key,
+        .force = cli_flag(cli, "force"),
+        .with_roots = !str_eq(only, "dependencies"),
+        .with_dependencies = !str_eq(only, "package"),
+        .with_build_dependencies = cli_flag(cli, "with-build-dependencies"),
+    };
+    if (only && out->with_roots && out->with_dependencies)
+        return err_usage(err, "--only takes 'package' or 'dependencies', not '%s'", only);
+    if (cli_flag(cli, "unsigned") && cli_flag(cli, "key"))
+        return err_usage(err, "--unsigned and --key contradict each other");
+    return true;
+}
+
+static bool run_push(Cli *cli, Err *err)
+{
+    Cache *cache;
+    Key key;
+    PublishOptions options;
+    Installs installs;
+    if (!read_push_options(cli, &key, &options, err) || !take_cache(cli, 1, &cache, err) ||
+        !query_operands(cli, QUERY_MANY, &installs, err))
+        return false;
+    const Remote *remote = &cache->remote;
+    if (remote->mirror->allows_unsigned && !cli_flag(cli, "key"))
+        options.key = NULL;
+    if ((options.key &&
+         !keys_choose(cli->arena, &cli->workspace->layout, cli_value(cli, "key"), &key, err)) ||
+        (remote->ops == &FOLDER_OPS && !dir_make(remote->url.path, err)))
+        return false;
+    Nodes roots = {0};
+    vec_each (install, &installs)
+        vec_push(cli->arena, &roots, install->node);
+    return publish(cli->workspace, cache, roots, &options, err);
+}
+
+static bool read_query(Cli *cli, Specs *out, Err *err)
+{
+    if (!cli_specs(cli, 0, out, err))
+        return false;
+    vec_each (spec, out)
+        if (!query_prepare(cli, *spec, err))
+            return false;
+    return true;
+}
+
+static bool matches_any(const Cli *cli, Specs specs, const Node *node)
+{
+    vec_each (spec, &specs)
+        if (node_matches(node, *spec, cli->workspace->facts))
+            return true;
+    return false;
+}
+
+typedef VEC(Lookup) Lookups;
+
+/* Spares reading the manifests of other packages. */
+static bool could_match(Specs specs, const Object *entry)
+{
+    vec_each (spec, &specs)
+        if ((!(*spec)->name || str_eq((*spec)->name, entry->name)) &&
+            (!(*spec)->hash || str_starts(entry->id, (*spec)->hash)))
+            return true;
+    return !specs.len;
+}
+
+/* Adds the entries that match, and those that cannot be read to tell. */
+static bool select_entries(Cli *cli, Cache *cache, Specs specs, Lookups *out, Err *err)
+{
+    Objects entries;
+    if (!cache_list_exactly(cache, &entries, err))
+        return false;
+    vec_each (entry, &entries) {
+        if (!could_match(specs, entry))
+            continue;
+        Lookup lookup = cache_lookup(cache, &cli->workspace->caches->trust, entry->name, entry->id);
+        if (!cache_check(cache, err))
+            return false;
+        bool is_read = lookup.state == LOOKUP_ACCEPTED || lookup.state == LOOKUP_REFUSED;
+        if (is_read ? !specs.len || matches_any(cli, specs, lookup.entry.node)
+                    : lookup.state != LOOKUP_ABSENT)
+            vec_push(cli->arena, out, lookup);
+    }
+    return true;
+}
+
+static void write_entry(JsonWriter *json, const Lookup *lookup)
+{
+    json_begin_map(json, NULL);
+    node_write_json(json, lookup->entry.node);
+    json_string(json, "mirror", lookup->cache->remote.mirror->name);
+    json_string(json, "signer", lookup->entry.signer.name);
+    json_bool(json, "accepted", lookup->state == LOOKUP_ACCEPTED);
+    json_begin_map(json, "archives");
+    vec_each (archive, &lookup->entry.archives) {
+        json_begin_map(json, archive->output);
+        json_string(json, "sha256", archive->sha256);
+        json_long(json, "size", (long)archive->size);
+        json_end_map(json);
+    }
+    json_end_map(json);
+    json_end_map(json);
+}
+
+static void print_entry(Cli *cli, const Lookup *lookup)
+{
+    Arena *arena = cli->arena;
+    const Node *node = lookup->entry.node;
+    const char *signer = lookup->entry.signer.name;
+    const char *aside =
+        str_fmt(arena, "os=%s target=%s  %s  %s%s", node->os, node->target,
+                str_from_size(arena, entry_size(&lookup->entry)), signer ? signer : "unsigned",
+                signer && lookup->state == LOOKUP_REFUSED ? " (untrusted)" : "");
+    printf("%.*s  %s %s\n", cli_flag(cli, "very-long") ? HASH_LENGTH : SHORT_HASH_LENGTH,
+           node->hash, node_format(arena, node), output_styled(arena, stdout, STYLE_DIM, aside));
+}
+
+/* With no --mirror, the first operand is taken for one if it can only be that, or names one. */
+static bool narrow_to_mirror(Cli *cli, Err *err)
+{
+    Cache *cache;
+    if (cli_flag(cli, "mirror"))
+        return open_cache(cli, cli_value(cli, "mirror"), &cache, err);
+    const char *first = cli->operands.len ? cli->operands.items[0] : "";
+    bool is_mirror = strstr(first, "://") || (strchr(first, '/') && file_is_dir(first));
+    vec_each (mirror, &cli->workspace->config->mirrors)
+        is_mirror |= str_eq(mirror->name, first);
+    return !is_mirror || take_cache(cli, 0, &cache, err);
+}
+
+static bool run_list(Cli *cli, Err *err)
+{
+    Specs specs;
+    Lookups lookups = {0};
+    if (!workspace_need(cli->workspace, NEED_CACHES, err) || !narrow_to_mirror(cli, err) ||
+        !read_query(cli, &specs, err))
+        return false;
+    const Caches *caches = cli->workspace->caches;
+    vec_each (cache, &caches->all) {
+        if (select_entries(cli, *cache, specs, &lookups, err))
+            continue;
+        if (caches->all.len == 1)
+            return false;
+        warning(cli->notices, "%s", err->message);
+    }
+    JsonWriter json = {.buf = {.arena = cli->arena}, .pretty = true};
+    json_begin_list(&json, NULL);
+    vec_each (lookup, &lookups) {
+        if (lookup->state != LOOKUP_ACCEPTED && lookup->state != LOOKUP_REFUSED)
+            warning(cli->notices, "%s", lookup->err.message);
+        else if (cli_flag(cli, "json"))
+            write_entry(&json, lookup);
+        else
+            print_entry(cli, lookup);
+    }
+    json_end_list(&json);
+    if (cli_flag(cli, "json"))
+        fputs(json_text(&json).ptr, stdout);
+    else if (!lookups.len)
+        notice(cli->notices, "no cached build matches");
+    return true;
+}
+
+static bool verify_entry(Cli *cli, const Lookup *lookup, Err *err)
+{
+    if (lookup->state != LOOKUP_ACCEPTED) {
+        *err = lookup->err;
+        return false;
+    }
+    vec_each (archive, &lookup->entry.archives) {
+        int fd;
+        if (!cache_download(lookup, archive, &fd, err))
+            return false;
+        close(fd);
+    }
+    printf("ok %s\n", node_label(cli->arena, lookup->entry.node));
+    return true;
+}
+
+static bool run_verify(Cli *cli, Err *err)
+{
+    Cache *cache;
+    Specs specs;
+    Lookups lookups = {0};
+    cli->workspace->cache_options.accepts_any_signer = cli_flag(cli, "no-check-signature");
+    if (!take_cache(cli, 0, &cache, err) || !read_query(cli, &specs, err) ||
+        !select_entries(cli, cache, specs, &lookups, err))
+        return false;
+    if (!lookups.len)
+        return err_fail(err, "the cache %s has no %sentry", cache->label, specs.len ? "such " : "");
+    size_t bad = 0;
+    vec_each (lookup, &lookups) {
+        Err problem = err_new(cli->arena);
+        if (!verify_entry(cli, lookup, &problem)) {
+            output_error(&problem);
+            bad++;
+        }
+    }
+    return !bad || err_fail(err, "%zu of %zu entries cannot be installed", bad, lookups.len);
+}
+
+typedef struct {
+    Cli *cli;
+    Specs specs;
+} Unwanted;
+
+static bool is_unwanted(void *context, const Node *node)
+{
+    const Unwanted *unwanted = context;
+    return matches_any(unwanted->cli, unwanted->specs, node);
+}
+
+static bool run_prune(Cli *cli, Err *err)
+{
+    enum { HOUR = 3600, MOST_HOURS = 1000000 };
+    const char *typed = cli_value(cli, "grace");
+    long hours = 24;
+    if (typed && (!str_to_long(typed, &hours) || hours < 0 || hours > MOST_HOURS))
+        return err_usage(err, "--grace takes a number of hours, not '%s'", typed);
+    Unwanted unwanted = {.cli = cli};
+    Cache *cache;
+    PruneList list;
+    if (!take_cache(cli, 0, &cache, err) || !read_query(cli, &unwanted.specs, err) ||
+        !prune_plan(cache, &(PruneOptions){is_unwanted, &unwanted, hours * HOUR}, &list, err))
+        return false;
+    vec_each (item, &list)
+        printf("%s %s: %s\n", item->object.kind == OBJECT_ENTRY ? "entry" : "archive", item->label,
+               item->reason);
+    fflush(stdout);
+    if (!list.len)
+        notice(cli->notices, "there is nothing to remove");
+    if (cli_flag(cli, "dry-run"))
+        return true;
+    bool asks = list.len && unwanted.specs.len && !cli_flag(cli, "yes-to-all");
+    return (!asks || output_confirm("Remove these?", err)) && prune_run(cache, list, err);
+}
+
+static bool run_update_index(Cli *cli, Err *err)
+{
+    Cache *cache;
+    return cli_expect_operands(cli, 1, 1, err) && take_cache(cli, 0, &cache, err) &&
+           cache_check_writable(cache, err) && cache_update_index(cache, err);
+}
+
+static const CliCommand push_command = {
+    .name = "push",
+    .operands = "MIRROR SPEC...",
+    .summary = "Sign and publish installs, with what they need to run",
+    .description = "MIRROR is a mirror's name, a folder or a URL.",
+    .options =
+        (const Option[]){
+            {"key", 'k', "KEY", "Sign with the key of this name, or in this file"},
+            {"unsigned", 'u', NULL, "Do not sign"},
+            {"force", 'f', NULL, "Replace entries that are there"},
+            {"only", 0, "WHAT", "Push only the 'package', or only its 'dependencies'"},
+            {"with-build-dependencies", 0, NULL, "Push the tools that built them too"},
+            {"update-index", 0, NULL, "Accepted for Spack's scripts; every push does so"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg buildcache push site nccl cuda_arch=90", NULL},
+    .takes_specs = true,
+    .run = run_push,
+};
+
+static const CliCommand list_command = {
+    .name = "list",
+    .operands = "[MIRROR] [SPEC...]",
+    .summary = "List cached builds",
+    .options =
+        (const Option[]){
+            {"mirror", 'm', "MIRROR", "List only this cache"},
+            {"long", 'l', NULL, "Show short hashes (always on)"},
+            {"very-long", 'L', NULL, "Show whole hashes"},
+            {"json", 0, NULL, "Print a list of nodes, each with its signer and archives"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg buildcache list nccl cuda_arch=90", NULL},
+    .takes_specs = true,
+    .run = run_list,
+};
+
+static const CliCommand verify_command = {
+    .name = "verify",
+    .operands = "MIRROR [SPEC...]",
+    .summary = "Check the signatures and archives of a cache",
+    .options =
+        (const Option[]){
+            {"no-check-signature", 0, NULL, "Accept unsigned entries, and any signer"},
+            {0},
+        },
+    .takes_specs = true,
+    .run = run_verify,
+};
+
+static const CliCommand prune_command = {
+    .name = "prune",
+    .operands = "MIRROR [SPEC...]",
+    .summary = "Remove broken entries, unused archives, and the entries that match",
+    .options =
+        (const Option[]){
+            {"grace", 0, "HOURS", "Keep unused archives that are younger (default: 24)"},
+            {"dry-run", 0, NULL, "Only list what would be removed"},
+            {"yes-to-all", 'y', NULL, "Do not ask before removing entries that match"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg buildcache prune site nccl-tests@:2.13", NULL},
+    .takes_specs = true,
+    .run = run_prune,
+};
+
+static const CliCommand update_index_command = {
+    .name = "update-index",
+    .operands = "MIRROR",
+    .summary = "Rewrite the index, after entries were copied in by hand",
+    .run = run_update_index,
+};
+
+const CliCommand buildcache_command = {
+    .name = "buildcache",
+    .summary = "Manage binary caches",
+    .subcommands = (const CliCommand *const[]){&push_command, &list_command, &verify_command,
+                                               &prune_command, &update_index_command, NULL},
+};
