@@ -32,7 +32,7 @@ static void add_back_end(Buf *buf, const Node *node, size_t index)
         buf_fmt(buf, "-%s%s", BACK_ENDS[index].label, toolkit->version.text);
     if (architectures)
         vec_each (value, &architectures->values)
-            if (!str_eq(*value, "none"))
+            if (strcmp(*value, "none") != 0)
                 add_architecture(buf, BACK_ENDS[index].arch_prefix, *value);
 }
 
