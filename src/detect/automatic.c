@@ -54,13 +54,18 @@ static bool read_external(Arena *arena, const Doc *doc, External *out)
 }
 
 /* False if the cache is absent, damaged or out of date. */
-static bool read_cache(Arena *arena, const char *path, const char *key, Externals *out)
+static bool read_cache(const Search *search, const char *path, const char *key, Externals *out)
 {
+    Arena *arena = search->arena;
     Doc *doc;
     Err ignored = err_new(arena);
     Strs watched = {0};
     if (!json_read_file(arena, path, &doc, &ignored) || !str_eq(doc_get_text(doc, "key"), key) ||
         !doc_strs(arena, doc_get(doc, "watched"), "a path", &watched, &ignored))
+        return false;
+    /* Findings serve any store, unless one of the two stores has a tool on the search path. */
+    const char *passed_over = doc_get_text(doc, "passed_over");
+    if (passed_over && !str_eq(passed_over, search->store))
         return false;
     Watch watch = watch_new(arena);
     vec_each (subject, &watched)
@@ -71,7 +76,8 @@ static bool read_cache(Arena *arena, const char *path, const char *key, External
     Docs items = doc_items(arena, doc_get(doc, "found"));
     vec_each (item, &items) {
         External external;
-        if (!read_external(arena, *item, &external))
+        if (!read_external(arena, *item, &external) ||
+            (search->store && path_within(external.prefix, search->store)))
             return false;
         vec_push(arena, &found, external);
     }
@@ -87,12 +93,14 @@ static void save(Arena *arena, const char *path, Str content)
         (void)file_replace(path, content, false, &ignored);
 }
 
-static void write_cache(Arena *arena, const char *path, const char *key, const Watch *watch,
-                        Externals found)
+static void write_cache(const Search *search, const char *path, const char *key, Externals found)
 {
+    Arena *arena = search->arena;
+    const Watch *watch = &search->watch;
     JsonWriter json = {.buf = {.arena = arena}};
     json_begin_map(&json, NULL);
     json_string(&json, "key", key);
+    json_string(&json, "passed_over", search->met_store ? search->store : NULL);
     json_string(&json, "stamp", watch_stamp(watch));
     json_strings(&json, "watched", map_keys(arena, &watch->seen));
     json_begin_list(&json, "found");
@@ -172,7 +180,6 @@ bool detect_automatic(Arena *arena, const Layout *layout, Repos *repos, Config *
     Sha256 question;
     sha256_start(&question);
     sha256_add_field(&question, env_get("PATH"));
-    sha256_add_field(&question, config->install_tree);
     vec_each (name, &wanted) {
         const char *recipe = repos_locate(repos, *name);
         if (recipe)
@@ -182,11 +189,11 @@ bool detect_automatic(Arena *arena, const Layout *layout, Repos *repos, Config *
     const char *key = sha256_finish_hex(arena, &question), *path = cache_path(arena, layout, key);
 
     Externals found = {0};
-    if (!read_cache(arena, path, key, &found)) {
-        Search search = search_new(arena, (Strs){0}, config->install_tree);
+    Search search = search_new(arena, (Strs){0}, config->install_tree);
+    if (!read_cache(&search, path, key, &found)) {
         watch_add(&search.watch, layout->executable);
         found = search_all(&search, repos, names, notices);
-        write_cache(arena, path, key, &search.watch, found);
+        write_cache(&search, path, key, found);
         announce(arena, layout, found, notices);
         vec_each (name, &names)
             detect_warn_outdated(arena, &config_package_entry(arena, config, *name)->externals,

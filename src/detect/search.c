@@ -161,8 +161,9 @@ bool search_files(Search *search, const DetectRule *rule, Strs *out, Err *err)
         vec_each (file, &files) {
             watch_add(&search->watch, *file);
             const char *real = file_real_path(search->arena, *file);
-            if (!real || strs_contain(seen, real) || is_launcher(real) ||
-                (search->store && path_within(real, search->store)) ||
+            bool is_installed = real && search->store && path_within(real, search->store);
+            search->met_store |= is_installed;
+            if (!real || is_installed || strs_contain(seen, real) || is_launcher(real) ||
                 (rule->kind == CLUE_PROGRAM && !file_is_executable(real)))
                 continue;
             vec_push(search->arena, &seen, real);

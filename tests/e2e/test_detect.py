@@ -73,6 +73,15 @@ def test_later_runs_start_nothing_yet_notice_every_change(hpcpkg, tools):
     assert specs(hpcpkg, "cmake") == ["cmake@4.0.1"]
 
 
+def test_findings_serve_another_store_unless_a_tool_lies_in_one(hpcpkg, tools):
+    log = hpcpkg.folder / "runs"
+    script(tools / "cmake", f"echo >> {log}; echo cmake version 3.20.1")
+    for store, found in (("one", 1), ("two", 1), (".", 0), ("one", 1)):
+        hpcpkg.config(f"config: {{install_tree: {hpcpkg.folder / store}}}")
+        assert len(specs(hpcpkg, "cmake")) == found
+    assert log.read_text() == "\n\n"
+
+
 def test_every_gcc_is_found_with_its_own_companions_and_the_default_first(hpcpkg, tools):
     fake_gcc(tools, "11.4.0", "-11", ["gcc", "g++", "gfortran"])
     fake_gcc(tools, "9.5.0", "-9", ["gcc"])
