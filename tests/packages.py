@@ -20,7 +20,10 @@ def library_files(name, below=None, value=1):
     return {
         f"{name}.h": f"int {name}(void);\n",
         f"{name}.c": f"{include}int {name}(void) {{ return {call} + {value}; }}\n",
-        "main.c": f'#include <stdio.h>\n#include "{name}.h"\nint main(void) {{ printf("%d", {name}()); }}\n',
+        "main.c": (
+            f'#include <stdio.h>\n#include "{name}.h"\n'
+            f'int main(void) {{ printf("%d", {name}()); }}\n'
+        ),
         "Makefile": (
             f"all:\n\t$(CC) -shared -fPIC -o lib{name}.so {name}.c {link} $(EXTRA)\n"
             f"\t$(CC) -o {name} main.c -L. -l{name}\n"

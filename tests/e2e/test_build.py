@@ -57,7 +57,7 @@ def test_a_copy_inside_an_external_does_not_shadow_a_built_dependency(hpcpkg, tm
 
 def test_system_folders_come_last_and_stay_out_of_flags(hpcpkg):
     declare(hpcpkg, "system", "/usr")
-    own_make = 'mkdir "$1/bin"; printf \'#!/bin/sh\\necho own make\' > "$1/bin/make"; chmod +x "$1/bin/make"'
+    own_make = 'cd "$1"; mkdir bin; printf "#!/bin/sh\\necho own make" > bin/make; chmod +x bin/*'
     scripted(hpcpkg, "tools", own_make)
     scripted(hpcpkg, "app", 'make > "$1/which"', "depends: [system]\nbuild_depends: [c, tools]")
     env = hpcpkg.json("install", "--dry-run", "app")["nodes"][-1]["environment"]
@@ -140,7 +140,8 @@ def test_cmake_finds_its_dependency_and_gets_its_options(hpcpkg):
 
 def test_patches_apply_and_one_that_does_not_names_its_line(hpcpkg):
     recipe = library(hpcpkg, "low", text="patches: [fix.patch]")
-    patch = "--- a/low.c\n+++ b/low.c\n@@ -1 +1 @@\n-int low(void) { return 0 + 1; }\n+int low(void) { return 5; }\n"
+    patch = "--- a/low.c\n+++ b/low.c\n@@ -1 +1 @@\n"
+    patch += "-int low(void) { return 0 + 1; }\n+int low(void) { return 5; }\n"
     write(recipe.parent / "fix.patch", patch.replace("0 + 1", "other"))
     errors = hpcpkg("install", "low", status=1).stderr
     assert f"{recipe}:4" in errors and "fix.patch does not apply" in errors
