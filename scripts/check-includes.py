@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # A folder may include those on later rows.
 LAYERS = [
     ["cli"],
+    ["author", "report"],
     ["env", "ci"],
     ["install"],
     ["build"],

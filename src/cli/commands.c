@@ -27,6 +27,9 @@
     X(mark) \
     X(dependents) \
     X(verify) \
+    X(doctor) \
+    X(sbom) \
+    X(clean) \
     X(logs) \
     X(reindex) \
     X(why) \

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "build/run.h"
+#include "build/stage_lock.h"
 #include "cache/pull.h"
 
 #include <errno.h>
@@ -49,6 +50,7 @@ static bool build_and_commit(const Job *job, Task *task, const RunOptions *optio
 {
     Store *store = job->workspace->store;
     const Plan *plan = &task->plan;
+    stage_hold(job->workspace->arena, &job->workspace->layout, plan->stage);
     if (!store_begin(store, task->node, err) ||
         !build_run(job->workspace->arena, plan, options, err) ||
         !store_commit(store, task->node, plan->log, task->is_explicit, err))

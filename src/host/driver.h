@@ -1,0 +1,16 @@
+/* NVIDIA's driver on this machine, and the drivers that CUDA needs. */
+#pragma once
+
+#include "base/err.h"
+
+typedef struct {
+    const char *version; /* "535.104.05"; NULL if NVML does not answer */
+    /* The newest CUDA that libcuda serves, or 0 if it does not answer. With NVIDIA's
+     * compatibility package that is more than `version` implies. */
+    int cuda_major, cuda_minor;
+} Driver;
+
+/* Loads the driver's libraries. */
+Driver driver_find(Arena *arena);
+/* The oldest driver for a major version of CUDA; 0 if data/gpus.yaml does not list that. */
+bool driver_needed(Arena *arena, const char *data_root, long cuda_major, long *out, Err *err);

@@ -1,0 +1,17 @@
+/* Can an install run on this machine? `host:` in config plays no part. */
+#pragma once
+
+#include "install/workspace.h"
+
+typedef enum { FINDING_OK, FINDING_WARNING, FINDING_PROBLEM } FindingLevel;
+
+typedef struct {
+    FindingLevel level;
+    const char *topic; /* cpu, gpu, driver or libraries */
+    const char *text;
+    const char *remedy; /* NULL if all is well */
+} Finding;
+typedef VEC(Finding) Findings;
+
+/* Examines an installed node and all that it needs to run. Fails only if it cannot look. */
+bool doctor_examine(Workspace *workspace, Node *root, Findings *out, Err *err);

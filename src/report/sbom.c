@@ -1,0 +1,244 @@
+#include "report/sbom.h"
+
+#include "base/path.h"
+#include "base/regex.h"
+#include "base/release.h"
+#include "base/sha256.h"
+#include "build/sources.h"
+#include "fetch/url.h"
+#include "install/identity.h"
+
+#include <time.h>
+
+#define UNKNOWN "NOASSERTION"
+
+typedef struct {
+    const char *from, *type, *to;
+} Relationship;
+
+typedef struct {
+    Arena *arena;
+    Workspace *workspace;
+    JsonWriter json;
+    VEC(Relationship) relationships;
+    Strs own_licenses; /* LicenseRef-..., which a document has to declare */
+} Sbom;
+
+static const char *id_of(Arena *arena, const Node *node)
+{
+    return str_fmt(arena, "SPDXRef-%s-%s", str_replace(arena, node->name, "_", "-"), node->hash);
+}
+
+static void relate(Sbom *sbom, const char *from, const char *type, const char *to)
+{
+    vec_push(sbom->arena, &sbom->relationships, (Relationship){from, type, to});
+}
+
+static const char *location_of(Arena *arena, const Source *source)
+{
+    if (!source || source->kind == SOURCE_FOLDER)
+        return UNKNOWN;
+    const char *url = url_redact(arena, source->url);
+    url = *url == '/' ? str_fmt(arena, "file://%s", url) : url;
+    url = str_replace(arena, url, " ", "%20");
+    if (source->kind != SOURCE_GIT)
+        return url;
+    return strstr(url, "://") && source->commit ? str_fmt(arena, "git+%s@%s", url, source->commit)
+                                                : UNKNOWN;
+}
+
+/* Opens a package's map. `source` and `sha256` may be NULL. */
+static void begin_package(Sbom *sbom, const char *id, const char *name, const Source *source,
+                          const char *sha256)
+{
+    JsonWriter *json = &sbom->json;
+    json_begin_map(json, NULL);
+    json_string(json, "SPDXID", id);
+    json_string(json, "name", name);
+    json_string(json, "downloadLocation", location_of(sbom->arena, source));
+    json_bool(json, "filesAnalyzed", false);
+    if (!sha256)
+        return;
+    json_begin_list(json, "checksums");
+    json_begin_map(json, NULL);
+    json_string(json, "algorithm", "SHA256");
+    json_string(json, "checksumValue", sha256);
+    json_end_map(json);
+    json_end_list(json);
+}
+
+static bool write_license(Sbom *sbom, const char *license, Err *err)
+{
+    static const char expression[] =
+        "\\A(([A-Za-z0-9.-]+\\+?|\\((?1)\\))(?: (?:AND|OR|WITH) (?2))*)\\z";
+    Strs match = {0};
+    if (license && !regex_search(sbom->arena, expression, license, &match, err))
+        return false;
+    json_string(&sbom->json, "licenseConcluded", UNKNOWN);
+    json_string(&sbom->json, "licenseDeclared", match.len ? license : UNKNOWN);
+    if (license && !match.len)
+        json_string(&sbom->json, "licenseComments", license);
+    Strs words = match.len ? str_split(sbom->arena, license, ' ') : (Strs){0};
+    vec_each (word, &words) {
+        const char *own = strstr(*word, "LicenseRef-");
+        if (own)
+            strs_add(sbom->arena, &sbom->own_licenses,
+                     str_slice(sbom->arena, own, strcspn(own, ")")));
+    }
+    return true;
+}
+
+/* The node's source, if the recipe still lists the one that it was built from. */
+static bool find_source(const Scope *scope, Source **out, Err *err)
+{
+    const char *identity = scope->node->source, *colon = identity ? strchr(identity, ':') : NULL;
+    *out = NULL;
+    if (!colon || !scope->recipe)
+        return true;
+    if (!sources_main(scope, out, err))
+        return false;
+    if (*out && !strs_contain((*out)->sha256, colon + 1) && !str_eq((*out)->tree, colon + 1) &&
+        !str_eq((*out)->commit, colon + 1))
+        *out = NULL;
+    return true;
+}
+
+static bool write_inputs(Sbom *sbom, Node *node, Err *err)
+{
+    Arena *arena = sbom->arena;
+    BuildSite site = workspace_build_site(sbom->workspace, 1);
+    IdentityState state;
+    Plan plan;
+    if (!identity_compare(sbom->workspace, node, &state, err))
+        return false;
+    if (state != IDENTITY_SAME) {
+        warning(sbom->workspace->notices,
+                "%s was not built as its recipe now says, so its patches and resources are not "
+                "listed",
+                node_label(arena, node));
+        return true;
+    }
+    if (!plan_inputs(arena, &site, node, &plan, err))
+        return false;
+    for (size_t i = 0; i < plan.inputs.len; i++) {
+        const PlanInput *input = &plan.inputs.items[i];
+        const Source *source = input->source;
+        const char *sha256 = source && source->sha256.len ? source->sha256.items[0] : NULL;
+        if (input->role == INPUT_SOURCE)
+            continue;
+        if (!source && !sha256_file(arena, input->fetched.path, &sha256, err))
+            return false;
+        const char *id = str_fmt(arena, "%s-input-%zu", id_of(arena, node), i);
+        begin_package(sbom, id, source ? source->label : path_base(input->fetched.path), source,
+                      sha256);
+        json_end_map(&sbom->json);
+        if (input->role == INPUT_PATCH)
+            relate(sbom, id, "PATCH_APPLIED", id_of(arena, node));
+        else
+            relate(sbom, id_of(arena, node), "CONTAINS", id);
+    }
+    return true;
+}
+
+static bool write_node(Sbom *sbom, Node *node, Err *err)
+{
+    Arena *arena = sbom->arena;
+    JsonWriter *json = &sbom->json;
+    BuildSite site = workspace_build_site(sbom->workspace, 1);
+    Scope scope;
+    Source *source;
+    if (!scope_open(arena, &site, node, &scope, err) || !find_source(&scope, &source, err))
+        return false;
+    bool has_sum = node->source && str_starts(node->source, "sha256:");
+    begin_package(sbom, id_of(arena, node), node->name, source,
+                  has_sum ? node->source + strlen("sha256:") : NULL);
+    json_string(json, "versionInfo", node->version.text);
+    json_string(json, "comment", node_format(arena, node));
+    if (node->external)
+        json_string(json, "sourceInfo", str_fmt(arena, "external, at %s", node->external));
+    else if (node->source)
+        json_string(json, "sourceInfo", str_fmt(arena, "built from %s", node->source));
+    if (scope.recipe && scope.recipe->summary)
+        json_string(json, "summary", scope.recipe->summary);
+    if (scope.recipe && scope.recipe->homepage)
+        json_string(json, "homepage", scope.recipe->homepage);
+    if (!write_license(sbom, scope.recipe ? scope.recipe->license : NULL, err))
+        return false;
+    json_end_map(json);
+    vec_each (edge, &node->edges) {
+        if (edge->types & DEP_RUNTIME)
+            relate(sbom, id_of(arena, node), "DEPENDS_ON", id_of(arena, edge->node));
+        else
+            relate(sbom, id_of(arena, edge->node),
+                   edge->types & DEP_BUILD ? "BUILD_DEPENDENCY_OF" : "TEST_DEPENDENCY_OF",
+                   id_of(arena, node));
+    }
+    return node->external || write_inputs(sbom, node, err);
+}
+
+static void write_head(Sbom *sbom, const Install *install)
+{
+    JsonWriter *json = &sbom->json;
+    const Node *node = install->node;
+    char created[32] = "";
+    struct tm parts = {0};
+    gmtime_r(&(time_t){install->installed_at}, &parts);
+    strftime(created, sizeof created, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    json_string(json, "spdxVersion", "SPDX-2.3");
+    json_string(json, "dataLicense", "CC0-1.0");
+    json_string(json, "SPDXID", "SPDXRef-DOCUMENT");
+    json_string(json, "name", str_fmt(sbom->arena, "%s-%s", node->name, node->version.text));
+    json_string(json, "documentNamespace",
+                str_fmt(sbom->arena, "https://spdx.org/spdxdocs/%s-%s-%ld", node->name, node->hash,
+                        install->installed_at));
+    json_begin_map(json, "creationInfo");
+    json_string(json, "created", created);
+    json_strings(json, "creators", STRS("Tool: hpcpkg-" HPCPKG_VERSION));
+    json_end_map(json);
+    relate(sbom, "SPDXRef-DOCUMENT", "DESCRIBES", id_of(sbom->arena, node));
+}
+
+static void write_tail(Sbom *sbom)
+{
+    JsonWriter *json = &sbom->json;
+    json_begin_list(json, "relationships");
+    vec_each (relationship, &sbom->relationships) {
+        json_begin_map(json, NULL);
+        json_string(json, "spdxElementId", relationship->from);
+        json_string(json, "relationshipType", relationship->type);
+        json_string(json, "relatedSpdxElement", relationship->to);
+        json_end_map(json);
+    }
+    json_end_list(json);
+    json_begin_list(json, "hasExtractedLicensingInfos");
+    vec_each (license, &sbom->own_licenses) {
+        json_begin_map(json, NULL);
+        json_string(json, "licenseId", *license);
+        json_string(json, "name", *license + strlen("LicenseRef-"));
+        json_string(json, "extractedText", "The text comes with the package.");
+        json_end_map(json);
+    }
+    json_end_list(json);
+}
+
+bool sbom_make(Workspace *workspace, const Install *install, Str *out, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Sbom sbom = {
+        .arena = arena, .workspace = workspace, .json = {.buf = {.arena = arena}, .pretty = true}};
+    Graph graph = graph_of(arena, install->node);
+    Nodes nodes = graph_nodes(arena, &graph);
+    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
+        return false;
+    json_begin_map(&sbom.json, NULL);
+    write_head(&sbom, install);
+    json_begin_list(&sbom.json, "packages");
+    vec_each (node, &nodes)
+        if (!write_node(&sbom, *node, err))
+            return false;
+    json_end_list(&sbom.json);
+    write_tail(&sbom);
+    json_end_map(&sbom.json);
+    *out = json_text(&sbom.json);
+    return true;
+}

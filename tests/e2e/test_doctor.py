@@ -1,0 +1,139 @@
+"""doctor, sbom and clean."""
+
+import json
+import platform
+import re
+
+import pytest
+from harness import output_of, sha256, write
+from packages import library, needs_nvcc, scripted, wait_until
+
+# These stand for a driver with one GPU, which the environment describes.
+NVML = """
+#include <stdlib.h>
+#include <string.h>
+int nvmlInit_v2(void) { return 0; }
+int nvmlShutdown(void) { return 0; }
+int nvmlDeviceGetCount_v2(unsigned *count) { *count = !!atoi(getenv("GPU")); return 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned i, long *device) { *device = i; return 0; }
+int nvmlDeviceGetCudaComputeCapability(long device, int *major, int *minor)
+{ *major = atoi(getenv("GPU")) / 10; *minor = atoi(getenv("GPU")) % 10; return 0; }
+int nvmlSystemGetDriverVersion(char *text, unsigned n) { strcpy(text, getenv("DRIVER")); return 0; }
+int cuDriverGetVersion(int *version) { *version = atoi(getenv("SERVES")); return 0; }
+"""
+
+
+@pytest.fixture
+def machine(hpcpkg):
+    folder = hpcpkg.folder / "driver"
+    folder.mkdir()
+    output_of("cc", "-shared", "-fPIC", "-xc", "-", "-o", folder / "libcuda.so.1", input=NVML)
+    (folder / "libnvidia-ml.so.1").symlink_to("libcuda.so.1")
+    return lambda gpu=90, driver="580.1", serves=0: {
+        "LD_LIBRARY_PATH": str(folder),
+        "GPU": str(gpu),
+        "DRIVER": driver,
+        "SERVES": str(serves),
+    }
+
+
+def test_a_library_that_has_gone_is_named(hpcpkg):
+    library(hpcpkg, "low")
+    library(hpcpkg, "high", below="low")
+    hpcpkg("install", "high")
+    assert re.findall(r"ok +(\w+):", hpcpkg("doctor", "high").stdout) == ["cpu", "libraries"]
+    (hpcpkg.prefix("low") / "lib/liblow.so").unlink()
+    said = hpcpkg("doctor", "high", status=1).stdout
+    assert said.count("high needs liblow.so, which is not found") == 1
+    assert "remedy:" in said
+
+
+def test_the_real_cpu_counts_not_the_configured_one(hpcpkg):
+    other = "zen3" if platform.machine() == "aarch64" else "neoverse_v2"
+    hpcpkg.config(f"host: {{target: {other}}}")
+    scripted(hpcpkg, "tool", "true")
+    hpcpkg("install", "tool")
+    said = hpcpkg("doctor", "tool", status=1).stdout
+    assert f"tool is built for {other}" in said and "install it with target=" in said
+
+
+def test_cuda_is_compared_with_the_driver(hpcpkg, machine):
+    hpcpkg.recipe("cuda", "versions: ['13.0']\nbuildable: false")
+    hpcpkg.config(
+        f"packages: {{cuda: {{externals: [{{spec: cuda@13.0, prefix: {hpcpkg.repo}}}]}}}}"
+    )
+    scripted(hpcpkg, "tool", "true", "depends: [cuda]")
+    hpcpkg("install", "tool")
+    assert "580.1 runs CUDA 13.0" in hpcpkg("doctor", "tool", env=machine()).stdout
+    old = hpcpkg("doctor", "tool", status=1, env=machine(driver="535.9", serves=12020)).stdout
+    assert "535.9 is too old" in old and "version 580 or later" in old and "^cuda@:12" in old
+    hpcpkg("doctor", "tool", status=1, env=machine(driver="535.9"))
+    hpcpkg("doctor", "tool", env=machine(driver="535.9", serves=13000))
+
+
+@needs_nvcc
+def test_device_code_is_compared_with_the_gpu(hpcpkg, machine):
+    source = write(hpcpkg.folder / "k.cu", "__global__ void k(int *p) { *p = 1; }")
+    codes = ["-gencode=arch=compute_90a,code=sm_90a", "-gencode=arch=compute_100,code=compute_100"]
+    output_of("nvcc", "-c", *codes, source, "-o", hpcpkg.folder / "k.o")
+    scripted(hpcpkg, "tool", f'cp {hpcpkg.folder}/k.o "$1"')
+    hpcpkg("install", "tool")
+    assert "machine code for each" in hpcpkg("doctor", "tool", env=machine(90)).stdout
+    assert "compiled as it loads" in hpcpkg("doctor", "tool", env=machine(120)).stdout
+    said = hpcpkg("doctor", "tool", status=1, env=machine(80)).stdout
+    assert "no code for this sm_80 GPU" in said and "cuda_arch=80" in said
+    assert "none is found" in hpcpkg("doctor", "tool", status=1, env=machine(0)).stdout
+
+
+def test_the_sbom_has_sources_checksums_and_licences(hpcpkg):
+    scripted(hpcpkg, "low_level", "true", "license: (MIT OR LicenseRef-Own) AND Zlib")
+    scripted(hpcpkg, "maker", "true", "license: ask the author")
+    scripted(hpcpkg, "top", "true", "depends: [low_level]\nbuild_depends: [maker]\npatches: [p]")
+    patch = write(hpcpkg.repo / "top/p", "--- /dev/null\n+++ b/new\n@@ -0,0 +1 @@\n+new\n")
+    hpcpkg("install", "top")
+    sbom = json.loads(hpcpkg("sbom", "top").stdout)
+    packages = {package["name"]: package for package in sbom["packages"]}
+    names = {package["SPDXID"]: name for name, package in packages.items()}
+    assert all(re.fullmatch(r"SPDXRef-[A-Za-z0-9.-]+", name) for name in names)
+    source = hpcpkg.folder / "sources/top-1.0.tar.gz"
+    assert packages["top"]["downloadLocation"] == f"file://{source}"
+    assert packages["top"]["checksums"][0]["checksumValue"] == sha256(source)
+    assert packages["p"]["checksums"][0]["checksumValue"] == sha256(patch)
+    assert packages["low_level"]["licenseDeclared"] == "(MIT OR LicenseRef-Own) AND Zlib"
+    assert packages["maker"]["licenseDeclared"] == "NOASSERTION"
+    assert [own["licenseId"] for own in sbom["hasExtractedLicensingInfos"]] == ["LicenseRef-Own"]
+    assert {
+        (names.get(it["spdxElementId"]), it["relationshipType"], names[it["relatedSpdxElement"]])
+        for it in sbom["relationships"]
+    } == {
+        (None, "DESCRIBES", "top"),
+        ("top", "DEPENDS_ON", "low_level"),
+        ("maker", "BUILD_DEPENDENCY_OF", "top"),
+        ("p", "PATCH_APPLIED", "top"),
+    }
+
+    built_from = sha256(source)
+    hpcpkg.package("top", files={"other": "source"})
+    top = json.loads(hpcpkg("sbom", "top").stdout)["packages"][0]
+    assert top["checksums"][0]["checksumValue"] == built_from
+    assert top["downloadLocation"] == "NOASSERTION"
+
+
+def test_clean_spares_running_builds_and_other_files(hpcpkg):
+    started, go = hpcpkg.folder / "started", hpcpkg.folder / "go"
+    scripted(hpcpkg, "bad", "false")
+    scripted(hpcpkg, "slow", f"touch {started}; until test -e {go}; do sleep 0.1; done")
+    hpcpkg("install", "bad", status=1)
+    stages = hpcpkg.home / "cache/stage"
+    write(stages / "notes/mine", "mine")
+    with hpcpkg.start("install", "slow") as install:
+        try:
+            wait_until(started.exists)
+            assert "in use" in hpcpkg("clean").stderr
+            assert sorted(path.name[:4] for path in stages.iterdir()) == ["note", "slow"]
+        finally:
+            go.touch()
+        assert install.wait() == 0
+    assert "downloads: 2" in hpcpkg("clean", "--all").stderr
+    assert not list(hpcpkg.home.glob("cache/sources/archive/*/*"))
+    assert hpcpkg.installed() == ["slow"]
