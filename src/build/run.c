@@ -109,33 +109,42 @@ static bool link_wrappers(Arena *arena, const Plan *plan, Err *err)
     return true;
 }
 
-static bool stage(Run *run, Err *err)
+static bool open_log(Run *run, Err *err)
 {
     const Plan *plan = run->plan;
-    enter_phase(run, "stage");
-    if (!file_remove(plan->stage, err) || !dir_make(plan->build_dir, err) ||
-        !dir_make(plan->temp_dir, err) || !dir_make(plan->wrapper_dir, err) ||
-        !link_wrappers(run->arena, plan, err) || !stubs_link(run->arena, plan, err))
-        return false;
     run->log = open(plan->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (run->log < 0)
         return err_system(err, "cannot write %s", plan->log);
     run->env = plan_environment(run->arena, plan);
-    vec_each (entry, &run->env)
-        dprintf(run->log, "==> [environment] %s\n", *entry);
     if (run->options->make_flags && !map_get(&plan->env, "MAKEFLAGS"))
         vec_push(run->arena, &run->env,
                  str_fmt(run->arena, "MAKEFLAGS=%s", run->options->make_flags));
+    return true;
+}
+
+static bool stage(Run *run, Err *err)
+{
+    const Plan *plan = run->plan;
+    if (!file_remove(plan->stage, err) || !dir_make(plan->build_dir, err) ||
+        !dir_make(plan->temp_dir, err) || !dir_make(plan->wrapper_dir, err) ||
+        !link_wrappers(run->arena, plan, err) || !stubs_link(run->arena, plan, err))
+        return false;
+    if (!open_log(run, err))
+        return false;
+    Strs planned = plan_environment(run->arena, plan);
+    vec_each (entry, &planned)
+        dprintf(run->log, "==> [environment] %s\n", *entry);
     vec_each (input, &plan->inputs)
         if (!add_input(run, input, err))
             return false;
     return dir_make(plan->source_dir, err);
 }
 
-static bool run_steps(Run *run, Phase end, Err *err)
+static bool run_steps(Run *run, Phase start, Phase end, Err *err)
 {
     vec_each (step, &run->plan->steps)
-        if (step->phase < end && !run_step(run, phase_name(step->phase), step, err))
+        if (step->phase >= start && step->phase < end &&
+            !run_step(run, phase_name(step->phase), step, err))
             return false;
     return true;
 }
@@ -152,12 +161,13 @@ static bool check_result(Run *run, Err *err)
     return true;
 }
 
-static bool run_until(Arena *arena, const Plan *plan, const RunOptions *options, Phase end,
-                      Err *err)
+static bool run_phases(Arena *arena, const Plan *plan, const RunOptions *options, Phase start,
+                       Phase end, Err *err)
 {
     Run run = {.arena = arena, .plan = plan, .options = options, .log = -1};
-    bool ok = stage(&run, err) && run_steps(&run, end, err) &&
-              (end < PHASE_COUNT || check_result(&run, err));
+    enter_phase(&run, start == PHASE_AFTER_PATCH ? "stage" : phase_name(start));
+    bool ok = (start == PHASE_AFTER_PATCH ? stage(&run, err) : open_log(&run, err)) &&
+              run_steps(&run, start, end, err) && (end < PHASE_COUNT || check_result(&run, err));
     if (run.log >= 0)
         close(run.log);
     return ok || err_context(err, "%s failed in %s", node_label(arena, plan->node), run.phase);
@@ -165,10 +175,20 @@ static bool run_until(Arena *arena, const Plan *plan, const RunOptions *options,
 
 bool build_stage(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)
 {
-    return run_until(arena, plan, options, PHASE_BEFORE_CONFIGURE, err);
+    return run_phases(arena, plan, options, PHASE_AFTER_PATCH, PHASE_BEFORE_CONFIGURE, err);
 }
 
 bool build_run(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)
 {
-    return run_until(arena, plan, options, PHASE_COUNT, err);
+    return run_phases(arena, plan, options, PHASE_AFTER_PATCH, PHASE_COUNT, err);
+}
+
+bool build_prepare(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)
+{
+    return run_phases(arena, plan, options, PHASE_AFTER_PATCH, PHASE_CONFIGURE, err);
+}
+
+bool build_resume(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)
+{
+    return run_phases(arena, plan, options, PHASE_CONFIGURE, PHASE_COUNT, err);
 }

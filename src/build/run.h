@@ -16,3 +16,6 @@ bool build_check_stage_root(const char *root, Err *err);
 bool build_stage(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);
 /* Stages, builds into the plan's prefix, tidies it and checks its device code. */
 bool build_run(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);
+/* build_run in two halves: all that comes before the configure phase, and the rest. */
+bool build_prepare(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);
+bool build_resume(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);

@@ -37,6 +37,13 @@
     X(list) \
     X(info) \
     X(audit) \
+    X(create) \
+    X(checksum) \
+    X(outdated) \
+    X(stage) \
+    X(build_env) \
+    X(develop) \
+    X(repo) \
     X(import) \
     X(external) \
     X(compiler) \

@@ -175,6 +175,24 @@ bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
     return true;
 }
 
+bool git_list_tags(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                   const char *address, Strs *out, Err *err)
+{
+    static const char marker[] = "\trefs/tags/";
+    const char *listing;
+    if (!git_run(&(Git){arena, fetcher, remote, "/"},
+                 STRS("ls-remote", "--tags", "--refs", "--", address), &listing, err))
+        return false;
+    Strs lines = str_split(arena, listing, '\n');
+    *out = (Strs){0};
+    vec_each (line, &lines) {
+        const char *found = strstr(*line, marker);
+        if (found)
+            vec_push(arena, out, found + strlen(marker));
+    }
+    return true;
+}
+
 static bool check_out_from(const Git *git, const char *address, const char *commit, Err *err)
 {
     /* Not every server gives out a single commit, and none does by a shortened name. */

@@ -17,6 +17,9 @@ bool git_remote(Arena *arena, const Fetcher *fetcher, const char *package, const
  * its mirror. `*commit` is NULL if the repository has no such name. */
 bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
                   const char *address, const char *ref, const char **commit, Err *err);
+/* The names of the tags at `address`, as for git_find_ref. */
+bool git_list_tags(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                   const char *address, Strs *out, Err *err);
 /* Fills `folder` with the files of a commit, with no .git. */
 bool git_export(Arena *arena, const Fetcher *fetcher, const Source *source, const GitRemote *remote,
                 const char *commit, const char *folder, Err *err);

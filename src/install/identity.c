@@ -74,6 +74,9 @@ bool identity_compare(Workspace *workspace, const Node *node, IdentityState *out
 {
     const Recipe *recipe;
     const char *source, *rules;
+    *out = IDENTITY_CHANGED;
+    if (node->source && str_starts(node->source, IDENTITY_WORKING_TREE))
+        return true;
     *out = IDENTITY_UNKNOWN;
     if (!repos_find(workspace->repos, node->name, &recipe, err))
         return false;

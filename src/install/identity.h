@@ -3,6 +3,9 @@
 
 #include "install/workspace.h"
 
+/* Starts the `source` of a node that was built from a working tree. No recipe builds that. */
+#define IDENTITY_WORKING_TREE "develop:"
+
 /* Pins the sources of the graph's new nodes, digests their rules, and seals them. */
 bool identity_seal(Workspace *workspace, const Graph *graph, Err *err);
 

@@ -1,0 +1,13 @@
+/*
+ * Keeps the compiled files of one build for the next. Each build starts from a fresh stage, so
+ * patches always meet a clean source. The earlier source and build folders are then moved in, and
+ * the files whose content has changed are written over them.
+ */
+#pragma once
+
+#include "build/plan.h"
+
+/* Before the stage is made: moves an earlier one out of the way or, with `discard`, removes it. */
+bool carry_over_set_aside(Arena *arena, const Plan *plan, bool discard, Err *err);
+/* Once the fresh source is ready to be configured. */
+bool carry_over_restore(Arena *arena, const Plan *plan, const Notices *notices, Err *err);

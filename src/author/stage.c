@@ -1,0 +1,62 @@
+#include "author/stage.h"
+
+#include "base/file.h"
+#include "build/run.h"
+#include "build/stage_lock.h"
+
+bool stage_plan(Workspace *workspace, Node *node, long jobs, Plan *out, Err *err)
+{
+    if (node->external) {
+        err_record(err, ERR_FAILED, (Loc){0}, "%s is an external, at %s, so it is not built",
+                   node_label(workspace->arena, node), node->external);
+        return err_hint(err, "ask for another version, or take the external out of config");
+    }
+    jobs = jobs ? jobs : workspace->config->build_jobs;
+    BuildSite site = workspace_build_site(workspace, jobs ? jobs : host_cpu_count());
+    return build_check_stage_root(workspace->config->build_stage, err) &&
+           plan_make(workspace->arena, &site, node, false, out, err);
+}
+
+bool stage_fetch(Workspace *workspace, Plan *plan, const InstallObserver *observer, Err *err)
+{
+    install_fetch(workspace, &plan, 1, observer);
+    const Err *failure = install_fetch_error(plan);
+    if (failure)
+        *err = *failure;
+    return !failure;
+}
+
+bool stage_ensure(Workspace *workspace, Plan *plan, bool afresh, const InstallObserver *observer,
+                  Err *err)
+{
+    Arena *arena = workspace->arena;
+    if (!afresh && file_is_dir(plan->source_dir)) {
+        notice(workspace->notices, "Using the stage as it is; 'hpcpkg stage --force' renews it");
+        return true;
+    }
+    LockFile *locks = stage_locks(arena, &workspace->layout);
+    bool ok = stage_fetch(workspace, plan, observer, err) && stage_claim(locks, plan->stage, err);
+    if (ok && !build_stage(arena, plan, &(RunOptions){.notices = workspace->notices}, err)) {
+        /* The next call must not take a half-patched source for a whole one. */
+        Err ignored = err_new(arena);
+        file_remove(plan->source_dir, &ignored);
+        ok = false;
+    }
+    lock_file_close(locks);
+    return ok;
+}
+
+bool stage_check_dependencies(Workspace *workspace, const Node *node, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Nodes needed = node_closure(arena, node, DEP_BUILD | DEP_RUNTIME, DEP_RUNTIME);
+    Strs missing = {0};
+    vec_each (dependency, &needed)
+        if (!store_has(workspace->store, *dependency))
+            strs_add(arena, &missing, (*dependency)->name);
+    if (!missing.len)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "the build of %s needs what is not installed: %s",
+               node->name, strs_join(arena, missing, ", "));
+    return err_hint(err, "run 'hpcpkg install --only dependencies' with the same spec");
+}

@@ -1,0 +1,24 @@
+#include "cli/build_options.h"
+
+#include "cli/solve.h"
+
+bool build_options_root(const Cli *cli, Node **out, Err *err)
+{
+    Specs specs;
+    Graph graph;
+    if (!cli_specs(cli, 1, &specs, err))
+        return false;
+    if (specs.len > 1)
+        return err_usage(err, "%s takes one spec, not %zu", cli->command->name, specs.len);
+    if (!solve_operands(cli, &graph, err))
+        return false;
+    *out = graph.roots.items[0];
+    return true;
+}
+
+bool build_options_jobs(const Cli *cli, long *out, Err *err)
+{
+    const char *jobs = cli_value(cli, "jobs");
+    return !jobs || (str_to_long(jobs, out) && *out >= 1) ||
+           err_usage(err, "--jobs takes a number from 1 up, not '%s'", jobs);
+}

@@ -1,0 +1,57 @@
+#include "author/repos.h"
+#include "cli/cli.h"
+
+#include <stdio.h>
+
+static bool run_add(Cli *cli, Err *err)
+{
+    return cli_expect_operands(cli, 1, 1, err) &&
+           repos_add(cli->workspace, cli->operands.items[0], err);
+}
+
+static bool run_remove(Cli *cli, Err *err)
+{
+    return cli_expect_operands(cli, 1, 1, err) &&
+           repos_remove(cli->workspace, cli->operands.items[0], err);
+}
+
+static bool run_list(Cli *cli, Err *err)
+{
+    if (!cli_expect_operands(cli, 0, 0, err) || !workspace_need(cli->workspace, NEED_CONFIG, err))
+        return false;
+    Strs dirs = repos_in_force(cli->workspace);
+    vec_each (dir, &dirs) {
+        const char *origin = repos_origin(cli->arena, *dir);
+        printf("%s%s%s\n", *dir, origin ? "  from " : "", origin ? origin : "");
+    }
+    return true;
+}
+
+static const CliCommand add_command = {
+    .name = "add",
+    .operands = "FOLDER|URL",
+    .summary = "Add a folder of recipes, or a git repository of them",
+    .description = "Of a git repository, the default branch is copied. Add it again to update it.",
+    .examples = (const char *const[]){"hpcpkg repo add ~/recipes",
+                                      "hpcpkg repo add https://example.org/site/recipes.git", NULL},
+    .run = run_add,
+};
+
+static const CliCommand remove_command = {
+    .name = "remove",
+    .operands = "FOLDER|URL",
+    .summary = "Stop using a repository; a folder of your own stays",
+    .run = run_remove,
+};
+
+static const CliCommand list_command = {
+    .name = "list",
+    .summary = "List the repositories, in the order in which they are searched",
+    .run = run_list,
+};
+
+const CliCommand repo_command = {
+    .name = "repo",
+    .summary = "Manage the repositories of recipes",
+    .subcommands = (const CliCommand *const[]){&add_command, &remove_command, &list_command, NULL},
+};
