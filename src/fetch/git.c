@@ -180,7 +180,7 @@ bool git_list_tags(Arena *arena, const Fetcher *fetcher, const GitRemote *remote
 {
     static const char marker[] = "\trefs/tags/";
     const char *listing;
-    if (!git_run(&(Git){arena, fetcher, remote, "/"},
+    if (!git_run(&(Git){arena, fetcher, remote, "/", NULL},
                  STRS("ls-remote", "--tags", "--refs", "--", address), &listing, err))
         return false;
     Strs lines = str_split(arena, listing, '\n');

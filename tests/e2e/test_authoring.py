@@ -160,7 +160,7 @@ def test_develop_is_incremental_and_never_stale(hpcpkg):
     files = {
         "main.c": '#include <stdio.h>\nint n(void);\nint main(void) { printf("%d", n() + BASE); }',
         "n.c": "int n(void) { return 1; }",
-        "Makefile": "tool: main.o n.o\n\t$(CC) -o $@ $^\ninstall:\n\tinstall -D -t $(PREFIX) tool\n",
+        "Makefile": "tool: main.o n.o\n\t$(CC) -o $@ $^\ninstall:\n\tcp tool $(PREFIX)\n",
     }
     edit = "steps: {after_patch: [{replace: {from: BASE, to: '10', files: [main.c]}}]}"
     hpcpkg.package("tool", f"use: [makefile]\n{edit}", files)
