@@ -26,7 +26,9 @@ static bool open_cache(Cli *cli, const char *typed, Cache **out, Err *err)
     if (!mirror && !strchr(typed, '/') && !file_is_dir(typed)) {
         err_record(err, ERR_USAGE, (Loc){0}, "there is no mirror '%s'", typed);
         err_record_hint(err, "add it with `hpcpkg mirror add`, or write a folder as ./%s", typed);
-        return names.len && err_suggest(err, typed, names);
+        if (names.len)
+            err_suggest(err, typed, names);
+        return false;
     }
     if (!mirror)
         mirror = arena_copy(cli->arena, &(Mirror){.url = place}, sizeof *mirror);
