@@ -102,8 +102,9 @@ static void extend(Editor *editor, const Place *place, const Doc *addition)
         return;
     }
     const Doc *doc = place->doc;
-    size_t last = key_offset(editor, doc->entries.len ? &doc->entries.items[doc->entries.len - 1]
-                                                      : place->entry);
+    const DocEntry *entry =
+        doc->entries.len ? &doc->entries.items[doc->entries.len - 1] : place->entry;
+    size_t last = entry ? key_offset(editor, entry) : place->token;
     size_t end = span_block_end(text, last);
     int indent = span_column(text, doc->entries.len ? last : place->token);
     splice(editor, end, end, block_text(editor, addition, indent));
