@@ -78,7 +78,10 @@ static bool perform(HttpRequest *request)
 TEST(a_put_is_repeated_when_the_server_says)
 {
     Server server = server_start("log", STRS("429 Slow\r\nRetry-After: 1", "201 Made\r\nETag: e"));
-    HttpRequest request = {"PUT", server.url, STRS("X-Mine: 1"), .body = str_of("body\n\n")};
+    HttpRequest request = {.method = "PUT",
+                           .url = server.url,
+                           .headers = STRS("X-Mine: 1"),
+                           .body = str_of("body\n\n")};
     double start = clock_seconds();
     assert_ok(perform(&request));
     assert_true(clock_seconds() - start >= 1);
