@@ -95,7 +95,9 @@ TEST(a_put_is_repeated_when_the_server_says)
 TEST(a_post_is_not_repeated_and_a_head_has_no_body)
 {
     Server server = server_start("log", STRS("503 Busy", "200 OK"));
-    assert_fails(perform(&(HttpRequest){"POST", server.url, .body = str_of("\n\n")}), "503");
+    assert_fails(
+        perform(&(HttpRequest){.method = "POST", .url = server.url, .body = str_of("\n\n")}),
+        "503");
     HttpRequest head = {.method = "HEAD", .url = server.url};
     assert_ok(perform(&head));
     assert_int_equal(head.text.len, 0);
