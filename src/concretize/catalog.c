@@ -154,6 +154,39 @@ static void add_users_switches(Catalog *catalog, const Package *package, const R
     }
 }
 
+/* NULL if the variant is defined never or several times. */
+static const VariantRule *only_definition(const Recipe *recipe, const char *name)
+{
+    const VariantRule *found = NULL;
+    vec_each (rule, &recipe->variants) {
+        if (!str_eq(rule->name, name))
+            continue;
+        if (found)
+            return NULL;
+        found = rule;
+    }
+    return found;
+}
+
+/* An external that states cuda_arch has +cuda, since that variant exists nowhere else. */
+static void add_implied_switches(Arena *arena, const Recipe *recipe, Node *node)
+{
+    for (size_t i = 0; i < node->variants.len; i++) {
+        const VariantRule *rule = only_definition(recipe, node->variants.items[i].name);
+        for (const Cond *cond = rule ? rule->when : NULL; cond; cond = cond->parent) {
+            if (cond->negated || cond->any.len != 1)
+                continue;
+            vec_each (term, &cond->any.items[0]->terms) {
+                if (!term_is_bool(term) || variants_find(&node->variants, term->name))
+                    continue;
+                Variant implied = {.name = term->name, .kind = VARIANT_BOOL};
+                vec_extend(arena, &implied.values, &term->values);
+                vec_push(arena, &node->variants, implied);
+            }
+        }
+    }
+}
+
 static Node *external_node(Catalog *catalog, Package *package, const External *external)
 {
     Arena *arena = catalog->arena;
@@ -170,8 +203,10 @@ static Node *external_node(Catalog *catalog, Package *package, const External *e
         if (term->kind == TERM_VARIANT)
             vec_push(arena, &node->variants, variant);
     }
-    if (recipe)
+    if (recipe) {
+        add_implied_switches(arena, recipe, node);
         add_users_switches(catalog, package, recipe, node);
+    }
     return node;
 }
 
