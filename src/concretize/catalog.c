@@ -31,6 +31,16 @@ const Recipe *package_recipe(Catalog *catalog, Package *package)
     return package->recipe;
 }
 
+void catalog_wake(Catalog *catalog, const char *variant, const char *value)
+{
+    Strs *values = map_get(&catalog->awake, variant);
+    if (!values) {
+        values = arena_make(catalog->arena, Strs);
+        map_put(catalog->arena, &catalog->awake, variant, values);
+    }
+    strs_add(catalog->arena, values, value);
+}
+
 bool virtual_is_language(const char *name)
 {
     return strs_contain(STRS("c", "cxx", "fortran"), name);

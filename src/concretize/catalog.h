@@ -37,6 +37,7 @@ typedef struct {
     Strs native[3]; /* by GpuKind */
     bool has_native[3];
     Strs all_archs[3]; /* what `all` stands for, once that is known */
+    Map awake;         /* name of a sticky variant to the Strs that something sets it to */
     Err *err;
     bool failed; /* the first failure stays in `err`; later look-ups find nothing */
 } Catalog;
@@ -55,6 +56,8 @@ size_t package_version_rank(const Catalog *catalog, const Package *package, Vers
 /* The values that config prefers for a variant, or NULL. */
 const Term *package_preferred_values(const Catalog *catalog, const Package *package,
                                      const char *variant);
+/* Records that something may set a sticky variant of this name to the value. */
+void catalog_wake(Catalog *catalog, const char *variant, const char *value);
 /* Whether an external names a compiler for this language. */
 bool external_compiles(const Map *attributes, const char *virtual_name);
 bool virtual_is_language(const char *name);

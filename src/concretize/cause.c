@@ -243,6 +243,9 @@ static bool quote_first_of(Solver *solver, Reasons core, ReasonKind from, Reason
 {
     for (ReasonKind kind = from; kind <= to; kind++) {
         Reason *reason = first_of(core, kind, NULL);
+        /* Of a chain of dependencies, the last asks for what cannot be had. */
+        vec_each (later, &core)
+            reason = kind == REASON_DEPENDS && (*later)->kind == kind ? *later : reason;
         if (!reason)
             continue;
         out->text = reason_text(solver->arena, reason);

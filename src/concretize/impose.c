@@ -30,7 +30,7 @@ static void note_term(Solver *solver, Unit *unit, const Term *term, Demand deman
         return;
     Strs values = arch_term_values(solver->catalog, knob->architectures, term);
     vec_each (name, &values) {
-        Value *value = knob_value(solver, unit, knob, *name);
+        Value *value = knob_value_to_set(solver, unit, knob, *name);
         if (!value)
             continue;
         value->live = true;

@@ -50,6 +50,19 @@ Value *knob_value(Solver *solver, Unit *unit, Knob *knob, const char *name)
     return value;
 }
 
+Value *knob_value_to_set(Solver *solver, Unit *unit, Knob *knob, const char *name)
+{
+    Value *value = knob_value(solver, unit, knob, name);
+    if (!value && knob->is_sparse)
+        vec_each (rule, &knob->rules)
+            vec_each (listed, &(*rule)->values)
+                if (str_eq(listed->value, name)) {
+                    catalog_wake(solver->catalog, knob->name, name);
+                    solver->must_restart = true;
+                }
+    return value;
+}
+
 static const Variant *candidate_variant(const Unit *unit, size_t index, const Knob *knob)
 {
     const Node *node = unit->package->candidates.items[index].node;
@@ -99,7 +112,8 @@ static Knob *need_knob(Solver *solver, Unit *unit, const char *name)
     return knob;
 }
 
-static Strs rule_values(Arena *arena, const VariantRule *rule)
+/* With `only`, just those of the values. */
+static Strs rule_values(Arena *arena, const VariantRule *rule, const Strs *only)
 {
     Strs values = {0};
     if (rule->kind == VARIANT_BOOL) {
@@ -107,7 +121,8 @@ static Strs rule_values(Arena *arena, const VariantRule *rule)
         vec_push(arena, &values, "true");
     }
     vec_each (listed, &rule->values)
-        strs_add(arena, &values, listed->value);
+        if (!only || strs_contain(*only, listed->value))
+            strs_add(arena, &values, listed->value);
     return values;
 }
 
@@ -115,9 +130,12 @@ static void open_knob(Solver *solver, Unit *unit, Knob *knob)
 {
     bool always = false;
     knob->is_bool = knob->rules.len > 0;
+    knob->is_sparse = knob->rules.len > 0 && !solver->explaining;
     vec_each (at, &knob->rules) {
         const VariantRule *rule = *at;
         always |= !rule->when;
+        knob->is_sparse &=
+            rule->sticky && rule->kind == VARIANT_MULTI && rule->values.len && !rule->architectures;
         knob->is_bool &= rule->kind == VARIANT_BOOL;
         knob->is_open |= rule->architectures || (rule->kind != VARIANT_BOOL && !rule->values.len);
         knob->architectures = rule->architectures ? rule->architectures : knob->architectures;
@@ -137,7 +155,11 @@ static void open_knob(Solver *solver, Unit *unit, Knob *knob)
         const VariantRule *rule = *at;
         if (rule->architectures)
             continue;
-        Strs values = rule_values(solver->arena, rule);
+        const Strs none = {0}, *awake = map_get(&solver->catalog->awake, knob->name);
+        Strs values = rule_values(solver->arena, rule,
+                                  !knob->is_sparse ? NULL
+                                  : awake          ? awake
+                                                   : &none);
         if (always && knob->rules.len == 1 && !unit->origins.len && values.len == 1 &&
             rule->kind == VARIANT_SINGLE && !rule->values.items[0].when)
             add_value(solver, knob, values.items[0], LIT_TRUE);
@@ -412,7 +434,7 @@ static void constrain_definition(Solver *solver, Unit *unit, Knob *knob, size_t 
         Lit when = AND(solver->sat, selector, knob->rules.len == 1 ? LIT_TRUE : applies);
         sat_at_most_one(solver->sat, when, lits);
     }
-    if (rule->kind != VARIANT_MULTI || rule->defaults.len) {
+    if (!knob->is_sparse && (rule->kind != VARIANT_MULTI || rule->defaults.len)) {
         vec_push(solver->arena, &lits, -applies);
         vec_push(solver->arena, &lits, knob->is_open ? -solver->sealed : LIT_FALSE);
         sat_clause(solver->sat, lits);
@@ -440,6 +462,13 @@ static void hold_still(Solver *solver, Unit *unit, Knob *knob, size_t index)
         CLAUSE(solver->sat, -applies,
                value_is_free(solver, unit, knob, *value,
                              is_back_end ? SET_BY_RULE : SET_BY_ALTERNATIVE));
+    if (!knob->is_sparse || !rule->defaults.len)
+        return;
+    /* That there are no other values to take is just as doubtful. */
+    Lits some = LITS(-applies);
+    vec_each (value, &knob->values)
+        vec_push(solver->arena, &some, (*value)->lit);
+    sat_clause(solver->sat, some);
 }
 
 static void close_exact_queries(Solver *solver, const Knob *knob)

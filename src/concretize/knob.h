@@ -16,6 +16,8 @@ Knob *knob_for_term(Solver *solver, Unit *unit, const Term *term);
 Value *knob_find_value(const Knob *knob, const char *name);
 /* NULL if the variant can never have it. */
 Value *knob_value(Solver *solver, Unit *unit, Knob *knob, const char *name);
+/* As knob_value, for a value that something may set. */
+Value *knob_value_to_set(Solver *solver, Unit *unit, Knob *knob, const char *name);
 /* It has no values but these. */
 Lit knob_only(Solver *solver, Knob *knob, Strs values);
 

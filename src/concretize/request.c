@@ -116,6 +116,9 @@ static void encode_dependency(Solver *solver, const Spec *request, Unit *root, c
 
 static void note_named(Solver *solver, const Spec *spec)
 {
+    vec_each (term, &spec->terms)
+        vec_each (value, &term->values)
+            catalog_wake(solver->catalog, term->name, *value);
     vec_each (edge, &spec->edges) {
         vec_push(solver->arena, &solver->named, catalog_package(solver->catalog, edge->spec->name));
         note_named(solver, edge->spec);

@@ -82,9 +82,13 @@ static void grow_gates(Sat *sat)
     size_t old_slots = sat->gate_slots;
     sat->gate_slots = old_slots ? old_slots * 4 : 1024;
     sat->gates = arena_array(sat->arena, sat->gate_slots, sizeof(Gate));
-    for (size_t i = 0; i < old_slots; i++)
+    for (size_t i = 0; i < old_slots; i++) {
+        size_t at = old[i].hash & (sat->gate_slots - 1);
+        while (old[i].output && sat->gates[at].output)
+            at = (at + 1) & (sat->gate_slots - 1);
         if (old[i].output)
-            *gate_slot(sat, old[i].hash, (Lits){0}) = old[i];
+            sat->gates[at] = old[i];
+    }
 }
 
 static Lit and_gate(Sat *sat, Lits inputs)

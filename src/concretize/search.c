@@ -79,6 +79,8 @@ bool search(Solver *solver, Pins *pins)
             choices = prefer_choices(solver);
             has_choices = true;
         }
+        if (solver->must_restart)
+            return false;
         if (!optimize(solver, hard_assumptions(solver), choices, pins)) {
             if (!widen_after_failure(solver))
                 return false;

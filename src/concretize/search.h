@@ -9,5 +9,6 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining);
 Solver *solver_explaining(const Solver *plain);
 void solver_free(Solver *solver);
 
-/* Whether there is a graph. If so, the model is the best one, and `pins` say why. */
+/* Whether there is a graph. If so, the model is the best one, and `pins` say why. If not,
+ * `must_restart` may ask for a new solver. */
 bool search(Solver *solver, Pins *pins);

@@ -33,7 +33,10 @@ bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
         solve_close(out);
         out->solver = solver_new(catalog, out->requests, false);
         Pins pins;
-        if (!search(out->solver, &pins)) {
+        bool found = search(out->solver, &pins);
+        if (!found && out->solver->must_restart && !catalog->failed)
+            continue;
+        if (!found) {
             out->is_refused = !catalog->failed;
             return false;
         }

@@ -50,6 +50,8 @@ typedef struct {
     size_t constrained; /* so many of the values have their clauses */
     bool is_bool, is_flags;
     bool is_open; /* it takes any value, so values appear as they are mentioned */
+    /* Sticky, and without the values that nothing sets, so that the rules about them fold away. */
+    bool is_sparse;
     GpuKind architectures;
     VEC(ExactQuery) exact_queries;
     Lit needs_fallback; /* in this round: nothing gives it an architecture */
@@ -184,6 +186,7 @@ typedef struct {
 
     Lit sealed; /* the guard of this round */
     VEC(Doubt) doubts;
+    bool must_restart;      /* something sets a value that a sparse knob lacks */
     bool is_stale;          /* something was added since the round began */
     bool wants_fallback[3]; /* by GpuKind */
 

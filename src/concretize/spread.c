@@ -40,7 +40,7 @@ static bool make_live(Solver *solver, Unit *unit, Knob *knob, Strs names)
 {
     bool changed = false;
     for (size_t i = 0; knob && i < names.len; i++) {
-        Value *value = knob_value(solver, unit, knob, names.items[i]);
+        Value *value = knob_value_to_set(solver, unit, knob, names.items[i]);
         if (value && !value->live)
             value->live = changed = true;
     }

@@ -203,7 +203,7 @@ static void rank_versions(Solver *solver, Unit *unit, bool is_buildable)
                version_compare(recipe->versions.items[next_rule].version, version) == 0)
             rule = &recipe->versions.items[next_rule++];
         if (!rule || (rule->deprecated && !solver->catalog->problem->allow_deprecated)) {
-            if (is_buildable)
+            if (recipe && is_buildable)
                 CLAUSE(solver->sat, -version_excluded_because(solver, unit, rule != NULL),
                        -unit->built, -unit->from_version.items[i], unit->from_version.items[i + 1]);
             continue;

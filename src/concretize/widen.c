@@ -45,9 +45,9 @@ static void add_edge(Survey *survey, Package *parent, Package *child, bool is_ru
         reach->from_seen = distance;
         vec_push(arena, &survey->found, child);
     }
-    Parent *last = reach->parents.len ? &reach->parents.items[reach->parents.len - 1] : NULL;
-    if (last && last->package == parent)
-        last->is_runtime |= is_runtime;
+    size_t count = reach->parents.len;
+    if (count && reach->parents.items[count - 1].package == parent)
+        reach->parents.items[count - 1].is_runtime |= is_runtime;
     else if (parent)
         vec_push(arena, &reach->parents, (Parent){parent, is_runtime});
 }
