@@ -33,9 +33,17 @@ class Source:
     variants: str = ""
     inside: str = ""  # the folder, for a package that comes within another's tarball
     autoreconf: bool = False  # Debian's tarball lacks the configure script
+    repair: str = ""  # a step that makes up for what Debian took out
     tool: bool = False  # the machine has one too
 
 
+NO_MAKE_MANUAL = "write: {file: doc/Makefile.in, text: '#'}"
+# With one date on the manual and all that it is made from, make leaves it alone.
+NO_BISON_MANUAL = (
+    "run: [sh, -c, 'cd doc && mkdir -p figs && touch -d 2000-01-01 *.texi bison.texi bison.info"
+    " bison.help figs/example.txt figs/example-reduce.txt figs/example-shift.txt"
+    " ../build-aux/cross-options.pl ../src/getargs.c']"
+)
 # Each comes after what it links.
 SOURCES = [
     Source("zlib", "1.3.2", "forky"),
@@ -44,18 +52,18 @@ SOURCES = [
     Source("libevent", "2.1.12", "bookworm"),
     Source("libxml2", "2.15.4", "forky"),
     Source("hwloc", "2.9.0", "bookworm"),
-    Source("ucx", "1.13.1", "bookworm", autoreconf=True),
+    Source("ucx", "1.13.1", "bookworm", autoreconf=True, repair="move: [debian.upstream, debian]"),
     Source("pmix", "5.0.5", "trixie", "openmpi", inside="3rd-party/openpmix"),
     Source("prrte", "3.0.8", "trixie", "openmpi", inside="3rd-party/prrte"),
     Source("openmpi", "5.0.7", "trixie"),
     Source("pkgconf", "1.8.1", "bookworm", tool=True),
-    Source("gmake", "4.4.1", "trixie", "make-dfsg", tool=True),
+    Source("gmake", "4.4.1", "trixie", "make-dfsg", repair=NO_MAKE_MANUAL, tool=True),
     Source("m4", "1.4.19", "bookworm", tool=True),
     Source("autoconf", "2.71", "bookworm", tool=True),
     Source("automake", "1.16.5", "bookworm", "automake-1.16", tool=True),
     Source("libtool", "2.4.7", "bookworm", tool=True),
     Source("flex", "2.6.4", "bookworm", tool=True),
-    Source("bison", "3.8.2", "bookworm", tool=True),
+    Source("bison", "3.8.2", "bookworm", repair=NO_BISON_MANUAL, tool=True),
     Source("libnl", "3.7.0", "bookworm", "libnl3"),
     Source("rdma-core", "56.1", "trixie"),
     Source("libfabric", "2.1.0", "trixie", autoreconf=True),
@@ -120,6 +128,9 @@ def write_recipe(source: Source, tarball: Path, repo: Path, quick: bool) -> None
     text = re.sub(r"(?m)^versions:\n(  .*\n)+", version, path.read_text())
     if source.autoreconf:
         text = text.replace("use: [autotools", "use: [autoreconf")
+    if source.repair:
+        text = text if "\nsteps:\n" in text else text + "steps:\n"
+        text = text.replace("\nsteps:\n", f"\nsteps:\n  after_patch: [{{{source.repair}}}]\n")
     if quick:
         text += "env: {CFLAGS: -O0, CXXFLAGS: -O0, FCFLAGS: -O0}\n"
     path.write_text(text)

@@ -113,6 +113,15 @@ when:
     use: [nvml]
     autotools: {with: {cuda: "${^cuda.prefix}"}}
     when:
+      # CUDA 13 added a parameter, and a test program that is built with the library lacks it.
+      "@:1.19 ^cuda@13:":
+        steps:
+          after_patch:
+            - replace:
+                from: cuCtxCreate(&context, 0, device)
+                to: cuCtxCreate(&context, NULL, 0, device)
+                files: [test/apps/test_cuda_hook.c]
+              optional: true
       "@1.20:":
         autotools:
           with: {nvcc-gencode: "${cuda_gencode | join ' '}"}
