@@ -130,6 +130,15 @@ def test_a_transport_of_verbs_turns_verbs_on(site):
     assert site.nodes("ucx +rc")["ucx"]["variants"]["verbs"] is True
 
 
+def test_older_ucx_is_adapted_to_cuda_13_alone(site):
+    def is_adapted(version):
+        return "cuCtxCreate" in json.dumps(plans(site, f"ucx@{version} {CUDA}")["ucx"]["steps"])
+
+    assert not is_adapted("1.13")
+    declare(site, {"cuda@13.0.88 +nvml": "/site/cuda"})
+    assert is_adapted("1.13") and not is_adapted("1.20")
+
+
 def test_ucx_is_checked_for_the_modules_that_configure_may_drop(site):
     words = root_arguments(site, f"ucx +verbs {ROCM}")
     assert {"<ucx>/lib/ucx/libuct_rocm.so", "<ucx>/lib/ucx/libuct_ib.so"} <= set(words)
