@@ -132,7 +132,7 @@ def test_a_transport_of_verbs_turns_verbs_on(site):
 
 def test_older_ucx_is_adapted_to_cuda_13_alone(site):
     def is_adapted(version):
-        return "cuCtxCreate" in json.dumps(plans(site, f"ucx@{version} {CUDA}")["ucx"]["steps"])
+        return "cuCtxCreate" in str(plans(site, f"ucx@{version} {CUDA}")["ucx"]["steps"])
 
     assert not is_adapted("1.13")
     declare(site, {"cuda@13.0.88 +nvml": "/site/cuda"})
