@@ -13,7 +13,7 @@ EXTERNALS = TOOLS | {
     "hsa-rocr-dev@6.4.3": "/site/rocm",
     "comgr@6.4.3": "/site/rocm",
     "rocm-smi-lib@6.4.3": "/site/rocm",
-    "rccl@6.4.3 amdgpu_target=gfx90a": "/site/rocm",
+    "rccl@6.4.3 +rocm amdgpu_target=gfx90a": "/site/rocm",
     "libcxi@12.0.0": "/site/cxi",
     "munge@0.5.15": "/site/munge",
     "xpmem@2.6.5": "/site/xpmem",
