@@ -64,10 +64,12 @@ bool repos_own(Workspace *workspace, const char **out, Err *err)
         if (!str_eq(*dir, bundled_dir(workspace)) && !path_within(*dir, copies_dir(workspace)))
             return true;
     }
-    *out = workspace->repo_dirs.len
-               ? dirs.items[0]
-               : path_join(workspace->arena, workspace->layout.config_dir, "recipes");
-    return workspace->repo_dirs.len || (dir_make(*out, err) && register_dir(workspace, *out, err));
+    if (workspace->repo_dirs.len && dirs.len) {
+        *out = dirs.items[0];
+        return true;
+    }
+    *out = path_join(workspace->arena, workspace->layout.config_dir, "recipes");
+    return dir_make(*out, err) && register_dir(workspace, *out, err);
 }
 
 static bool export_head(Workspace *workspace, const GitRemote *remote, const char *folder, Err *err)

@@ -70,7 +70,7 @@ static Gate *gate_slot(const Sat *sat, uint32_t hash, Lits inputs)
         Gate *gate = &sat->gates[at & (sat->gate_slots - 1)];
         if (!gate->output)
             return gate;
-        if (gate->hash == hash && gate->count == inputs.len &&
+        if (gate->hash == hash && gate->count == inputs.len && inputs.len &&
             memcmp(&sat->inputs.items[gate->first], inputs.items, inputs.len * sizeof(Lit)) == 0)
             return gate;
     }

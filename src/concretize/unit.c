@@ -182,7 +182,8 @@ static int compare_ranked(const void *left, const void *right)
 
 static Lit version_excluded_because(Solver *solver, Unit *unit, bool is_deprecated)
 {
-    Loc loc = {.file = unit->package->recipe->path};
+    const Recipe *recipe = unit->package->recipe;
+    Loc loc = {.file = recipe ? recipe->path : NULL};
     if (is_deprecated)
         return BECAUSE(solver, REASON_DEPRECATED, unit, loc,
                        "the deprecated versions of %s are left out", unit->name);

@@ -114,7 +114,7 @@ static const char *upper_bound(Arena *arena, Version version)
 static bool interval_parse(Arena *arena, Str text, Interval *out, Err *err)
 {
     static const char unbounded[] = {KEY_ANYTHING, 0};
-    Version low = {0}, high = {0};
+    Version low = {.text = "", .key = ""}, high = low;
     const char *colon = memchr(text.ptr, ':', text.len);
     if (!colon) {
         bool exact = text.len && *text.ptr == '=';
