@@ -54,8 +54,8 @@ def by_hand(work: Path, env: dict[str, str]) -> None:
         archive, prefix = work / "sources" / f"{name}.tar.gz", work / "hand" / f"{name}-prefix"
         run("sha256sum", archive, cwd=work, env=env)
         run("tar", "xf", archive, cwd=work / "hand", env=env)
-        for goal in ([], ["install"]):
-            run("make", f"PREFIX={prefix}", *flags, *goal, cwd=work / "hand" / name, env=env)
+        for goal in (f"lib{name}.so", "install"):
+            run("make", f"PREFIX={prefix}", *flags, goal, cwd=work / "hand" / name, env=env)
         flags = [
             f"CPPFLAGS=-I{prefix}/include",
             f"LDFLAGS=-L{prefix}/lib -Wl,-rpath,{prefix}/lib",
@@ -77,7 +77,7 @@ def compare(
             start = time.perf_counter()
             action()
             samples.append(time.perf_counter() - start)
-    ours, theirs = map(statistics.median, times)
+    ours, theirs = statistics.median(times[0]), statistics.median(times[1])
     met = ours / theirs <= target
     print(
         f"{label}: {ours * 1000:.1f} ms against {theirs * 1000:.1f} ms, {ours / theirs:.2f} times"

@@ -206,9 +206,10 @@ def prepare(options: argparse.Namespace) -> None:
             subprocess.run([ROOT / "scripts/debian-sources", *wanted], check=False)
         tarball = debian_tarball(source, options.mirror)
         if tarball and source.inside:
-            whole, tarball = tarball, parts / f"{source.name}-{source.version}.tar"
-            if not tarball.exists():
-                cut_out(whole, source.inside, tarball)
+            part = parts / f"{source.name}-{source.version}.tar"
+            if not part.exists():
+                cut_out(tarball, source.inside, part)
+            tarball = part
         if tarball:
             write_recipe(source, tarball, options.work / "repo", options.quick)
 

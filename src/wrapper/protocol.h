@@ -21,8 +21,10 @@
 #define WRAPPER_DIR "HPCPKG_WRAPPERS"
 
 /* The names under which the wrapper is run, as X(name, language). */
-#define WRAPPER_NAMES(X)                                                                       \
-    X("cc", "C")                                                                               \
-    X("gcc", "C") X("clang", "C") X("c++", "CXX") X("g++", "CXX") X("clang++", "CXX")          \
-        X("f95", "FORTRAN") X("f77", "FORTRAN") X("gfortran", "FORTRAN") X("flang", "FORTRAN") \
-            X("hipcc", "HIP")
+// clang-format off
+#define WRAPPER_NAMES(X) \
+    X("cc", "C") X("gcc", "C") X("clang", "C") \
+    X("c++", "CXX") X("g++", "CXX") X("clang++", "CXX") \
+    X("f95", "FORTRAN") X("f77", "FORTRAN") X("gfortran", "FORTRAN") X("flang", "FORTRAN") \
+    X("hipcc", "HIP")
+// clang-format on
