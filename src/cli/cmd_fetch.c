@@ -1,30 +1,16 @@
+#include "cli/fetching.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/solve.h"
-
-typedef VEC(Plan *) Plans;
-
-static bool plan_fetches(Cli *cli, const Graph *graph, Plans *out, Err *err)
-{
-    Workspace *workspace = cli->workspace;
-    BuildSite site = workspace_build_site(workspace, 1);
-    Nodes nodes = cli_flag(cli, "dependencies") ? graph_nodes(cli->arena, graph) : graph->roots;
-    vec_each (node, &nodes) {
-        if ((*node)->external || (cli_flag(cli, "missing") && store_has(workspace->store, *node)))
-            continue;
-        Plan *plan = arena_make(cli->arena, Plan);
-        if (!plan_inputs(cli->arena, &site, *node, plan, err))
-            return false;
-        vec_push(cli->arena, out, plan);
-    }
-    return true;
-}
 
 static bool run(Cli *cli, Err *err)
 {
     Graph graph;
     Plans plans = {0};
-    if (!solve_operands(cli, &graph, err) || !plan_fetches(cli, &graph, &plans, err))
+    if (!solve_operands(cli, &graph, err))
+        return false;
+    Nodes nodes = cli_flag(cli, "dependencies") ? graph_nodes(cli->arena, &graph) : graph.roots;
+    if (!fetching_plan(cli->workspace, nodes, cli_flag(cli, "missing"), &plans, err))
         return false;
     InstallObserver observer = progress_observer(cli->workspace, NULL, false);
     install_fetch(cli->workspace, plans.items, plans.len, &observer);

@@ -1,4 +1,5 @@
 #include "base/path.h"
+#include "cli/build_options.h"
 #include "cli/environment.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -79,15 +80,15 @@ static bool read_cache_options(const Cli *cli, InstallOptions *out, Err *err)
 
 static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
 {
-    const char *jobs = cli_value(cli, "jobs"), *only = cli_value(cli, "only");
+    const char *only = cli_value(cli, "only");
     *out = (InstallOptions){
         .keep_stage = cli_flag(cli, "keep-stage"),
         .fail_fast = cli_flag(cli, "fail-fast"),
         .test_roots = cli_flag(cli, "test"),
         .only_dependencies = only != NULL,
     };
-    if (jobs && (!str_to_long(jobs, &out->jobs) || out->jobs < 1))
-        return err_usage(err, "--jobs takes a number from 1 up, not '%s'", jobs);
+    if (!build_options_jobs(cli, &out->jobs, err))
+        return false;
     if (only && !str_eq(only, "dependencies"))
         return err_usage(err, "--only takes 'dependencies', not '%s'", only);
     if (cli_flag(cli, "json") && !cli_flag(cli, "dry-run"))

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/cli.h"
+#include "cli/fetching.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/solve.h"
@@ -145,8 +146,6 @@ static bool run_list(Cli *cli, Err *err)
     return true;
 }
 
-typedef VEC(Plan *) Plans;
-
 /* What is installed or cached here says nothing of the other machine, so the solve is fresh. */
 static bool plan_sources(Cli *cli, Plans *out, Err *err)
 {
@@ -157,19 +156,8 @@ static bool plan_sources(Cli *cli, Plans *out, Err *err)
     if (!solve_options(cli, &options, err) || !cli_specs(cli, 1, &requests, err))
         return false;
     options.reuse = options.reuse == REUSE_ALWAYS ? REUSE_ALWAYS : REUSE_NEVER;
-    if (!resolve_each(workspace, requests, &options, &graph, err))
-        return false;
-    BuildSite site = workspace_build_site(workspace, 1);
-    Nodes nodes = graph_nodes(cli->arena, &graph);
-    vec_each (node, &nodes) {
-        if ((*node)->external)
-            continue;
-        Plan *plan = arena_make(cli->arena, Plan);
-        if (!plan_inputs(cli->arena, &site, *node, plan, err))
-            return false;
-        vec_push(cli->arena, out, plan);
-    }
-    return true;
+    return resolve_each(workspace, requests, &options, &graph, err) &&
+           fetching_plan(workspace, graph_nodes(cli->arena, &graph), false, out, err);
 }
 
 static bool mirror_input(Cli *cli, PlanInput *input, const char *dir)
