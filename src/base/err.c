@@ -42,6 +42,14 @@ void err_record_context(Err *err, const char *format, ...)
     err->message = str_fmt(err->arena, "%s: %s", context, err->message);
 }
 
+bool err_forgive_absence(Err *err)
+{
+    if (err->system_error != ENOENT)
+        return false;
+    *err = err_new(err->arena);
+    return true;
+}
+
 bool err_suggest(Err *err, const char *typed, Strs known)
 {
     enum { MOST_TO_LIST = 30 };

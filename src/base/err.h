@@ -53,6 +53,8 @@ static inline bool err_false(void)
 #define err_hint(err, ...) (err_record_hint(err, __VA_ARGS__), err_false())
 #define err_context(err, ...) (err_record_context(err, __VA_ARGS__), err_false())
 
+/* If the error is that a path does not exist, clears it and returns true. */
+bool err_forgive_absence(Err *err);
 /* Hints at the nearest of `known`, or else lists them if they are few. Returns false. */
 bool err_suggest(Err *err, const char *typed, Strs known);
 /* Shows one line of input with a caret under the byte at `offset`. */

@@ -170,6 +170,8 @@ static bool claim(LockFile *locks, Slot *slot, LockLevel level, bool *got, Err *
     bool has_rival = false;
     bool written = make_claims_dir(locks, err) && file_write(path, str_of(""), err);
     bool ok = written || (level == LOCK_SHARED && is_denial(err->system_error));
+    if (ok)
+        *err = err_new(err->arena);
     if (written && level > slot->level)
         ok = find_rival(scratch, locks, slot, path, level, &has_rival, err);
     *got = ok && !has_rival;

@@ -14,19 +14,19 @@ static bool run(Cli *cli, Err *err)
         return false;
     InstallObserver observer = progress_observer(cli->workspace, NULL, false);
     install_fetch(cli->workspace, plans.items, plans.len, &observer);
-    /* Steps that succeeded may have left a failure in `err` that they got over. */
-    *err = err_new(err->arena);
+    bool ok = true;
     vec_each (plan, &plans) {
         vec_each (input, &(*plan)->inputs) {
             if (!input->fetched.path) {
                 output_error(&input->fetched.err);
                 err->kind = input->fetched.err.kind;
+                ok = false;
             } else if (input->source) {
                 printf("%s %s\n", input->source->label, input->fetched.path);
             }
         }
     }
-    return err->kind == ERR_NONE;
+    return ok;
 }
 
 const CliCommand fetch_command = {

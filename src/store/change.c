@@ -6,7 +6,6 @@
 #include "store/record.h"
 #include "store/relocation.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 static const char *own_prefix(const Store *store, const Node *node)
@@ -179,7 +178,7 @@ bool store_sweep(Store *store, Strs *removed, Err *err)
     Strs folders;
     *removed = (Strs){0};
     if (!dir_list(store->arena, store->pending_dir, &folders, err))
-        return err->system_error == ENOENT;
+        return err_forgive_absence(err);
     vec_each (folder, &folders)
         if (strlen(*folder) > HASH_LENGTH && !sweep_folder(store, *folder, removed, err))
             return false;

@@ -16,6 +16,7 @@ struct Index {
     IndexFile *file; /* NULL if it is absent or damaged */
     struct stat opened;
     bool has_tried_repair;
+    bool has_seen_store;
     Strs forgotten; /* folders whose rows the next update drops */
 
     /* For a reader who has no index and cannot make one. */
@@ -59,7 +60,7 @@ static bool list_folders(Arena *arena, const char *dir, Strs *out, Err *err)
     Strs names;
     *out = (Strs){0};
     if (!dir_list(arena, dir, &names, err))
-        return err->system_error == ENOENT;
+        return err_forgive_absence(err);
     vec_each (name, &names)
         if (folder_hash(*name))
             vec_push(arena, out, *name);
@@ -125,8 +126,10 @@ static bool write_index(Index *index, Arena *scratch, bool anew, size_t *count, 
                             : write_changes(index, scratch, file, complete, err));
     bool is_saved = ok && index_file_save(file, index->path, err);
     index_file_close(file);
-    if (!ok && !anew)
+    if (!ok && !anew) {
+        *err = err_new(err->arena);
         return write_index(index, scratch, true, count, err);
+    }
     if (!is_saved)
         return file ? false : err_fail(err, "SQLite cannot create an index for %s", store->root);
     index->forgotten.len = 0;
@@ -252,12 +255,22 @@ static bool find_all(Index *index, Arena *arena, Strs pending, Strs *out, Err *e
     return true;
 }
 
+/* Another process may create the store at any time, so its absence is not remembered. */
+static bool is_store_absent(Index *index)
+{
+    if (!index->has_seen_store)
+        index->has_seen_store = file_exists(index->store->root) || errno != ENOENT;
+    return !index->has_seen_store;
+}
+
 bool index_folders(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
                    Err *err)
 {
     /* The markers come first: an update removes them only after it has replaced the index. */
     Strs pending;
     *out = (Strs){0};
+    if (is_store_absent(index))
+        return true;
     if (!list_folders(arena, index->store->pending_dir, &pending, err))
         return false;
     if (!name && !hash)

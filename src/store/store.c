@@ -20,7 +20,7 @@ static bool check_format(const Store *store, Err *err)
     Str text;
     long format;
     if (!file_read(store->arena, path, &text, err))
-        return err->system_error == ENOENT;
+        return err_forgive_absence(err);
     if (!str_to_long(str_trim(store->arena, text.ptr), &format)) {
         err_record(err, ERR_FAILED, (Loc){0}, "%s does not hold a format number", path);
         return err_hint(err, "if no newer hpcpkg has used this store, remove that file");

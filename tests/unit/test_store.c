@@ -58,6 +58,20 @@ TEST(an_absent_store_is_empty_and_stays_absent)
     assert_false(file_exists(in_test_dir("store")));
 }
 
+TEST(a_store_that_was_absent_is_found_later_and_success_leaves_no_error)
+{
+    Store *store = test_store("store", NULL);
+    Strs removed;
+    assert_string_equal(listing_of(store, "a"), "");
+    assert_ok(store_sweep(store, &removed, &err));
+    assert_int_equal(err.kind, ERR_NONE);
+    fill_store();
+    assert_ok(file_remove(in_test_dir("store/.store/pending"), &err));
+    assert_string_equal(listing_of(store, "a"), "a@1.10* a@1.9");
+    assert_int_equal(err.kind, ERR_NONE);
+    store_close(store);
+}
+
 TEST(lists_by_name_and_hash_with_shared_nodes)
 {
     Node *top = fill_store();
@@ -315,6 +329,7 @@ TEST(random_changes_by_several_writers_agree_with_a_model)
 }
 
 TEST_MAIN(CASE(an_absent_store_is_empty_and_stays_absent),
+          CASE(a_store_that_was_absent_is_found_later_and_success_leaves_no_error),
           CASE(lists_by_name_and_hash_with_shared_nodes),
           CASE(a_lost_or_cut_index_is_rebuilt_and_no_prefix_is_touched),
           CASE(listing_everything_mends_an_index_from_an_old_backup),
