@@ -70,12 +70,34 @@ bool identity_seal(Workspace *workspace, const Graph *graph, Err *err)
     return true;
 }
 
+static bool is_from_working_tree(const Node *node)
+{
+    return node->source && str_starts(node->source, IDENTITY_WORKING_TREE);
+}
+
+bool identity_check_shareable(Arena *arena, Node *node, Err *err)
+{
+    Graph graph = graph_of(arena, node);
+    Nodes nodes = graph_nodes(arena, &graph);
+    vec_each (each, &nodes) {
+        if (!is_from_working_tree(*each))
+            continue;
+        const char *subject =
+            *each == node ? "it" : str_fmt(arena, "it needs %s, which", node_label(arena, *each));
+        err_record(err, ERR_FAILED, (Loc){0}, "%s comes from the working tree %s", subject,
+                   (*each)->source + strlen(IDENTITY_WORKING_TREE));
+        return err_hint(err, "a tree changes while its hash stays, so only builds from recipes are "
+                             "shared; give the tree's commit a version in the recipe");
+    }
+    return true;
+}
+
 bool identity_compare(Workspace *workspace, const Node *node, IdentityState *out, Err *err)
 {
     const Recipe *recipe;
     const char *source, *rules;
     *out = IDENTITY_CHANGED;
-    if (node->source && str_starts(node->source, IDENTITY_WORKING_TREE))
+    if (is_from_working_tree(node))
         return true;
     *out = IDENTITY_UNKNOWN;
     if (!repos_find(workspace->repos, node->name, &recipe, err))

@@ -9,6 +9,10 @@
 /* Pins the sources of the graph's new nodes, digests their rules, and seals them. */
 bool identity_seal(Workspace *workspace, const Graph *graph, Err *err);
 
+/* Fails for a node that was built from a working tree, or on top of one. Its hash then says nothing
+ * of what the tree held. */
+bool identity_check_shareable(Arena *arena, Node *node, Err *err);
+
 /* Whether its recipe would still build a sealed node the same way; unknown if no recipe has that
  * version any more. */
 typedef enum { IDENTITY_SAME, IDENTITY_CHANGED, IDENTITY_UNKNOWN } IdentityState;

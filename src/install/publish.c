@@ -5,6 +5,7 @@
 #include "build/scope.h"
 #include "cache/push.h"
 #include "cache/strays.h"
+#include "install/identity.h"
 #include "spec/spec.h"
 
 static bool read_outputs(const Scope *scope, Outputs *out, Err *err)
@@ -139,6 +140,9 @@ bool publish(Workspace *workspace, Cache *cache, Nodes roots, const PublishOptio
         !cache_check_writable(cache, err))
         return false;
     Nodes nodes = select_nodes(arena, roots, options);
+    vec_each (node, &nodes)
+        if (!identity_check_shareable(arena, *node, err))
+            return err_context(err, "cannot push %s", node_label(arena, *node));
     bool ok = true, has_any = false;
     for (size_t i = 0; ok && i < nodes.len; i++) {
         Node *node = nodes.items[i];

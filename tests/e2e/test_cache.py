@@ -284,6 +284,21 @@ def test_a_changed_prefix_is_not_pushed(builder, user, tmp_path):
     assert listed(builder, other) == [] and not list(other.rglob(".tmp-*"))
 
 
+def test_what_comes_from_a_working_tree_is_not_pushed(builder, cache, tmp_path):
+    scripted(builder, "base", "")
+    scripted(builder, "tool", "", "depends: [base]")
+    scripted(builder, "app", "", "build_depends: [tool]")
+    tree = write(tmp_path / "tree/README", "edited").parent
+    tool = "/" + builder("develop", "-p", tree, "tool").stdout.strip().rpartition("-")[2]
+    builder("install", "app", f"^tool{tool}")
+    for spec, said in ((tool, "it comes from"), ("app", "it needs tool@1.0")):
+        refusal = builder("buildcache", "push", cache, spec, status=1).stderr
+        assert said in refusal and f"the working tree {tree}" in refusal
+    assert listed(builder, cache) == []
+    builder("buildcache", "push", "--only", "dependencies", cache, tool)
+    assert [node["name"] for node in listed(builder, cache)] == ["base"]
+
+
 def test_a_push_warns_of_paths_outside_the_graph(builder, cache):
     script = (
         'echo "# a libtool library file /opt/gcc/lib" > "$1/libx.la"\n'
