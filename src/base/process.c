@@ -69,6 +69,8 @@ static char **null_terminated(Arena *arena, Strs list)
 static void become(const Command *command, int errors_fd, const char *program, char **argv,
                    char **env)
 {
+    if (command->own_group)
+        setpgid(0, 0);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

@@ -11,6 +11,7 @@ typedef struct {
     const char *dir; /* NULL inherits */
     int output_fd;   /* receives stdout and stderr; 0 inherits both */
     bool use_stdin;  /* otherwise stdin is /dev/null */
+    bool own_group;  /* so that Ctrl-C on the terminal does not reach it */
 } Command;
 
 /* Starts a child that is killed if this process dies. Fails if it cannot be executed. */

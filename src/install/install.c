@@ -154,7 +154,7 @@ static bool fit_jobs_to_memory(Job *job)
     vec_each (task, &job->tasks)
         if ((*task)->plan.memory_per_job > (hungriest ? hungriest->plan.memory_per_job : 0))
             hungriest = *task;
-    uint64_t memory = hungriest ? host_memory() : 0;
+    uint64_t memory = hungriest && !job->options.runner ? host_memory() : 0;
     if (!memory)
         return false;
     long fitting = (long)(memory / hungriest->plan.memory_per_job);
@@ -277,7 +277,10 @@ static bool needs_another_round(const Job *job)
 
 bool install_run(Job *job, const InstallObserver *observer, Err *err)
 {
-    while (prepare_builds(job, observer, err) && scheduler_run(job, observer, err)) {
+    const Runner *runner = job->options.runner;
+    while (prepare_builds(job, observer, err) &&
+           (runner ? runner->run(runner->context, job, observer, err)
+                   : scheduler_run(job, observer, err))) {
         if (!needs_another_round(job))
             return sum_up(job, err);
         if (!plan_round(job, err))

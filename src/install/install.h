@@ -8,7 +8,8 @@ typedef struct {
     bool keep_stage, fail_fast;
     bool test_roots;
     bool only_dependencies;
-    Strs without_outputs; /* of what comes from a cache; only where nothing is built */
+    Strs without_outputs;        /* of what comes from a cache; only where nothing is built */
+    const struct Runner *runner; /* NULL builds on this machine */
 } InstallOptions;
 
 typedef enum {
@@ -57,6 +58,12 @@ typedef struct {
     void (*on_fetch)(void *context, const FetchEvent *event);
     void *context;
 } InstallObserver;
+
+/* Settles a job's tasks in place of scheduler_run, once their sources have been fetched. */
+typedef struct Runner {
+    bool (*run)(void *context, Job *job, const InstallObserver *observer, Err *err);
+    void *context;
+} Runner;
 
 /* Plans every node that is missing. It changes nothing, and is all that a dry run does. */
 bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions *options, Job *out,

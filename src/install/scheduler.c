@@ -205,8 +205,7 @@ static void run_tasks(Scheduler *scheduler, int signals)
     cancel_builds(scheduler);
 }
 
-/* A signal that is ignored, as under nohup, stays ignored. */
-static sigset_t ending_signals(void)
+sigset_t scheduler_ending_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     sigset_t set;
@@ -226,7 +225,7 @@ bool scheduler_run(Job *job, const InstallObserver *observer, Err *err)
         scheduler.builds_anything |= (*task)->state == TASK_PENDING;
     if (!jobserver_open(job->workspace->arena, job->options.jobs, &scheduler.jobserver, err))
         return false;
-    sigset_t ending = ending_signals(), before;
+    sigset_t ending = scheduler_ending_signals(), before;
     sigprocmask(SIG_BLOCK, &ending, &before);
     int signals = signalfd(-1, &ending, SFD_CLOEXEC);
     bool ok = signals >= 0 || err_system(err, "cannot watch for signals");

@@ -4,5 +4,9 @@
 
 #include "install/install.h"
 
+#include <signal.h>
+
 /* Fails only if it cannot run at all; a task's failure is in the task. */
 bool scheduler_run(Job *job, const InstallObserver *observer, Err *err);
+/* The signals that stop an install. One that is ignored, as under nohup, stays ignored. */
+sigset_t scheduler_ending_signals(void);
