@@ -193,7 +193,8 @@ bool detect_automatic(Arena *arena, const Layout *layout, Repos *repos, Config *
     if (!read_cache(&search, path, key, &found)) {
         watch_add(&search.watch, layout->executable);
         found = search_all(&search, repos, names, notices);
-        write_cache(&search, path, key, found);
+        if (!search.stalled)
+            write_cache(&search, path, key, found);
         announce(arena, layout, found, notices);
         vec_each (name, &names)
             detect_warn_outdated(arena, &config_package_entry(arena, config, *name)->externals,

@@ -58,15 +58,19 @@ void detect_warn_outdated(Arena *arena, const Externals *declared, const Externa
     }
 }
 
-/* One file may hold code for both makes of GPU. */
+/* One file may hold code for both makes of GPU. Code for 90a or 100f runs on every GPU that the
+ * plain name stands for, so it proves that too. */
 static Strs architectures_in(Arena *arena, GpuKind kind, const char *list)
 {
     Strs words = str_split(arena, list, ','), names = {0};
     vec_each (word, &words) {
         GpuArch arch;
         Err other_kind = err_new(arena);
-        if (gpu_arch_parse(arena, kind, *word, &arch, &other_kind))
-            strs_add(arena, &names, arch.name);
+        if (!gpu_arch_parse(arena, kind, *word, &arch, &other_kind))
+            continue;
+        if (arch.suffix)
+            strs_add(arena, &names, arch.processor);
+        strs_add(arena, &names, arch.name);
     }
     return names;
 }
@@ -111,6 +115,8 @@ static bool describe(Detection *detection, const DetectRule *rule, Candidate *ca
         if (answer.kind == ANSWER_YES)
             map_put(arena, &external.attributes, question->name, answer.text);
     }
+    if (candidate->stalled)
+        return true;
     if (!external_parse(arena, buf_text(&spec), (Loc){.file = candidate->file}, &external,
                         detection->err))
         return false;
@@ -145,6 +151,8 @@ static bool find_version(Detection *detection, const DetectRule *rule, Candidate
     Err malformed = err_new(candidate->arena);
     if (!probe_ask(candidate, &rule->version, &answer, detection->err))
         return false;
+    if (candidate->stalled)
+        return true;
     if (answer.kind == ANSWER_YES &&
         version_parse(candidate->arena, str_of(answer.text), &version, &malformed)) {
         candidate->version = answer.text;
@@ -157,32 +165,51 @@ static bool find_version(Detection *detection, const DetectRule *rule, Candidate
     return turn_down(detection, candidate, reason);
 }
 
-static bool examine(Detection *detection, const DetectRule *rule, const char *file)
+static bool question(Detection *detection, const DetectRule *rule, Candidate *candidate)
 {
-    Arena *arena = detection->search->arena;
-    Candidate candidate = {.arena = arena,
-                           .watch = &detection->search->watch,
-                           .file = file,
-                           .prefix = search_prefix_of(arena, rule->kind, file)};
+    Arena *arena = candidate->arena;
     Answer answer;
-    if (!probe_ask(&candidate, &rule->prefix, &answer, detection->err))
+    if (!probe_ask(candidate, &rule->prefix, &answer, detection->err))
         return false;
+    if (candidate->stalled)
+        return true;
     if (answer.kind == ANSWER_YES && *answer.text == '/' && file_is_dir(answer.text))
-        candidate.prefix = file_real_path(arena, answer.text);
-    if (!candidate.prefix)
-        return turn_down(detection, &candidate, "its folder is not that of an installed package");
-    if (is_found(detection, &candidate))
+        candidate->prefix = file_real_path(arena, answer.text);
+    if (!candidate->prefix)
+        return turn_down(detection, candidate, "its folder is not that of an installed package");
+    if (is_found(detection, candidate))
         return true;
     vec_each (need, &rule->needs) {
-        if (!probe_ask(&candidate, need, &answer, detection->err))
+        if (!probe_ask(candidate, need, &answer, detection->err))
             return false;
         if (answer.kind != ANSWER_YES)
-            return turn_down(detection, &candidate,
+            return candidate->stalled ||
+                   turn_down(detection, candidate,
                              str_fmt(arena, "it lacks %s: %s", need->name, answer.reason));
     }
-    return find_version(detection, rule, &candidate) &&
-           (!candidate.version || is_found(detection, &candidate) ||
-            describe(detection, rule, &candidate));
+    return find_version(detection, rule, candidate) &&
+           (!candidate->version || is_found(detection, candidate) ||
+            describe(detection, rule, candidate));
+}
+
+/* A program that runs out of time says more about the machine's load than about the install, so
+ * nothing is concluded from the answers that are left. */
+static bool examine(Detection *detection, const DetectRule *rule, const char *file)
+{
+    Search *search = detection->search;
+    Candidate candidate = {.arena = search->arena,
+                           .watch = &search->watch,
+                           .file = file,
+                           .prefix = search_prefix_of(search->arena, rule->kind, file)};
+    if (!question(detection, rule, &candidate))
+        return false;
+    if (!candidate.stalled)
+        return true;
+    search->stalled = true;
+    warning(detection->notices,
+            "%s: this %s is left out, since %s; the next search will ask it again", file,
+            detection->recipe->name, candidate.stalled);
+    return turn_down(detection, &candidate, candidate.stalled);
 }
 
 /* Stable, so that equal versions stay in the order of the search path. */

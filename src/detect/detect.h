@@ -19,7 +19,8 @@ bool detect_automatic_names(Arena *arena, const Layout *layout, Strs *out, Err *
 /*
  * Appends the installs of one package, each once: the first on the search path, then the others
  * from the newest down. An external's `loc` is the file that gave it away. Each file that is turned
- * down gets a line in `misses`, and one whose version cannot be told a warning too.
+ * down gets a line in `misses`, and a warning too if its version cannot be told or a program
+ * runs out of time.
  */
 bool detect_package(Search *search, const Recipe *recipe, const Notices *notices, Externals *out,
                     Strs *misses, Err *err);

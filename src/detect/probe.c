@@ -58,8 +58,11 @@ static const char *excerpt(Arena *arena, const char *text)
     return *line ? str_fmt(arena, "'%s'", line) : "nothing";
 }
 
-static Evidence run(Arena *arena, Strs argv)
+static Evidence run(Candidate *candidate, Strs argv)
 {
+    Arena *arena = candidate->arena;
+    if (candidate->stalled)
+        return (Evidence){.reason = candidate->stalled};
     /* Messages must not be translated, nor a version manager swayed by the working folder. */
     Strs env = {0};
     vec_push(arena, &env, "LC_ALL=C");
@@ -69,8 +72,13 @@ static Evidence run(Arena *arena, Strs argv)
     Command command = {.argv = argv, .env = &env, .dir = "/"};
     Captured captured;
     Err failure = err_new(arena);
-    if (!process_capture(arena, &command, RUN_TIMEOUT_S, &captured, &failure))
+    double deadline = clock_seconds() + RUN_TIMEOUT_S - 1;
+    if (!process_capture(arena, &command, RUN_TIMEOUT_S, &captured, &failure)) {
+        /* The other way to fail, a program that cannot start, takes no time. */
+        if (clock_seconds() > deadline)
+            candidate->stalled = failure.message;
         return (Evidence){.reason = failure.message};
+    }
 
     Evidence evidence = {.conclusive = captured.status == 0};
     const char *output = str_fmt(arena, "%s\n%s", captured.out, captured.errors);
@@ -96,7 +104,7 @@ static Evidence run_once(Candidate *candidate, Strs words)
         return *known;
     if (*argv.items[0] == '/')
         watch_add(candidate->watch, argv.items[0]);
-    Evidence evidence = run(arena, argv);
+    Evidence evidence = run(candidate, argv);
     map_put(arena, &candidate->outputs, key, arena_copy(arena, &evidence, sizeof evidence));
     return evidence;
 }

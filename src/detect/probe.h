@@ -9,6 +9,7 @@ typedef struct {
     Watch *watch;
     const char *file;
     const char *prefix, *version; /* NULL while they are not known */
+    const char *stalled;          /* why its answers are incomplete, if a program ran out of time */
     Map outputs;                  /* a command's text to its result, so that it runs once */
 } Candidate;
 

@@ -9,6 +9,7 @@ typedef struct {
     Strs paths;        /* prefixes or folders to search; none means this machine's usual ones */
     const char *store; /* what hpcpkg installed is no external; or NULL */
     bool met_store;    /* a file was passed over for that reason */
+    bool stalled;      /* a program ran out of time, so another search may find more */
     Watch watch;
     Map listings; /* a folder to the Strs of its names */
 } Search;

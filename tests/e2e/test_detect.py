@@ -116,6 +116,21 @@ def test_a_tool_that_misbehaves_gets_a_warning_and_the_rest_are_kept(hpcpkg, too
     assert "cmake" not in done.stdout
 
 
+@pytest.mark.slow
+def test_a_tool_that_runs_out_of_time_is_named_and_asked_again(hpcpkg, tools):
+    busy = write(hpcpkg.folder / "busy", "")
+    stall = f'[ -e {busy} ] && [ "$1" = --list-gpu-code ] && exec {shutil.which("sleep")} 60'
+    script(tools / "nvcc", f"{stall}\necho Cuda compilation tools, release 12.6, V12.6.85")
+    write(tools.parent / "include/cuda_runtime.h", "")
+    script(tools / "make", "echo GNU Make 4.2.1")
+    done = hpcpkg("external", "list")
+    assert f"warning: {tools}/nvcc: this cuda is left out" in done.stderr
+    assert "within 20 seconds" in done.stderr
+    assert "gmake@4.2.1" in done.stdout and "cuda@12.6.85" not in done.stdout
+    busy.unlink()
+    assert "cuda@12.6.85~nvml" in specs(hpcpkg, "cuda")
+
+
 def test_a_damaged_or_unwritable_cache_costs_nothing_but_time(hpcpkg, tools):
     fake_gcc(tools, "12.1.0")
     expected = specs(hpcpkg, "gcc")
@@ -318,10 +333,12 @@ def test_architectures_are_read_from_a_librarys_machine_code(hpcpkg):
     library = write(prefix / "lib/libnccl.so.2.21.5", "")
     (prefix / "lib/libnccl.so.2").symlink_to(library.name)
     source = write(hpcpkg.folder / "kernel.cu", "__global__ void fill(int *p) { *p = 1; }")
-    codes = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=compute_90"]
+    codes = ["-gencode=arch=compute_90a,code=sm_90a", "-gencode=arch=compute_80,code=compute_80"]
     output_of(NVCC, "-c", *codes, source, "-o", library)
     (nccl,) = as_json(hpcpkg, "external", "find", "nccl", "-p", prefix)
-    assert nccl["spec"] == "nccl@2.21.5+cuda cuda_arch:=80"
+    assert nccl["spec"] == "nccl@2.21.5+cuda cuda_arch:=90,90a"
+    assert hpcpkg.nodes("ucc", "+cuda", "cuda_arch=90")["nccl"]["external"]
+    assert not hpcpkg.nodes("ucc", "+cuda", "cuda_arch=80")["nccl"]["external"]
 
 
 @pytest.mark.parametrize(("digits", "version"), [("50100", "5.1.0"), ("31000", "3.10.0")])
