@@ -1,3 +1,5 @@
+#include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "host/host.h"
 #include "host/system.h"
@@ -137,6 +139,16 @@ TEST(slingshot_is_probed_unless_config_says)
     assert_true(strs_equal(host_facts(open_host(options))->probes, STRS("mine")));
 }
 
+TEST(infiniband_needs_a_device_and_not_just_the_driver)
+{
+    HostOptions options = {0};
+    test_file("sys/class/infiniband_verbs/abi_version", "6\n");
+    assert_ok(dir_make(path_join(arena, test_dir(), "sys/class/infiniband"), &err));
+    assert_int_equal(host_facts(open_host(options))->probes.len, 0);
+    test_file("sys/class/infiniband/mlx5_0/node_type", "1: CA\n");
+    assert_true(strs_equal(host_facts(open_host(options))->probes, STRS("infiniband")));
+}
+
 TEST(amd_gpus_come_from_the_kernel)
 {
     static const char *const versions[] = {"0", "90010", "90010", "90402", "110000"};
@@ -192,5 +204,6 @@ TEST_MAIN(CASE(processors_are_identified), CASE(targets_inherit_features_and_anc
           CASE(an_older_compiler_gets_the_nearest_flags_that_it_knows),
           CASE(gcc_accepts_the_flags_of_every_target_of_this_family),
           CASE(systems_are_named_as_in_spack), CASE(slingshot_is_probed_unless_config_says),
+          CASE(infiniband_needs_a_device_and_not_just_the_driver),
           CASE(amd_gpus_come_from_the_kernel), CASE(a_known_processor_has_only_its_own_features),
           CASE(the_tightest_cgroup_limit_counts))
