@@ -35,6 +35,8 @@ class Source:
     autoreconf: bool = False  # Debian's tarball lacks the configure script
     repair: str = ""  # a step that makes up for what Debian took out
     tool: bool = False  # the machine has one too
+    rocm: str = ""  # the parts of Debian's ROCm that stand in for those of this version
+    quick: str = ""  # a line of the recipe that shortens the build, if -O0 does not
 
 
 NO_MAKE_MANUAL = "write: {file: doc/Makefile.in, text: '#'}"
@@ -44,6 +46,9 @@ NO_BISON_MANUAL = (
     " bison.help figs/example.txt figs/example-reduce.txt figs/example-shift.txt"
     " ../build-aux/cross-options.pl ../src/getargs.c']"
 )
+NO_WHICH_MANUAL = "run: [sh, -c, 'touch which.texi && sleep 1 && touch which.info']"
+UNOPTIMISED = "env: {CFLAGS: -O0, CXXFLAGS: -O0, FCFLAGS: -O0}"
+HIP = "hip comgr hsa-rocr-dev rocm-cmake"
 # Each comes after what it links.
 SOURCES = [
     Source("zlib", "1.3.2", "forky"),
@@ -68,7 +73,20 @@ SOURCES = [
     Source("rdma-core", "56.1", "trixie"),
     Source("libfabric", "2.1.0", "trixie", autoreconf=True),
     Source("mpich", "4.0.2", "bookworm", variants="~fortran netmod=ucx"),
+    Source("which", "2.21", "bookworm", "gnu-which", repair=NO_WHICH_MANUAL, tool=True),
     Source("cmake", "3.31.6", "trixie", tool=True),
+    Source("libdrm", "2.4.114", "bookworm"),
+    Source("rocm-smi-lib", "6.4.1", "forky"),
+    Source("rocprim", "6.4.3", "forky", variants="amdgpu_target=gfx90a", rocm=HIP),
+    Source("hipcub", "6.4.3", "forky", variants="amdgpu_target=gfx90a", rocm=HIP),
+    Source(
+        "rccl",
+        "5.4.3",
+        "trixie",
+        variants="amdgpu_target=gfx90a:xnack-",
+        rocm=f"{HIP} rocm-smi-lib",
+        quick="args: [-DBUILD_ALLREDUCE_ONLY=ON]",
+    ),
 ]
 
 TWO_RANKS = r"""
@@ -132,7 +150,7 @@ def write_recipe(source: Source, tarball: Path, repo: Path, quick: bool) -> None
         text = text if "\nsteps:\n" in text else text + "steps:\n"
         text = text.replace("\nsteps:\n", f"\nsteps:\n  after_patch: [{{{source.repair}}}]\n")
     if quick:
-        text += "env: {CFLAGS: -O0, CXXFLAGS: -O0, FCFLAGS: -O0}\n"
+        text += f"{source.quick or UNOPTIMISED}\n"
     path.write_text(text)
 
 
@@ -169,11 +187,22 @@ def run_two_ranks(name: str, prefix: Path, work: Path) -> None:
         raise Failure(f"two ranks printed {said!r}")
 
 
+def declare_rocm(source: Source, work: Path) -> Path:
+    """Debian has no source of the ROCm release that it has binaries of, so those pass for this."""
+    packages = {
+        name: {"externals": [{"spec": f"{name}@{source.version}", "prefix": "/usr"}]}
+        for name in source.rocm.split()
+    }
+    path = work / "rocm.yaml"
+    path.write_text(json.dumps({"packages": packages}))
+    return path
+
+
 def build(source: Source, options: argparse.Namespace) -> None:
     work = options.work
     env = os.environ | {"HPCPKG_HOME": str(work / "home"), "HPCPKG_OFFLINE": "1"}
     hpcpkg = [ROOT / "bin/hpcpkg", "--repo", work / "repo", "--repo", "builtin"]
-    for config in [work / "config.yaml", *options.config]:
+    for config in [work / "config.yaml", declare_rocm(source, work), *options.config]:
         hpcpkg += ["--config", config]
     spec = [f"{source.name}@{source.version}", *source.variants.split()]
     if source.tool:
