@@ -86,6 +86,15 @@ when:
         CMAKE_CUDA_STANDARD: "17"
     when:
       "^cuda@:10": {depends: [cub]}
+      # CUDA 12 renamed a constant that early releases use unguarded.
+      "@:1 ^cuda@12:":
+        steps:
+          after_patch:
+            - replace:
+                from: CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS,
+                to: CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS_V1,
+                files: [src/cuda/cuda.cpp]
+              optional: true
       # nvcc runs clang by itself, which has to find the same GCC as it does elsewhere.
       "%clang":
         vars:

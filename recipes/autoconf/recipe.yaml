@@ -9,6 +9,8 @@ versions:
   "2.71": 431075ad0bf529ef13cb41e9042c542381103e80015686222b8a9d4abef42a1c
   "2.70": f05f410fda74323ada4bdc4610db37f8dbd556602ba65bc843edb4d4d4a1b2b7
   "2.69": 954bd69b391edc12d6a4a51a2dd1476543da5c6bbf05a95b59dc0dd6fd4c2969
+# Test releases are numbered from 90.
+update: {git: "https://git.savannah.gnu.org/git/autoconf.git", tags: 'v?(\d+\.\d+(?:\.\d)?)'}
 
 build_depends: ["m4@1.4.8:", perl]
 run_depends: ["m4@1.4.8:", perl]

@@ -10,6 +10,7 @@ versions: [7.2.0, 7.1.1, 7.1.0, 7.0.2, 7.0.0, 6.4.3, 6.4.2, 6.4.1, 6.4.0, 6.3.3,
 
 vars:
   hipcc: "${prefix}/bin/hipcc"
+  libdir: "${prefix}/lib"
 
 detect:
   program: hipcc
@@ -28,3 +29,6 @@ detect:
     the runtime's headers: {path: [include/hip/hip_runtime.h, hip/include/hip/hip_runtime.h]}
   attributes:
     hipcc: {path: [bin/hipcc, "${file}"]}
+    libdir:
+      path: [lib/libamdhip64.so, lib64/libamdhip64.so, lib/*-linux-gnu/libamdhip64.so]
+      match: '(.*)/'

@@ -9,6 +9,7 @@ versions:
   "2.11.1": 9f320925cfd0daeaf3a3d724c93e127ecac63750c623654dca0298504aac4c2c
   "2.10.0": c7fd8a1404a9719c76aadc642864b9f77aed1dc1fc8882d6af861a9260ba240d
   "2.9.3": 5985db3a30bbe51234c2cd26ebe4ae9b4c3352ab788b1a464c40c0483bf4de59
+update: {git: "https://github.com/open-mpi/hwloc.git"}
 
 variants:
   nvml: Find NVIDIA GPUs and their NVLinks through NVML

@@ -4,6 +4,7 @@ license: MIT
 url: https://dri.freedesktop.org/libdrm/libdrm-${version}.tar.xz
 versions:
   "2.4.114": 3049cf843a47d12e5eeefbc3be3496d782fa09f42346bf0b7defe3d1e598d026
+update: {git: "https://gitlab.freedesktop.org/mesa/libdrm.git"}
 
 build_depends: [c, "python@3:"]
 vars:

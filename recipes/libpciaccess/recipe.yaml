@@ -6,6 +6,7 @@ url: https://www.x.org/archive/individual/lib/libpciaccess-${version}.tar.gz
 versions:
   "0.17": bf6985a77d2ecb00e2c79da3edfb26b909178ffca3f2e9d14ed0620259ab733b
   "0.16": 84413553994aef0070cf420050aa5c0a51b1956b404920e21b81e96db6a61a27
+update: {git: "https://gitlab.freedesktop.org/xorg/lib/libpciaccess.git"}
 
 build_depends: [pkgconfig]
 autotools:

@@ -9,6 +9,7 @@ versions:
   "2.13.5": 74fc163217a3964257d3be39af943e08861263c4231f9ef5b496b6f6d4c7b2b6
   "2.13.4": 65d042e1c8010243e617efb02afda20b85c2160acdbfbcb5b26b80cec6515650
   "2.12.9": 59912db536ab56a3996489ea0299768c7bcffe57169f0235e7f962a91f483590
+update: {git: "https://gitlab.gnome.org/GNOME/libxml2.git"}
 
 build_depends: [pkgconfig]
 depends: [zlib-api]

@@ -9,6 +9,7 @@ versions:
   "4.3.1": acc11cb2bdc69678dc8bba747c24a28233c58596f81f03785bf2b7bb7a0ef7dc
   "4.3.0": 5e04132984ad83cab9cc53f76072d2b5ef5a6d24b0a9ff9047a8ff96121bcc63
   "4.2.3": 7a019180c51d1738ad9c5d8d452314de65e828ee240bcb2d1f80de9a65be88a8
+update: {git: "https://github.com/pmodels/mpich.git"}
 
 variants:
   device: {values: [ch4, ch3], default: ch4, help: The communication layer}

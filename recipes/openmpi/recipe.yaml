@@ -9,6 +9,7 @@ versions:
   "5.0.8": 53131e1a57e7270f645707f8b0b65ba56048f5b5ac3f68faabed3eb0d710e449
   "5.0.7": 119f2009936a403334d0df3c0d74d5595a32d99497f9b1d41e90019fee2fc2dd
   "5.0.6": bd4183fcbc43477c254799b429df1a6e576c042e74a2d2f8b37d537b2ff98157
+update: {git: "https://github.com/open-mpi/ompi.git"}
 
 provides: ["mpi@:3.1"]
 variants:
@@ -130,7 +131,7 @@ when:
       # It insists on include/cuda.h, which some toolkits have only under targets/.
       with: {cuda: "${^cuda.includedir | sub '/include$' ''}", cuda-libdir: "${^cuda.stubs}"}
   "+rocm":
-    autotools: {with: {rocm: "${^hip.prefix}"}}
+    autotools: {with: {rocm: "${^hip.prefix}", rocm-libdir: "${^hip.libdir}"}}
 
 steps:
   check:

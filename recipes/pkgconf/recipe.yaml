@@ -10,6 +10,7 @@ versions:
   "2.2.0": b06ff63a83536aa8c2f6422fa80ad45e4833f590266feb14eaddfe1d4c853c69
   "1.9.5": 1ac1656debb27497563036f7bffc281490f83f9b8457c0d60bcfb638fb6b6171
   "1.8.0": ef9c7e61822b7cb8356e6e9e1dca58d9556f3200d78acab35e4347e9d4c2bbaf
+update: {git: "https://github.com/pkgconf/pkgconf.git"}
 
 provides: [pkgconfig]
 dependent_env:

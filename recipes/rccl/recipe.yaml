@@ -69,7 +69,8 @@ cmake:
   define:
     ROCM_PATH: "${^hip.prefix}"
     CMAKE_PROJECT_rccl_INCLUDE: "${build}/dependencies.cmake"
-  option: {BUILD_TESTS: false}
+  # Given an answer, it does not look for the system's libbfd.
+  option: {BUILD_TESTS: false, HAVE_BFD: false}
 
 steps:
   # RCCL expects numactl in the system and rocm-smi beside HIP.

@@ -43,6 +43,8 @@ autotools:
     ibverbs: false
     sharp: false
     mpi: false
+  # A warning from a compiler or a toolkit newer than the release must not stop the build.
+  args: [CFLAGS=-Wno-error, CXXFLAGS=-Wno-error]
 
 when:
   "@1.3:":
@@ -53,6 +55,8 @@ when:
   "+verbs":
     depends: [rdma-core]
     autotools: {with: {ibverbs: "${^rdma-core.prefix}"}}
+    # configure goes on without the transport if it cannot use mlx5.
+    steps: {after_install: [{run: [ls, "${prefix}/lib/ucc/libucc_tl_mlx5.so"]}]}
     when:
       "@1.3:": {autotools: {with: {rdmacm: "${^rdma-core.prefix}"}}}
 
@@ -90,6 +94,8 @@ when:
     # It includes <hsa.h>, and looks for that only below HIP's prefix.
     flags: {cppflags: ["-I${^hsa-rocr-dev.prefix}/include/hsa"]}
     autotools: {with: {rocm: "${^hip.prefix}"}}
+    # configure only warns when it cannot use ROCm.
+    steps: {after_install: [{run: [ls, "${prefix}/lib/ucc/libucc_mc_rocm.so"]}]}
     when:
       # Before that, the targets reach hipcc through its environment alone.
       "@1.4:": {autotools: {with: {rocm-arch: "${hip_offload | join ' '}"}}}

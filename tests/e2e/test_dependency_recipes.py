@@ -65,7 +65,7 @@ def site(hpcpkg):
         ("openmpi fabrics=ofi +openshmem", "--with-ofi=<libfabric> --enable-oshmem"),
         ("openmpi +internal-hwloc", "--with-hwloc=internal --with-pmix=internal --with-slurm"),
         (f"openmpi {CUDA}", "--with-cuda=/site/cuda --with-cuda-libdir=/site/cuda/lib64/stubs"),
-        (f"openmpi {ROCM}", "--with-rocm=/site/rocm --without-cuda"),
+        (f"openmpi {ROCM}", "--with-rocm=/site/rocm --with-rocm-libdir=/site/rocm/lib"),
         ("mpich", "--with-device=ch4:ofi --with-libfabric=<libfabric> --with-pm=hydra"),
         ("mpich netmod=ucx ~hwloc", "--with-device=ch4:ucx --with-ucx=<ucx> --with-hwloc=embedded"),
         ("mpich device=ch3", "--with-device=ch3:nemesis:tcp"),
@@ -207,3 +207,26 @@ def test_real_builds_report_a_missing_tarball(tmp_path):
         "sh", "-c", '"$@" || echo "status $?"', "sh", script, tmp_path, tmp_path, "zlib"
     )
     assert "zlib@1.3.2: its tarball is not in the mirror" in said and "status 1" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "repository", "tags", "newer"),
+    [
+        ("automake", "automake", "v1.18.90 v1.19", "1.19"),
+        ("gmake", "make", "4.4.1 4.5 4.5.0.91", "4.5"),
+        ("m4", "m4", "v1.4.22 v1.4.90 v1.9a", "1.4.22"),
+        ("hwloc", "hwloc", "hwloc-2.14.0 hwloc-2.15.0rc1", "2.14.0"),
+        ("openmpi", "ompi", "v5.0.11 v6.0.0rc2", "5.0.11"),
+        ("libnl", "libnl", "libnl3_7_0 libnl3_11_0", "3.11.0"),
+        ("nccl-tests", "nccl-tests", "v2.17.6 v2.18.0 2.19.0", "2.18.0"),
+    ],
+)
+def test_new_releases_are_told_from_test_releases(hpcpkg, name, repository, tags, newer):
+    folder = hpcpkg.folder / f"mirror/{name}/{repository}.git"
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    output_of("git", "init", folder)
+    output_of(*git, "commit", "--allow-empty", "-m", "first")
+    for tag in tags.split():
+        output_of(*git, "tag", tag)
+    hpcpkg("mirror", "add", "local", hpcpkg.folder / "mirror")
+    assert hpcpkg("outdated", name).stdout.split("-> ")[1].split() == [newer]

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import output_of, write
+from planning import root_arguments
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +69,13 @@ def test_each_debian_mpi_gets_its_own_compiler(hpcpkg, name, word):
     assert f"#define {word.upper().replace(' ', '_')} 1" in macros
 
 
+def test_open_mpi_is_shown_where_debian_keeps_hip(hpcpkg):
+    debian_version(DEBIAN["hip"])
+    words = root_arguments(hpcpkg, "openmpi +rocm amdgpu_target=gfx90a")
+    (libdir,) = (word.partition("=")[2] for word in words if word.startswith("--with-rocm-libdir"))
+    assert Path(libdir, "libamdhip64.so").exists()
+
+
 @pytest.mark.parametrize("name", CONDA)
 def test_a_conda_package_is_found_once_in_its_prefix(hpcpkg, name):
     prefix, version = conda_install(name)
@@ -85,7 +93,8 @@ def test_an_external_nccl_serves_only_the_gpus_that_it_has_code_for(hpcpkg):
     prefix, _ = conda_install("nccl")
     (nccl,) = find(hpcpkg, "nccl", "--path", prefix, "--not-buildable")
     assert "80" in re.search(r"cuda_arch:=(\S+)", nccl["spec"])[1].split(",")
-    assert hpcpkg.nodes("nccl", "cuda_arch=80")["nccl"]["external"]
+    for arch in ("80", "90"):
+        assert hpcpkg.nodes("nccl", f"cuda_arch={arch}")["nccl"]["external"]
     hpcpkg("spec", "nccl", "cuda_arch=87", status=3)
 
 

@@ -64,7 +64,7 @@ def test_ucc_is_told_to_do_without_all_that_is_off(site):
     steps = [step["argv"] for step in plan["steps"]]
     assert steps[0] == ["/bin/bash", "/usr/bin/env bash", "src/components/**/Makefile.am"]
     assert steps[1] == ["./autogen.sh"] and steps[2][0] == "./configure"
-    assert ["<ucc>/lib/**/*.la"] in steps
+    assert ["<ucc>/lib/**/*.la"] in steps and "CFLAGS=-Wno-error" in steps[2]
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,8 @@ def test_ucc_with_rocm(site):
         "--with-rccl=<rccl>",
         "--with-ibverbs=<rdma-core>",
         "--without-cuda",
+        "<ucc>/lib/ucc/libucc_mc_rocm.so",
+        "<ucc>/lib/ucc/libucc_tl_mlx5.so",
     } <= set(arguments(nodes["ucc"]))
     assert nodes["rccl"]["variants"]["amdgpu_target"] == ["gfx90a"]
     assert nodes["ucx"]["variants"]["rocm"] is True
@@ -144,7 +146,7 @@ def test_rccls_targets_and_build_type(site):
     declare(site, rocm("5.1.0"))
     plan = root_plan(site, "rccl@5.1.0")
     assert plan["variants"]["amdgpu_target"] == ["auto"] and "AMDGPU_TARGETS" not in defines(plan)
-    assert defines(plan)["CMAKE_BUILD_TYPE"] == "Release"
+    assert (defines(plan)["CMAKE_BUILD_TYPE"], defines(plan)["HAVE_BFD"]) == ("Release", "OFF")
     chosen = defines(root_plan(site, "rccl amdgpu_target=gfx90a,gfx906:xnack- build_type=Debug"))
     assert chosen["AMDGPU_TARGETS"] == "gfx906:xnack-;gfx90a"
     assert chosen["CMAKE_BUILD_TYPE"] == "Debug"

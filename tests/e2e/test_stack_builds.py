@@ -17,7 +17,7 @@ needs_mpi = pytest.mark.skipif(
 
 def with_source(hpcpkg, name, version, files):
     recipe = (ROOT / f"recipes/{name}/recipe.yaml").read_text()
-    recipe = re.sub(r"^(url|git|versions):.*\n(?:  .*\n)*", "", recipe, flags=re.MULTILINE)
+    recipe = re.sub(r"(?m)^(url|git|versions):.*\n(  .*\n)*|^    url:.*\n", "", recipe)
     hpcpkg.package(name, recipe, files, version)
 
 
@@ -193,15 +193,16 @@ enable_language(CUDA)
 find_package(CUDAToolkit 11.0 REQUIRED)
 find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
 find_library(HWLOC_LIBRARY hwloc HINTS ${HWLOC_DIR} PATH_SUFFIXES lib REQUIRED)
-add_library(Al host.cpp k.cu)
+add_library(Al src/cuda/cuda.cpp k.cu)
 target_link_libraries(Al MPI::MPI_CXX ${HWLOC_LIBRARY} CUDA::cudart CUDA::cuda_driver)
 install(TARGETS Al)
 """
     source = (
         "#include <cuda.h>\n#include <cub/version.cuh>\n#include <hwloc.h>\n#include <mpi.h>\n"
         "int f() { return cuInit(0) + hwloc_get_api_version() + MPI_Finalize(); }\n"
+        "int renamed_in_cuda_12[] = {CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_MEM_OPS, 0};\n"
     )
-    files = {"CMakeLists.txt": project, "host.cpp": source, "k.cu": KERNEL}
+    files = {"CMakeLists.txt": project, "src/cuda/cuda.cpp": source, "k.cu": KERNEL}
     with_source(hpcpkg, "aluminum", "1.4.1", files)
     only_external(hpcpkg, "hwloc@2.9.0 +cuda +nvml", "/usr")
     system_mpi(hpcpkg)
@@ -215,3 +216,41 @@ install(TARGETS Al)
     assert (
         "CMAKE_CUDA_ARCHITECTURES:STRING=90" in (hpcpkg.folder / "again/CMakeCache.txt").read_text()
     )
+
+
+@pytest.mark.slow
+@needs_nvcc
+def test_nvshmem_installs_relocatable_device_code_and_opens_its_plugins(hpcpkg):
+    project = r"""
+cmake_minimum_required(VERSION 3.19)
+project(NVSHMEM LANGUAGES CUDA CXX)
+find_package(CUDAToolkit)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH TRUE)
+set(CMAKE_INSTALL_RPATH "$\{ORIGIN\}")
+set(CMAKE_EXE_LINKER_FLAGS -Wl,--enable-new-dtags)
+add_library(nvshmem STATIC k.cu)
+add_library(nvshmem_host SHARED k.cu)
+add_library(bootstrap MODULE plugin.cpp)
+add_executable(nvshmem-info info.cpp)
+target_link_libraries(nvshmem-info nvshmem_host ${CMAKE_DL_LIBS})
+install(TARGETS nvshmem nvshmem_host bootstrap nvshmem-info LIBRARY DESTINATION lib)
+"""
+    opener = (
+        "#include <dlfcn.h>\n#include <nvml.h>\n"
+        'bool start() { return dlopen("libbootstrap.so", RTLD_NOW) && dlopen("libnccl.so", 1); }\n'
+    )
+    files = {
+        "CMakeLists.txt": project,
+        "k.cu": opener + KERNEL,
+        "plugin.cpp": "",
+        "info.cpp": "bool start();\nint main() { return !start(); }\n",
+    }
+    with_source(hpcpkg, "nvshmem", "3.4.5", files)
+    external_library(hpcpkg, "nccl@2.28.9-1 +cuda", "nccl", "nccl.h", "ncclInit")
+    nvml = ("nvidia-ml", "nvml.h", "nvmlInit", "lib/stubs", "libnvidia-ml.so.1")
+    external_library(hpcpkg, "cuda-nvml-dev@11.8.86", *nvml)
+    hpcpkg("install", "nvshmem~ucx~mpi~gdrcopy", "cuda_arch=90", "^cuda-nvml-dev")
+    prefix = hpcpkg.prefix("nvshmem")
+    assert (prefix / "lib/libnvshmem.a").exists()
+    output_of(prefix / "bin/nvshmem-info", env={})

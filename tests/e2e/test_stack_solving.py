@@ -32,6 +32,17 @@ def test_an_installed_ucx_without_cuda_is_not_reused_under_cuda(site):
     assert (variants["cuda"], variants["cuda_arch"]) == (True, ["90"])
 
 
+def test_an_external_ucx_that_states_nothing_is_not_taken_to_have_cuda(site):
+    declare(site, {"ucx@1.18.0": "/site/ucx"})
+    request = ["ucc", "+cuda", "cuda_arch=90"]
+    assert site.nodes("ucc")["ucx"]["external"]
+    ucx = site.nodes(*request)["ucx"]
+    assert not ucx["external"] and ucx["variants"]["cuda"] is True
+    site.config("packages: {ucx: {buildable: false}}")
+    assert "not known to have +cuda" in site("spec", *request).stderr
+    assert "not known to have +cuda" in refusal(site, "ucc +cuda cuda_arch=90 ^ucx+cuda")
+
+
 def test_no_architecture_stops_before_fetching(site):
     if site.json("arch").get("gpus"):
         pytest.skip("this machine has a GPU")
@@ -160,6 +171,12 @@ def test_a_toolkit_comes_from_nvidias_archives(site, version, target, system):
 def test_what_cannot_be_built_has_to_be_declared(site):
     assert "external" in refusal(site, "nccl cuda_arch=90 ^cuda@12.2")
     assert "external" in refusal(site, "rccl@7.2.0")
+
+
+@pytest.mark.parametrize("name", ["hip", "comgr", "hsa-rocr-dev", "spectrum-mpi", "perl", "python"])
+def test_a_missing_external_comes_with_the_config_to_declare_it(hpcpkg, name):
+    hpcpkg.config("config: {detect: false}")
+    assert f"packages: {{{name}: {{externals:" in refusal(hpcpkg, name)
 
 
 def test_a_toolkits_folders_come_after_those_of_other_externals(site):
