@@ -78,9 +78,17 @@ when:
             - "CUDA_DRV=${^cuda.stubs}"
             # Not from the environment, to which the makefile adds architectures of its own.
             - "NVCC_GENCODE=${cuda_gencode | join ' '}"
+      # An MPI in /usr has neither its headers nor its own mpicc where the makefile looks.
+      "+mpi":
+        makefile: {args: ["MPICC=${^mpi.mpicc}"]}
+        when:
+          "@:2.1": {makefile: {args: ["CXX=${^mpi.mpicxx}"]}}
+
+  "@2.4:":
+    use: [nvml]
 
   "@3:":
-    use: [cmake, nvml]
+    use: [cmake]
     variants:
       verbs: The InfiniBand transport that is driven by the host (IBRC)
       gpu_initiated_support: The InfiniBand transport that is driven by the GPU (IBGDA)

@@ -45,7 +45,6 @@ conflicts:
   "+gdrcopy +rocm": GDRCopy does not support ROCm
 
 build_depends: [pkgconfig]
-# Only ucx_perftest can have kernels, from 1.20 on.
 device_code: none
 autotools:
   enable:
@@ -122,10 +121,9 @@ when:
                 to: cuCtxCreate(&context, NULL, 0, device)
                 files: [test/apps/test_cuda_hook.c]
               optional: true
-      "@1.20:":
-        autotools:
-          with: {nvcc-gencode: "${cuda_gencode | join ' '}"}
-          args: ["NVCC=${^cuda.nvcc}"]
+      # Given nvcc, it compiles kernels for ucx_perftest alone. Depending on the release, they need
+      # cuRAND, which a toolkit may lack, and ignore the architectures that were asked for.
+      "@1.20:": {autotools: {args: [ac_cv_path_NVCC=]}}
   "+gdrcopy":
     depends: [gdrcopy]
     autotools: {with: {gdrcopy: "${^gdrcopy.prefix}"}}

@@ -54,6 +54,7 @@ def site(hpcpkg):
         ("ucx@1.17 +verbs ~rdmacm ~dc", "--without-rdmacm --without-dc --with-mlx5-dv"),
         ("ucx@1.14", "--enable-numa"),
         (f"ucx +gdrcopy {CUDA}", "--with-cuda=/site/cuda --with-gdrcopy=<gdrcopy>"),
+        (f"ucx@1.20 {CUDA}", "ac_cv_path_NVCC="),
         (f"ucx +xpmem {ROCM}", "--with-rocm=/site/rocm --with-xpmem=/site/xpmem --without-cuda"),
         ("libfabric", "--enable-tcp --disable-verbs --disable-psm3 --without-cuda --without-rocr"),
         ("libfabric fabrics=efa,verbs", "--enable-efa=<rdma-core> --enable-verbs=<rdma-core>"),
@@ -107,7 +108,6 @@ def test_with_no_gpu_asked_for_no_toolkit_is_in_the_graph(site):
 def test_kernels_get_each_architecture(site):
     found = plans(site, f"osu-micro-benchmarks {CUDA}")
     assert f"NVCCFLAGS={GENCODE}" in arguments(found["osu-micro-benchmarks"])
-    assert f"--with-nvcc-gencode={GENCODE}" in arguments(found["ucx"])
 
 
 def test_stubs_are_on_the_link_line_and_in_no_rpath(site):

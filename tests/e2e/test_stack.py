@@ -326,6 +326,13 @@ def test_nvshmems_two_build_systems(site):
     assert "3.3.20" in refusal(site, "nvshmem@3.3.9 cuda_arch=90 ^cuda@13")
 
 
+def test_nvshmems_makefiles_get_the_mpis_compilers_and_nvml(site):
+    early, late = (root_plan(site, f"nvshmem@{v} cuda_arch=80") for v in ("2.0.3-0", "2.7.0-6"))
+    assert "CXX=<openmpi>/bin/mpicxx" in set(arguments(early)) - set(arguments(late))
+    assert "MPICC=<openmpi>/bin/mpicc" in arguments(late)
+    assert "cuda-nvml-dev" in needs(late) - needs(early)
+
+
 def test_nccl_tests(site):
     plain, with_mpi = (root_plan(site, f"nccl-tests{v} cuda_arch=80,90") for v in ("", "+mpi"))
     wanted = {"NCCL_HOME=<nccl>", "CUDA_HOME=/site/cuda", f"NVCC_GENCODE={GENCODE}"}
