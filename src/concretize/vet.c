@@ -199,7 +199,13 @@ static bool vet_fact(const Catalog *catalog, const Term *term, Err *err)
                              term->values.items[0]);
 }
 
-static bool vet_term(Catalog *catalog, const Package *package, const Term *term, Err *err)
+static bool follows_percent(const Spec *spec)
+{
+    return spec->text && spec->offset > 0 && spec->text[spec->offset - 1] == '%';
+}
+
+static bool vet_term(Catalog *catalog, const Package *package, const Spec *spec, const Term *term,
+                     Err *err)
 {
     Known known = known_of(err->arena, package, term->name);
     if (!strs_contain(known.names, term->name)) {
@@ -208,6 +214,10 @@ static bool vet_term(Catalog *catalog, const Package *package, const Term *term,
         if (term->kind == TERM_FLAGS || term->propagate || !package->recipe)
             return true;
         err_record(err, ERR_USAGE, (Loc){0}, "%s has no variant '%s'", package->name, term->name);
+        /* Before 1.0, Spack gave such a variant to the package. */
+        if (follows_percent(spec) && !str_nearest(term->name, known.names))
+            return err_hint(err, "what follows %%%s belongs to it, so put the compiler last",
+                            package->name);
         return err_suggest(err, term->name, known.names);
     }
     if (!known.is_multi && term->values.len > 1)
@@ -264,7 +274,7 @@ static bool vet_spec(Catalog *catalog, const Spec *spec, Err *err)
     if (catalog->failed)
         return false;
     vec_each (term, &spec->terms)
-        if (!vet_term(catalog, package, term, err))
+        if (!vet_term(catalog, package, spec, term, err))
             return spec_blame(spec, term->offset, err);
     if (spec->versions.intervals.len && !vet_versions(catalog, package, spec, err))
         return spec_blame(spec, spec->versions_offset, err);
