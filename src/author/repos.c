@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/sha256.h"
-#include "config/edit.h"
+#include "config/repos.h"
 #include "fetch/git.h"
 
 #include <stdio.h>
@@ -49,7 +49,7 @@ static bool check_repository(Workspace *workspace, const char *dir, Err *err)
 static bool register_dir(Workspace *workspace, const char *dir, Err *err)
 {
     ConfigEdited edited;
-    if (!config_append(workspace->arena, &workspace->layout, STRS("repos"), dir, &edited, err))
+    if (!config_repo_add(workspace->arena, &workspace->layout, dir, &edited, err))
         return false;
     if (edited.changed)
         notice(workspace->notices, "Added the repository %s to %s", dir, edited.file);
@@ -68,7 +68,9 @@ bool repos_own(Workspace *workspace, const char **out, Err *err)
         *out = dirs.items[0];
         return true;
     }
-    *out = path_join(workspace->arena, workspace->layout.config_dir, "recipes");
+    const Layout *layout = &workspace->layout;
+    *out = path_join(workspace->arena, layout->manifest ? layout->environment : layout->config_dir,
+                     "recipes");
     return dir_make(*out, err) && register_dir(workspace, *out, err);
 }
 
@@ -123,6 +125,11 @@ bool repos_add(Workspace *workspace, const char *place, Err *err)
         return add_git(workspace, place, err);
     if (file_exists(path_join(arena, dir, "HEAD")) && file_is_dir(path_join(arena, dir, "objects")))
         return add_git(workspace, dir, err);
+    if (config_repo_is_spacks(arena, dir)) {
+        err_record(err, ERR_USAGE, (Loc){0}, "%s holds Spack's packages and no recipes", dir);
+        return err_hint(err, "'hpcpkg create URL' starts a recipe, and spack.md in the manual "
+                             "shows how a package.py carries over");
+    }
     return check_repository(workspace, dir, err) && register_dir(workspace, dir, err);
 }
 
@@ -143,14 +150,16 @@ bool repos_remove(Workspace *workspace, const char *which, Err *err)
         return err_hint(err, "give a folder as 'hpcpkg repo list' shows it");
     }
     const char *dir = matches.items[0];
-    YamlEdit edit = {YAML_REMOVE, STRS("repos"), doc_new_text(arena, dir)};
     ConfigEdited edited;
-    if (!config_edit(arena, &workspace->layout, (YamlEdits){.items = &edit, .len = 1}, &edited,
-                     err))
+    if (!config_repo_remove(arena, &workspace->layout, dir, &edited, err))
         return false;
     if (!edited.changed) {
-        err_record(err, ERR_FAILED, (Loc){0}, "your own config does not list %s in that form", dir);
+        err_record(err, ERR_FAILED, (Loc){0}, "%s does not list %s",
+                   workspace->layout.manifest ? "the manifest" : "your own config", dir);
         return err_hint(err, "'hpcpkg config blame repos' shows the line to remove");
     }
-    return !str_eq(path_dir(arena, dir), copies_dir(workspace)) || file_remove(dir, err);
+    notice(workspace->notices, "Removed the repository %s from %s", dir, edited.file);
+    /* Other environments may list the same copy. */
+    return workspace->layout.manifest || !str_eq(path_dir(arena, dir), copies_dir(workspace)) ||
+           file_remove(dir, err);
 }

@@ -1,4 +1,4 @@
-/* The repositories in the user's config. One from git is a copy of its files, under data_dir. */
+/* The repositories in config. One from git is a copy of its files, under data_dir. */
 #pragma once
 
 #include "install/workspace.h"

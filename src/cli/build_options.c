@@ -2,15 +2,16 @@
 
 #include "cli/solve.h"
 
-bool build_options_root(const Cli *cli, Node **out, Err *err)
+bool build_options_root(Cli *cli, Node **out, Err *err)
 {
     Specs specs;
+    ResolveOptions options;
     Graph graph;
     if (!cli_specs(cli, 1, &specs, err))
         return false;
     if (specs.len > 1)
         return err_usage(err, "%s takes one spec, not %zu", cli->command->name, specs.len);
-    if (!solve_operands(cli, &graph, err))
+    if (!solve_options(cli, &options, err) || !solve_or_find_locked(cli, &options, &graph, err))
         return false;
     *out = graph.roots.items[0];
     return true;

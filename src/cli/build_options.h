@@ -4,6 +4,6 @@
 #include "cli/cli.h"
 
 /* The root of the one spec on the command line. */
-bool build_options_root(const Cli *cli, Node **out, Err *err);
+bool build_options_root(Cli *cli, Node **out, Err *err);
 /* --jobs; `out` stays as it is without it. */
 bool build_options_jobs(const Cli *cli, long *out, Err *err);

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "cli/commands.h"
+#include "cli/habits.h"
 
 static const Option *option_by_letter(Options options, char letter)
 {
@@ -18,6 +19,9 @@ static bool unknown_option(const Cli *cli, Options options, const char *word, Er
     const char *path = command_path(cli->arena, cli->command);
     const char *nearest = str_nearest(word, names);
     err_record(err, ERR_USAGE, (Loc){0}, "%s has no option %s", path, word);
+    const char *advice = habit_advice(cli->arena, cli->command, word);
+    if (advice)
+        return err_hint(err, "%s", advice);
     if (nearest)
         return err_hint(err, "did you mean %s?", nearest);
     return err_hint(err, "'%s --help' lists the options", path);
@@ -104,6 +108,8 @@ bool cli_parse(Cli *cli, Strs words, Err *err)
 {
     cli->command = &hpcpkg_command;
     while (words.len) {
+        if (habit_translate(cli->arena, cli->command, &words))
+            continue;
         words.len--;
         const char *word = *words.items++;
         if (str_eq(word, "--")) {

@@ -1,4 +1,7 @@
-#include "cli/cli.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/editor.h"
+#include "cli/environment.h"
 #include "cli/output.h"
 #include "config/assignment.h"
 #include "config/edit.h"
@@ -93,6 +96,25 @@ static bool read_assignment(Cli *cli, const char *text, YamlEdits *edits, Err *e
     return true;
 }
 
+/* Config may speak of any package, so nothing else would show a slip in a name. */
+static void warn_of_unknown_packages(Cli *cli, YamlEdits edits)
+{
+    Workspace *workspace = cli->workspace;
+    vec_each (edit, &edits) {
+        const char *name = edit->keys.len > 1 ? edit->keys.items[1] : "all";
+        Err problem = err_new(cli->arena);
+        const Recipe *recipe;
+        Strs providers = {0};
+        if (!str_eq(edit->keys.items[0], "packages") || str_eq(name, "all") ||
+            !workspace_need(workspace, NEED_REPOS, &problem) ||
+            repos_locate(workspace->repos, name) ||
+            !repos_providers(workspace->repos, name, &providers, &problem) || providers.len)
+            continue;
+        if (!repos_get(workspace->repos, name, &recipe, &problem))
+            warning(cli->notices, "%s; %s", problem.message, problem.hint);
+    }
+}
+
 static bool run_add(Cli *cli, Err *err)
 {
     const char *file = cli_value(cli, "file");
@@ -114,7 +136,9 @@ static bool run_add(Cli *cli, Err *err)
     if (edited.changed)
         notice(cli->notices, "changed %s", edited.file);
     else
-        notice(cli->notices, "your config already says so");
+        notice(cli->notices, "%s already says so", cli->env ? "the manifest" : "your config");
+    if (!file)
+        warn_of_unknown_packages(cli, edits);
     return true;
 }
 
@@ -137,15 +161,36 @@ static bool run_remove(Cli *cli, Err *err)
         if (!assignment_value(cli->arena, rest, &item, err))
             return false;
         YamlEdit edit = {YAML_REMOVE, keys, item};
-        if (!config_edit(cli->arena, layout, (YamlEdits){.items = &edit, .len = 1}, &edited, err))
+        if (!config_edit_one(cli->arena, layout, edit, &edited, err))
             return false;
     }
     if (!edited.changed) {
-        (void)err_fail(err, "your config in %s has no %s", layout->config_dir, text);
+        (void)err_fail(err, "%s has no %s",
+                       cli->env ? layout->manifest
+                                : str_fmt(cli->arena, "your config in %s", layout->config_dir),
+                       text);
         return err_hint(err, "'hpcpkg config blame' shows the file that each setting is in");
     }
     notice(cli->notices, "changed %s", edited.file);
     return true;
+}
+
+/* Nothing is read, since the file may be opened to mend it. */
+static bool run_edit(Cli *cli, Err *err)
+{
+    Arena *arena = cli->arena;
+    const Layout *layout = &cli->workspace->layout;
+    const char *section = cli->operands.len ? cli->operands.items[0] : "config";
+    const char *place = environment_place(cli), *path;
+    if (!cli_expect_operands(cli, 0, 1, err) || !is_section(cli, section, err))
+        return false;
+    if (place)
+        return env_locate(arena, layout, place, &path, err) &&
+               editor_open(cli, path_absolute(arena, path), err);
+    path = path_join(arena, layout->config_dir, str_fmt(arena, "%s.yaml", section));
+    if (!file_exists(path))
+        path = path_join(arena, layout->config_dir, "config.yaml");
+    return dir_make(layout->config_dir, err) && editor_open(cli, path, err);
 }
 
 static const CliCommand get_command = {
@@ -191,11 +236,22 @@ static const CliCommand remove_command = {
     .run = run_remove,
 };
 
+static const CliCommand edit_command = {
+    .name = "edit",
+    .operands = "[SECTION]",
+    .summary = "Open your config in $VISUAL or $EDITOR",
+    .options = (const Option[]){{"print-file", 0, NULL, "Only print the file's path"}, {0}},
+    .examples = (const char *const[]){"hpcpkg config edit packages", NULL},
+    .ignores_environment = true,
+    .run = run_edit,
+};
+
 const CliCommand config_command = {
     .name = "config",
     .summary = "Show or change the configuration",
+    .description = "In an environment, changes go to its manifest; with -E, to your own config.",
     .examples = (const char *const[]){"hpcpkg config blame",
                                       "hpcpkg config add config:build_jobs:16", NULL},
     .subcommands = (const CliCommand *const[]){&get_command, &blame_command, &add_command,
-                                               &remove_command, NULL},
+                                               &remove_command, &edit_command, NULL},
 };

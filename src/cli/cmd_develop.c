@@ -27,6 +27,10 @@ static bool run(Cli *cli, Err *err)
     observer = progress_observer(workspace, NULL, false);
     if (!develop_build(workspace, node, &options, &observer, err))
         return false;
+    if (cli->env)
+        notice(cli->notices,
+               "The environment keeps its own %s; 'hpcpkg -E load /%.*s' loads this one",
+               node->name, SHORT_HASH_LENGTH, node->hash);
     puts(store_prefix(workspace->store, node));
     return true;
 }

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "cli/environment.h"
+#include "cli/output.h"
 #include "cli/shell_output.h"
 #include "env/edit.h"
 #include "env/unify.h"
@@ -31,23 +32,39 @@ static bool run_create(Cli *cli, Err *err)
     return true;
 }
 
+/* `label` is for the prompt, or NULL. */
+static bool change_shell(Cli *cli, Variables *variables, const char *label, Err *err)
+{
+    Arena *arena = cli->arena;
+    Shell shell;
+    return shell_output_kind(cli, &shell, err) &&
+           shell_output_script(cli,
+                               str_fmt(arena, "%s%s",
+                                       shell_script(arena, shell, variables_finish(variables)),
+                                       shell_prompt(arena, shell, label)),
+                               err);
+}
+
 static bool run_activate(Cli *cli, Err *err)
 {
     const char *given = cli_value(cli, "env");
     Variables variables = {.arena = cli->arena};
     Changes changes;
     Env *env;
-    if (!cli_expect_operands(cli, 0, 1, err) ||
-        !env_open(cli->workspace,
-                  cli->operands.len ? cli->operands.items[0]
-                  : given           ? given
-                                    : ".",
-                  &env, err) ||
-        !env_changes(env, &changes, err))
+    if (!cli_expect_operands(cli, 0, 1, err) || !env_open(cli->workspace,
+                                                          cli->operands.len ? cli->operands.items[0]
+                                                          : given           ? given
+                                                                            : ".",
+                                                          &env, err))
+        return false;
+    if (cli_flag(cli, "without-view"))
+        env->manifest.views.len = 0;
+    if (!env_changes(env, &changes, err))
         return false;
     variables_undo(&variables, OWNER);
     variables_apply(&variables, OWNER, changes);
-    return shell_output(cli, &variables, err);
+    return change_shell(cli, &variables,
+                        cli_flag(cli, "prompt") ? path_base(env->manifest.dir) : NULL, err);
 }
 
 static bool run_deactivate(Cli *cli, Err *err)
@@ -60,7 +77,47 @@ static bool run_deactivate(Cli *cli, Err *err)
     variables_undo(&variables, OWNER);
     /* It may have been set by hand, as batch scripts do. */
     map_put(cli->arena, &variables.changed, ENV_VARIABLE, NULL);
-    return shell_output(cli, &variables, err);
+    return change_shell(cli, &variables, NULL, err);
+}
+
+/* A folder of the user's own may hold anything, so only environments with a name are removed. */
+static bool check_removable(Cli *cli, const char *name, const char *dir, Err *err)
+{
+    Strs names = env_names(cli->arena, &cli->workspace->layout);
+    const char *active = env_get(ENV_VARIABLE);
+    if (!strs_contain(names, name)) {
+        err_record(err, ERR_USAGE, (Loc){0}, "no environment has the name '%s'", name);
+        return env_manifest_in(cli->arena, name)
+                   ? err_hint(err, "to be rid of one in a folder, delete its files")
+                   : err_suggest(err, name, names);
+    }
+    if (!str_eq(active, name) && !(active && str_eq(path_absolute(cli->arena, active), dir)))
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "the environment '%s' is active", name);
+    return err_hint(err, "'hpcpkg env deactivate' leaves it");
+}
+
+static bool run_remove(Cli *cli, Err *err)
+{
+    Arena *arena = cli->arena;
+    Strs dirs = {0};
+    if (!cli_expect_operands(cli, 1, SIZE_MAX, err))
+        return false;
+    vec_each (name, &cli->operands) {
+        const char *dir = path_join(arena, env_named_dir(arena, &cli->workspace->layout), *name);
+        if (!check_removable(cli, *name, dir, err))
+            return false;
+        strs_add(arena, &dirs, dir);
+    }
+    if (!cli_flag(cli, "yes-to-all") &&
+        !output_confirm(str_fmt(arena, "Delete %s?", strs_join(arena, dirs, " and ")), err))
+        return false;
+    vec_each (dir, &dirs) {
+        if (!file_remove(*dir, err))
+            return false;
+        notice(cli->notices, "Removed %s", *dir);
+    }
+    return true;
 }
 
 static bool run_list(Cli *cli, Err *err)
@@ -133,6 +190,8 @@ static const CliCommand activate = {
     .options =
         (const Option[]){
             SHELL_OPTIONS,
+            {"prompt", 'p', NULL, "Show its name in the prompt of bash or zsh"},
+            {"without-view", 'V', NULL, "Leave the search paths as they are"},
             {"dir", 'd', NULL, "Accepted for Spack's scripts; a folder comes first anyway"},
             {0},
         },
@@ -149,6 +208,17 @@ static const CliCommand deactivate = {
     .examples = (const char *const[]){"hpcpkg env deactivate", NULL},
     .ignores_environment = true,
     .run = run_deactivate,
+};
+
+static const CliCommand remove_named = {
+    .name = "remove",
+    .operands = "NAME...",
+    .summary = "Delete environments that have a name",
+    .description = "Their packages stay installed.",
+    .options = (const Option[]){{"yes-to-all", 'y', NULL, "Do not ask"}, {0}},
+    .examples = (const char *const[]){"hpcpkg env remove -y gpu", NULL},
+    .ignores_environment = true,
+    .run = run_remove,
 };
 
 static const CliCommand list = {
@@ -170,6 +240,6 @@ const CliCommand env_command = {
     .name = "env",
     .summary = "Make and use environments: stacks with a manifest, a lockfile and a view",
     .examples = (const char *const[]){"hpcpkg env create gpu", "hpcpkg env activate gpu", NULL},
-    .subcommands =
-        (const CliCommand *const[]){&create, &activate, &deactivate, &list, &status, NULL},
+    .subcommands = (const CliCommand *const[]){&create, &activate, &deactivate, &remove_named,
+                                               &list, &status, NULL},
 };

@@ -7,7 +7,8 @@ static bool run(Cli *cli, Err *err)
 {
     Graph graph;
     Plans plans = {0};
-    if (!solve_operands(cli, &graph, err))
+    ResolveOptions options;
+    if (!solve_options(cli, &options, err) || !solve_or_find_locked(cli, &options, &graph, err))
         return false;
     Nodes nodes = cli_flag(cli, "dependencies") ? graph_nodes(cli->arena, &graph) : graph.roots;
     if (!fetching_plan(cli->workspace, nodes, cli_flag(cli, "missing"), &plans, err))

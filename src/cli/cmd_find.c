@@ -1,7 +1,11 @@
+#include "base/process.h"
+#include "cli/environment.h"
 #include "cli/install_format.h"
 #include "cli/output.h"
 #include "cli/query.h"
+#include "cli/shell_output.h"
 #include "spec/graph_json.h"
+#include "spec/match.h"
 #include "store/usage.h"
 
 typedef struct {
@@ -39,7 +43,7 @@ static void print_json(Cli *cli, Installs installs)
         json_begin_map(&json, NULL);
         node_write_json(&json, nodes.items[i]);
         json_string(&json, "prefix", store_prefix(cli->workspace->store, nodes.items[i]));
-        if (i < installs.len) {
+        if (i < installs.len && installs.items[i].prefix) {
             json_bool(&json, "explicit", installs.items[i].is_explicit);
             json_long(&json, "installed_at", installs.items[i].installed_at);
             json_string(&json, "upstream", installs.items[i].upstream);
@@ -75,7 +79,11 @@ static const char *row_text(Cli *cli, const Row *row, FILE *stream)
         hash = hash_length ? output_styled(arena, stream, STYLE_DIM, hash) : hash;
         version = output_styled(arena, stream, STYLE_CYAN, version);
     }
-    return str_fmt(arena, "%s%*s%s%s%s", hash, row->depth * 4, "", node->name, version,
+    const char *mark = !cli_flag(cli, "show-concretized")       ? ""
+                       : node->external                         ? "[e] "
+                       : store_has(cli->workspace->store, node) ? "[+] "
+                                                                : " -  ";
+    return str_fmt(arena, "%s%s%*s%s%s%s", mark, hash, row->depth * 4, "", node->name, version,
                    variants_shown(cli, node));
 }
 
@@ -118,6 +126,39 @@ static Installs by_mark(Cli *cli, Installs installs)
     return kept;
 }
 
+static Installs only_loaded(Cli *cli, Installs installs)
+{
+    const char *text = env_get(LOADED_VARIABLE);
+    Strs loaded = str_split(cli->arena, text ? text : "", ':');
+    Installs kept = {0};
+    vec_each (install, &installs)
+        if (strs_contain(loaded, str_fmt(cli->arena, "%s/%.*s", install->node->name,
+                                         SHORT_HASH_LENGTH, install->node->hash)))
+            vec_push(cli->arena, &kept, *install);
+    return kept;
+}
+
+/* Adds the matches that are locked but not installed, which have no prefix. */
+static bool add_missing(Cli *cli, Specs specs, Installs *installs, Err *err)
+{
+    Lockfile lockfile;
+    if (!environment_require(cli, err) ||
+        !lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
+        return false;
+    Graph graph = lockfile_graph(cli->arena, &lockfile);
+    Nodes nodes = graph_nodes(cli->arena, &graph);
+    for (size_t i = 0; i < nodes.len; i++) {
+        Node *node = nodes.items[i];
+        bool matches = !specs.len;
+        vec_each (spec, &specs)
+            matches |= node_matches(node, *spec, cli->workspace->facts);
+        if (matches && !node->external && !store_has(cli->workspace->store, node))
+            vec_push(cli->arena, installs,
+                     (Install){.node = node, .is_explicit = i < graph.roots.len});
+    }
+    return true;
+}
+
 static bool run(Cli *cli, Err *err)
 {
     const char *format = cli_flag(cli, "hashes") ? "{/hash}" : cli_value(cli, "format"), *unused;
@@ -128,8 +169,12 @@ static bool run(Cli *cli, Err *err)
     Specs specs = {0};
     Installs matches;
     if ((format && !install_format(cli->arena, format, NULL, NULL, &unused, err)) ||
-        !cli_specs(cli, 0, &specs, err) || !query_any(cli, specs, &matches, err))
+        !cli_specs(cli, 0, &specs, err) || !query_any(cli, specs, &matches, err) ||
+        (cli_flag(cli, "show-concretized") && !add_missing(cli, specs, &matches, err)))
         return false;
+    matches = cli_flag(cli, "loaded") ? only_loaded(cli, matches) : matches;
+    if (cli_flag(cli, "loaded") && specs.len && !matches.len)
+        return err_fail(err, "no match is loaded");
     Installs installs = by_mark(cli, matches);
     if (cli_flag(cli, "json"))
         print_json(cli, installs);
@@ -143,7 +188,9 @@ static bool run(Cli *cli, Err *err)
                            : query_fail_unmatched(cli, specs, err);
     if (!format && !cli_flag(cli, "json") && output_is_terminal(stdout)) {
         fflush(stdout);
-        notice(cli->notices, "%zu installed package%s", installs.len, installs.len == 1 ? "" : "s");
+        notice(cli->notices, "%zu %spackage%s%s", installs.len,
+               cli_flag(cli, "show-concretized") ? "" : "installed ", installs.len == 1 ? "" : "s",
+               cli->env ? " in the environment; 'hpcpkg env status' lists its specs" : "");
     }
     return true;
 }
@@ -162,6 +209,8 @@ const CliCommand find_command = {
             {"deps", 'd', NULL, "Show dependencies too"},
             {"explicit", 'x', NULL, "Only packages that were asked for"},
             {"implicit", 'X', NULL, "Only packages that came as dependencies"},
+            {"loaded", 0, NULL, "Only packages that 'load' has loaded"},
+            {"show-concretized", 'c', NULL, "In an environment, also those not installed yet"},
             {"format", 0, "FORMAT", "Print each in this format, such as '{name}-{hash:7}'"},
             {"hashes", 'H', NULL, "Print each as /HASH"},
             {"json", 0, NULL, "Print a list of nodes, each with its prefix"},

@@ -68,9 +68,13 @@ static bool write_mirror(Cli *cli, const char *name, const char *place, Err *err
                 mirror_edit(arena, name, SETTINGS[i].keys, cli_value(cli, SETTINGS[i].option)));
     if (cli_flag(cli, "unsigned"))
         vec_push(arena, &edits, mirror_edit(arena, name, "signed", "false"));
-    const Layout *layout = &cli->workspace->layout;
-    return edits.len == 1 ? config_set(arena, layout, STRS("mirrors", name), place, NULL, err)
-                          : config_edit(arena, layout, edits, NULL, err);
+    if (edits.len == 1)
+        edits.items[0] = mirror_edit(arena, name, "", place);
+    ConfigEdited edited;
+    if (!config_edit(arena, &cli->workspace->layout, edits, &edited, err))
+        return false;
+    notice(cli->notices, "Added the mirror %s to %s", name, edited.file);
+    return true;
 }
 
 static bool run_add(Cli *cli, Err *err)
@@ -97,7 +101,9 @@ static bool run_add(Cli *cli, Err *err)
         err_record(err, ERR_USAGE, (Loc){0}, "%s is not a folder", place);
         return err_hint(err, "give the folder that holds it: %s", path_dir(cli->arena, place));
     }
-    if (!write_mirror(cli, name, place, err))
+    const char *text =
+        url_is_file(&url) ? config_path_text(cli->arena, &cli->workspace->layout, place) : place;
+    if (!write_mirror(cli, name, text, err))
         return false;
     if (url_is_file(&url) && !file_exists(place))
         notice(cli->notices, "the folder %s does not exist yet", place);
@@ -113,15 +119,17 @@ static bool run_remove(Cli *cli, Err *err)
     ConfigEdited edited;
     if (!config_remove(cli->arena, &cli->workspace->layout, STRS("mirrors", name), &edited, err))
         return false;
-    if (edited.changed)
+    if (edited.changed) {
+        notice(cli->notices, "Removed the mirror %s from %s", name, edited.file);
         return true;
+    }
     if (!workspace_need(cli->workspace, NEED_CONFIG, err))
         return false;
     const Config *config = cli->workspace->config;
     const Mirror *elsewhere = find_mirror(config, name);
     if (elsewhere) {
-        err_record(err, ERR_FAILED, elsewhere->loc, "the mirror '%s' is not in your own config",
-                   name);
+        err_record(err, ERR_FAILED, elsewhere->loc, "the mirror '%s' is not in %s", name,
+                   cli->env ? "the manifest" : "your own config");
         return err_hint(err, "remove it from that file");
     }
     Strs names = {0};
@@ -151,12 +159,11 @@ static bool plan_sources(Cli *cli, Plans *out, Err *err)
 {
     Workspace *workspace = cli->workspace;
     ResolveOptions options;
-    Specs requests;
     Graph graph;
-    if (!solve_options(cli, &options, err) || !cli_specs(cli, 1, &requests, err))
+    if (!solve_options(cli, &options, err))
         return false;
     options.reuse = options.reuse == REUSE_ALWAYS ? REUSE_ALWAYS : REUSE_NEVER;
-    return resolve_each(workspace, requests, &options, &graph, err) &&
+    return solve_or_find_locked(cli, &options, &graph, err) &&
            fetching_plan(workspace, graph_nodes(cli->arena, &graph), false, out, err);
 }
 
@@ -198,11 +205,13 @@ static const CliCommand create_command = {
     .name = "create",
     .operands = "-d FOLDER SPEC...",
     .summary = "Gather the sources, patches and resources of specs and their dependencies",
-    .description = "The solve is fresh unless --reuse is given. Externals need no sources.",
+    .description = "The solve is fresh unless --reuse is given. In an environment, the lockfile "
+                   "decides, and no spec means all of it. Externals need no sources.",
     .options =
         (const Option[]){
             {"directory", 'd', "FOLDER", "The folder to fill"},
             {"dependencies", 'D', NULL, "Include the dependencies (always on)"},
+            {"all", 'a', NULL, "Accepted for Spack's scripts; the same as no spec"},
             {0},
         },
     .examples =

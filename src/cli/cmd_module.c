@@ -79,18 +79,39 @@ static bool run_refresh(Cli *cli, Err *err)
            err_fail(err, "%zu of the modules could not be made", installs.len - written);
 }
 
+static bool find_module(Cli *cli, const Node *node, const char **path, Err *err)
+{
+    *path = module_path(cli->arena, kind_of(cli), root_of(cli), node);
+    if (file_exists(*path))
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "%s has no module in %s", node_label(cli->arena, node),
+               root_of(cli));
+    return err_hint(err, "'hpcpkg module %s refresh' writes it", kind_name(cli));
+}
+
 static bool run_find(Cli *cli, Err *err)
 {
     Install install;
-    if (!query_one(cli, &install, err))
+    const char *path;
+    if (!query_one(cli, &install, err) || !find_module(cli, install.node, &path, err))
         return false;
-    const char *path = module_path(cli->arena, kind_of(cli), root_of(cli), install.node);
-    if (!file_exists(path)) {
-        err_record(err, ERR_FAILED, (Loc){0}, "%s has no module in %s",
-                   node_label(cli->arena, install.node), root_of(cli));
-        return err_hint(err, "'hpcpkg module %s refresh' writes it", kind_name(cli));
-    }
     puts(cli_flag(cli, "full-path") ? path : module_name(cli->arena, install.node));
+    return true;
+}
+
+static bool run_loads(Cli *cli, Err *err)
+{
+    Installs installs;
+    const char *path;
+    if (!(cli->env && !cli->operands.len ? query_to_check(cli, &installs, err)
+                                         : query_operands(cli, QUERY_ONE, &installs, err)))
+        return false;
+    vec_each (install, &installs)
+        if (!find_module(cli, install->node, &path, err))
+            return false;
+    vec_each (install, &installs)
+        printf("module load %s\n",
+               str_shell_quote(cli->arena, module_name(cli->arena, install->node)));
     return true;
 }
 
@@ -133,6 +154,16 @@ static bool run_rm(Cli *cli, Err *err)
         .examples = (const char *const[]){"hpcpkg module " kind " find nccl cuda_arch=90", NULL}, \
         .takes_specs = true, \
         .run = run_find, \
+    }, \
+    &(const CliCommand){ \
+        .name = "loads", \
+        .operands = "SPEC...", \
+        .summary = "Print the 'module load' lines for packages, or for an environment", \
+        .options = (const Option[]){ \
+            ROOT_OPTION, {"dependencies", 'r', NULL, "A module always covers them"}, {0}}, \
+        .examples = (const char *const[]){"hpcpkg -e gpu module " kind " loads > loads.sh", NULL}, \
+        .takes_specs = true, \
+        .run = run_loads, \
     }, \
     &(const CliCommand){ \
         .name = "rm", \

@@ -45,7 +45,8 @@ static bool check_unheld(Cli *cli, Installs installs, Err *err)
         const char *label = node_label(cli->arena, install->node);
         if (!cli_flag(cli, "force")) {
             err_record(err, ERR_FAILED, (Loc){0}, "the environment %s uses %s", dir, label);
-            return err_hint(err, "first run 'hpcpkg -e %s remove SPEC', or add --force", dir);
+            return err_hint(err, "first run 'hpcpkg -e %s remove SPEC'%s, or add --force", dir,
+                            cli->env ? " and then this with -E" : "");
         }
         warning(cli->notices, "the environment %s loses %s; 'hpcpkg -e %s install' restores it",
                 dir, label, dir);

@@ -29,7 +29,7 @@ static Strs problems_of(Cli *cli, const Install *install)
 static bool run(Cli *cli, Err *err)
 {
     Installs installs;
-    if (!query_operands(cli, QUERY_MANY, &installs, err))
+    if (!query_to_check(cli, &installs, err))
         return false;
     size_t damaged = 0;
     vec_each (install, &installs) {
@@ -53,7 +53,7 @@ const CliCommand verify_command = {
     .operands = "SPEC...",
     .summary = "Check that installed packages are as they were installed",
     .description = "It compares every file with the package's manifest, and looks for the "
-                   "packages that it needs to run.",
+                   "packages that it needs to run. In an environment, no spec means all of it.",
     .options =
         (const Option[]){
             {"all", 'a', NULL, "With no spec, check everything"},

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/habits.h"
 #include "cli/solve.h"
 
 /* Each NAME_command is defined in cmd_NAME.c. Help lists them in this order. */
@@ -22,6 +23,7 @@
     X(key) \
     X(find) \
     X(location) \
+    X(cd) \
     X(uninstall) \
     X(gc) \
     X(mark) \
@@ -38,6 +40,7 @@
     X(info) \
     X(audit) \
     X(create) \
+    X(edit) \
     X(checksum) \
     X(outdated) \
     X(stage) \
@@ -101,6 +104,9 @@ bool command_get(const CliCommand *parent, const char *name, const CliCommand **
         vec_push(err->arena, &known, (*child)->name);
     const char *path = command_path(err->arena, parent);
     err_record(err, ERR_USAGE, (Loc){0}, "%s has no command '%s'", path, name);
+    const char *advice = habit_advice(err->arena, parent, name);
+    if (advice)
+        return err_hint(err, "%s", advice);
     err_record_hint(err, "'%s --help' lists the commands", path);
     return err_suggest(err, name, known);
 }

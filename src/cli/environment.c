@@ -7,14 +7,20 @@
 #include "env/machine.h"
 #include "spec/match.h"
 
+const char *environment_place(const Cli *cli)
+{
+    const char *given = cli_value(cli, "env");
+    return given || cli_flag(cli, "no-env") ? given : env_get(ENV_VARIABLE);
+}
+
 bool environment_select(Cli *cli, Err *err)
 {
-    const char *given = cli_value(cli, "env"), *active = env_get(ENV_VARIABLE);
+    const char *given = cli_value(cli, "env"), *place = environment_place(cli);
     if (given && cli_flag(cli, "no-env"))
         return err_usage(err, "--env and --no-env contradict each other");
-    if (cli->command->ignores_environment || cli_flag(cli, "no-env") || (!given && !active))
+    if (cli->command->ignores_environment || !place)
         return true;
-    if (env_open(cli->workspace, given ? given : active, &cli->env, err))
+    if (env_open(cli->workspace, place, &cli->env, err))
         return true;
     return !given && !err->loc.file &&
            err_hint(err, "it is the active environment; 'hpcpkg env deactivate' leaves it");

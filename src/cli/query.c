@@ -224,6 +224,27 @@ bool query_one(Cli *cli, Install *out, Err *err)
     return true;
 }
 
+bool query_to_check(Cli *cli, Installs *out, Err *err)
+{
+    if (!cli->env || cli->operands.len)
+        return query_operands(cli, QUERY_MANY, out, err);
+    return query_any(cli, (Specs){0}, out, err) &&
+           (out->len || err_fail(err, "nothing of %s is installed", cli->env->manifest.path));
+}
+
+bool query_recipe_file(Cli *cli, const char **out, Err *err)
+{
+    Specs specs = {0};
+    const Recipe *recipe;
+    if (!cli_specs(cli, 1, &specs, err) || !workspace_need(cli->workspace, NEED_REPOS, err))
+        return false;
+    const char *name = specs.items[0]->name;
+    if (specs.len > 1 || !name)
+        return err_usage(err, "%s takes the name of one package", cli->command->name);
+    *out = repos_locate(cli->workspace->repos, name);
+    return *out || repos_get(cli->workspace->repos, name, &recipe, err);
+}
+
 bool query_confirm_removal(Cli *cli, Installs installs, Err *err)
 {
     if (!installs.len || cli_flag(cli, "yes-to-all"))

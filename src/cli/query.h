@@ -23,6 +23,11 @@ bool query_one(Cli *cli, Install *out, Err *err);
 /* As QUERY_ONE_OR_ALL, for a command that changes installs: those of upstreams do not count. */
 bool query_own(Cli *cli, Installs *out, Err *err);
 
+/* As QUERY_MANY, for a command that only looks: in an environment, no spec means all of it. */
+bool query_to_check(Cli *cli, Installs *out, Err *err);
+/* The recipe.yaml of the package that the one operand names. It need not load. */
+bool query_recipe_file(Cli *cli, const char **out, Err *err);
+
 /* A line for each, with its short hash and variants. */
 const char *query_describe(Arena *arena, Installs installs);
 /* Shows what is about to be uninstalled and asks, unless --yes-to-all was given. */

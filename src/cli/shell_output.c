@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "modules/shell.h"
 
 #include <stdio.h>
 
@@ -20,17 +19,31 @@ static bool fail_without_function(Err *err)
                             : "eval \"$(hpcpkg shell-init sh)\"");
 }
 
-bool shell_output(const Cli *cli, Variables *variables, Err *err)
+static bool prints(const Cli *cli)
+{
+    return cli_flag(cli, "sh") || cli_flag(cli, "fish");
+}
+
+bool shell_output_kind(const Cli *cli, Shell *out, Err *err)
 {
     if (cli_flag(cli, "sh") && cli_flag(cli, "fish"))
         return err_usage(err, "choose one of --sh and --fish");
-    bool prints = cli_flag(cli, "sh") || cli_flag(cli, "fish");
-    const char *name = cli_flag(cli, "sh") ? "sh" : prints ? "fish" : env_get(SHELL_VARIABLE);
-    Shell shell;
-    if (!name || !shell_from_name(name, &shell))
-        return fail_without_function(err);
-    const char *script = shell_script(cli->arena, shell, variables_finish(variables));
-    if (prints)
+    const char *name = cli_flag(cli, "sh") ? "sh" : prints(cli) ? "fish" : env_get(SHELL_VARIABLE);
+    return (name && shell_from_name(name, out)) || fail_without_function(err);
+}
+
+bool shell_output_script(const Cli *cli, const char *script, Err *err)
+{
+    if (prints(cli))
         fputs(script, stdout);
-    return prints || fd_write_all(SHELL_FD, script, strlen(script)) || fail_without_function(err);
+    return prints(cli) || fd_write_all(SHELL_FD, script, strlen(script)) ||
+           fail_without_function(err);
+}
+
+bool shell_output(const Cli *cli, Variables *variables, Err *err)
+{
+    Shell shell;
+    return shell_output_kind(cli, &shell, err) &&
+           shell_output_script(cli, shell_script(cli->arena, shell, variables_finish(variables)),
+                               err);
 }

@@ -1,6 +1,8 @@
 #include "cli/solve.h"
 
+#include "cli/query.h"
 #include "env/env.h"
+#include "spec/match.h"
 
 const Option SOLVE_OPTIONS[] = {
     {"fresh", 'U', NULL, "Do not prefer what is installed or cached"},
@@ -24,18 +26,72 @@ bool solve_options(const Cli *cli, ResolveOptions *out, Err *err)
     return true;
 }
 
+static bool solve_environment(const Cli *cli, const ResolveOptions *options, Graph *out, Err *err)
+{
+    Lockfile lockfile;
+    if (!env_solve(cli->env, &(EnvSolveOptions){.resolve = *options}, &lockfile, err))
+        return false;
+    *out = lockfile_graph(cli->arena, &lockfile);
+    return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE | NEED_CACHES, err);
+}
+
 bool solve_operands(const Cli *cli, Graph *out, Err *err)
 {
     Specs requests;
     ResolveOptions options;
     if (!solve_options(cli, &options, err))
         return false;
-    if (!cli->env || cli->operands.len)
-        return cli_specs(cli, 1, &requests, err) &&
-               resolve_each(cli->workspace, requests, &options, out, err);
-    Lockfile lockfile;
-    if (!env_solve(cli->env, &(EnvSolveOptions){.resolve = options}, &lockfile, err))
+    if (cli->env && !cli->operands.len)
+        return solve_environment(cli, &options, out, err);
+    return cli_specs(cli, 1, &requests, err) &&
+           resolve_each(cli->workspace, requests, &options, out, err);
+}
+
+/* `*out` is NULL if none of the nodes matches. */
+static bool find_among(Cli *cli, Nodes nodes, const Spec *request, Node **out, Err *err)
+{
+    Arena *arena = cli->arena;
+    const char *text = spec_format(arena, request);
+    Spec *query;
+    Installs found = {0};
+    /* A copy, since preparing it would change what the solver is asked. */
+    if (!spec_parse(arena, text, (Loc){0}, &query, err) || !query_prepare(cli, query, err))
         return false;
-    *out = lockfile_graph(cli->arena, &lockfile);
-    return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE | NEED_CACHES, err);
+    vec_each (node, &nodes)
+        if (node_matches(*node, query, cli->workspace->facts))
+            vec_push(arena, &found, (Install){.node = *node});
+    *out = found.len ? found.items[0].node : NULL;
+    if (found.len <= 1)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "%s matches %zu packages of the environment", text,
+               found.len);
+    err->detail = query_describe(arena, found);
+    return err_hint(err, "name one by its hash, as in /%.*s", SHORT_HASH_LENGTH, (*out)->hash);
+}
+
+bool solve_or_find_locked(Cli *cli, const ResolveOptions *options, Graph *out, Err *err)
+{
+    Specs requests;
+    Graph all;
+    if (!cli_specs(cli, !cli->env, &requests, err))
+        return false;
+    if (!cli->env)
+        return resolve_each(cli->workspace, requests, options, out, err);
+    if (!solve_environment(cli, options, &all, err))
+        return false;
+    Nodes nodes = graph_nodes(cli->arena, &all);
+    *out = requests.len ? (Graph){0} : all;
+    vec_each (request, &requests) {
+        Node *node;
+        Graph alone;
+        if (!find_among(cli, nodes, *request, &node, err) ||
+            (!node &&
+             !resolve(cli->workspace, (Specs){.items = request, .len = 1}, options, &alone, err)))
+            return false;
+        if (!node)
+            notice(cli->notices, "The environment has no %s, so it is solved by itself",
+                   spec_format(cli->arena, *request));
+        vec_push(cli->arena, &out->roots, node ? node : alone.roots.items[0]);
+    }
+    return true;
 }

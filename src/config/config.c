@@ -132,38 +132,14 @@ static bool read_upstreams(ConfigReader *reader, const Doc *doc)
         if (!upstream.install_tree)
             return err_at(reader->err, entry->loc, "the upstream '%s' has no 'install_tree'",
                           entry->key);
+        if (file_exists(path_join(reader->arena, upstream.install_tree, ".spack-db")))
+            warning(reader->notices,
+                    "%s: what Spack has installed in the upstream '%s' is not used; declare those "
+                    "packages as externals",
+                    loc_text(reader->arena, entry->loc), entry->key);
         vec_push(reader->arena, &reader->config->upstreams, upstream);
     }
     return doc_expect_map(doc, "upstreams", reader->err);
-}
-
-static bool read_repo(ConfigReader *reader, const Doc *doc)
-{
-    const char *dir = "builtin";
-    if (!str_eq(doc->text, dir) && !reader_path(reader, doc, "a repository", &dir))
-        return false;
-    strs_add(reader->arena, &reader->config->repos, dir);
-    return true;
-}
-
-/* A list of folders, or a map of names to them. */
-static bool read_repos(ConfigReader *reader, const Doc *doc)
-{
-    if (doc && doc->kind == DOC_MAP) {
-        vec_each (entry, &doc->entries) {
-            if (entry->value->kind == DOC_MAP)
-                reader_ignore(reader, entry->loc, "git", "repos");
-            else if (!read_repo(reader, entry->value))
-                return false;
-        }
-    } else {
-        Docs items = doc_items(reader->arena, doc);
-        vec_each (item, &items)
-            if (!read_repo(reader, *item))
-                return false;
-    }
-    strs_add(reader->arena, &reader->config->repos, "builtin");
-    return true;
 }
 
 static bool read_install_tree(ConfigReader *reader, const Doc *doc)
@@ -240,6 +216,18 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
            doc_bool(doc_get(doc, "offline"), "offline", &config->offline, err);
 }
 
+bool reader_unify(const Doc *doc, Unify *out, Err *err)
+{
+    bool is_on = true;
+    *out = UNIFY_WHEN_POSSIBLE;
+    if (doc && str_eq(doc->text, "when_possible"))
+        return true;
+    if (!doc_bool(doc, "unify", &is_on, err))
+        return err_hint(err, "it may also be when_possible");
+    *out = is_on ? UNIFY_ALWAYS : UNIFY_NEVER;
+    return true;
+}
+
 static bool read_concretizer(ConfigReader *reader, const Doc *doc)
 {
     const Doc *reuse = doc_get(doc, "reuse");
@@ -251,7 +239,8 @@ static bool read_concretizer(ConfigReader *reader, const Doc *doc)
                              "compiler_mixing concretization_cache duplicates error_on_timeout "
                              "externals force os_compatible splice static_analysis targets "
                              "timeout") &&
-           doc_bool(reuse, "reuse", &reader->config->reuse, reader->err);
+           doc_bool(reuse, "reuse", &reader->config->reuse, reader->err) &&
+           reader_unify(doc_get(doc, "unify"), &reader->config->unify, reader->err);
 }
 
 /* A map of names to booleans, or a list of the names that hold. */
@@ -309,6 +298,7 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
     Docs all = {0};
     vec_push(arena, &all, defaults);
     vec_extend(arena, &all, &scopes);
+    reader_align_repos(arena, all);
     const Doc *doc = scopes_merge(arena, all);
     *out = (Config){.doc = doc};
     ConfigReader reader = {
@@ -322,7 +312,7 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
               reader_packages(&reader, doc_get(doc, "packages")) &&
               read_mirrors(&reader, doc_get(doc, "mirrors")) &&
               read_upstreams(&reader, doc_get(doc, "upstreams")) &&
-              read_repos(&reader, doc_get(doc, "repos")) &&
+              reader_repos(&reader, doc_get(doc, "repos")) &&
               read_settings(&reader, doc_get(doc, "config")) &&
               read_concretizer(&reader, doc_get(doc, "concretizer")) &&
               read_host(&reader, doc_get(doc, "host"));

@@ -54,6 +54,8 @@ typedef struct {
     const char *name, *install_tree;
 } Upstream;
 
+typedef enum { UNIFY_NEVER, UNIFY_ALWAYS, UNIFY_WHEN_POSSIBLE } Unify;
+
 typedef struct {
     Map packages; /* name to PackageConfig */
     VEC(Mirror) mirrors;
@@ -66,7 +68,10 @@ typedef struct {
     long connect_timeout;
     const char *ssl_certs, *proxy; /* or NULL */
     bool detect, deprecated, offline;
-    bool reuse; /* `concretizer:` */
+
+    /* `concretizer:` */
+    bool reuse;
+    Unify unify;
 
     /* `host:`; NULL where this machine decides */
     struct {

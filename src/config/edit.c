@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/path.h"
-#include "config/config.h"
+#include "config/reader.h"
 #include "config/scopes.h"
 #include "doc/yaml.h"
 
@@ -31,45 +31,99 @@ static bool open_draft(Revision *revision, const char *path, Draft **out)
     return ok;
 }
 
-static bool read_draft(Revision *revision, const Draft *draft, Doc **out)
+static bool is_section(Arena *arena, const char *key)
 {
-    return yaml_read_text(revision->arena, draft->text, draft->path, out, revision->err);
+    return strs_contain(config_sections(arena), str_slice(arena, key, strcspn(key, ":")));
+}
+
+/* What holds the sections: the whole file, or the part of a manifest below its top key. */
+static bool read_body(Revision *revision, const char *path, Str text, Doc **out, Err *err)
+{
+    if (!yaml_read_text(revision->arena, text, path, out, err))
+        return false;
+    Doc *below =
+        revision->layout->manifest_key ? doc_get(*out, revision->layout->manifest_key) : NULL;
+    *out = below ? below : *out;
+    return true;
+}
+
+static bool read_held(Revision *revision, const Draft *draft, Strs keys, const Doc **out)
+{
+    Doc *body;
+    if (!read_body(revision, draft->path, draft->text, &body, revision->err))
+        return false;
+    *out = scopes_merge(revision->arena, (Docs){.items = &body, .len = 1});
+    vec_each (key, &keys)
+        *out = doc_get(*out, *key);
+    return true;
 }
 
 static bool choose_draft(Revision *revision, Strs keys, Draft **out)
 {
     Arena *arena = revision->arena;
     const char *dir = revision->layout->config_dir;
-    Doc *doc;
+    const Doc *held;
+    if (revision->layout->manifest)
+        return open_draft(revision, revision->layout->manifest, out);
     if (!open_draft(revision, path_join(arena, dir, "config.yaml"), out) ||
-        !read_draft(revision, *out, &doc))
+        !read_held(revision, *out, keys, &held))
         return false;
-    const Doc *held = scopes_merge(arena, (Docs){.items = &doc, .len = 1});
-    vec_each (key, &keys)
-        held = doc_get(held, *key);
     const char *section = path_join(arena, dir, str_fmt(arena, "%s.yaml", keys.items[0]));
     return held || !file_exists(section) || open_draft(revision, section, out);
 }
 
 static bool loads(Revision *revision, const char *path, Str text, Err *err)
 {
-    Doc *doc;
+    Arena *arena = revision->arena;
+    Doc *body, *sections = doc_new(arena, DOC_MAP);
     Config config;
-    return yaml_read_text(revision->arena, text, path, &doc, err) &&
-           config_from_scopes(revision->arena, revision->layout, (Docs){.items = &doc, .len = 1},
-                              NULL, &config, err);
+    if (!read_body(revision, path, text, &body, err))
+        return false;
+    vec_each (entry, &body->entries)
+        if (!revision->layout->manifest || is_section(arena, entry->key))
+            vec_push(arena, &sections->entries, *entry);
+    if (revision->layout->manifest && !reader_unify(doc_get(body, "unify"), &config.unify, err))
+        return false;
+    return config_from_scopes(arena, revision->layout, (Docs){.items = &sections, .len = 1}, NULL,
+                              &config, err);
 }
 
-static bool apply(Revision *revision, const YamlEdit *edit, Draft **out)
+/* Leads the edit's keys to their place in a manifest. */
+static bool fit_to_manifest(Revision *revision, const Draft *draft, YamlEdit *edit)
+{
+    Arena *arena = revision->arena;
+    Strs keys = edit->keys;
+    const Doc *short_form;
+    if (edit->action != YAML_REMOVE && !is_section(arena, keys.items[0])) {
+        (void)err_usage(revision->err, "config has no section '%s'", keys.items[0]);
+        return str_nearest(keys.items[0], config_sections(arena))
+                   ? err_suggest(revision->err, keys.items[0], config_sections(arena))
+                   : err_hint(revision->err, "'hpcpkg config edit' opens the whole manifest");
+    }
+    if (!read_held(revision, draft, STRS("unify"), &short_form))
+        return false;
+    edit->keys = (Strs){0};
+    if (revision->layout->manifest_key)
+        vec_push(arena, &edit->keys, revision->layout->manifest_key);
+    /* A manifest's own `unify` would hide the one under `concretizer`. */
+    if (short_form && strs_equal(keys, STRS("concretizer", "unify")))
+        vec_push(arena, &edit->keys, "unify");
+    else
+        vec_extend(arena, &edit->keys, &keys);
+    return true;
+}
+
+static bool apply(Revision *revision, YamlEdit edit, Draft **out)
 {
     Err *err = revision->err;
-    if (!choose_draft(revision, edit->keys, out))
+    if (!choose_draft(revision, edit.keys, out))
         return false;
     Draft *draft = *out;
-    if (!yaml_edit(revision->arena, draft->text, draft->path, edit, &draft->text, err))
+    if ((revision->layout->manifest && !fit_to_manifest(revision, draft, &edit)) ||
+        !yaml_edit(revision->arena, draft->text, draft->path, &edit, &draft->text, err))
         return false;
     /* Taking something out is always allowed, since it may be what mends the file. */
-    if (edit->action == YAML_REMOVE || loads(revision, draft->path, draft->text, err))
+    if (edit.action == YAML_REMOVE || loads(revision, draft->path, draft->text, err))
         return true;
     /* A fault that the edit brought in has no place in the file. */
     if (loads(revision, draft->path, draft->before, err))
@@ -95,41 +149,44 @@ static bool save(Revision *revision, ConfigEdited *out)
 bool config_edit(Arena *arena, const Layout *layout, YamlEdits edits, ConfigEdited *out, Err *err)
 {
     Revision revision = {.arena = arena, .layout = layout, .err = err};
-    ConfigEdited result = {0};
-    const char *dir = layout->config_dir;
-    LockFile *locks = lock_file_new(arena, path_join(arena, dir, ".config.lock"), NULL);
-    bool ok = dir_make(dir, err) && lock_wait(locks, "config", err);
+    const char *path = layout->manifest ? layout->manifest_lock
+                                        : path_join(arena, layout->config_dir, ".config.lock");
+    LockFile *locks = lock_file_new(arena, path, NULL);
+    *out = (ConfigEdited){0};
+    bool ok = dir_make(path_dir(arena, path), err) &&
+              lock_wait(locks, layout->manifest ? MANIFEST_LOCK : "config", err);
     for (size_t i = 0; ok && i < edits.len; i++) {
         Draft *draft = NULL;
-        ok = apply(&revision, &edits.items[i], &draft);
-        result.file = ok ? draft->path : NULL;
+        ok = apply(&revision, edits.items[i], &draft);
+        out->file = ok ? draft->path : NULL;
     }
-    ok = ok && save(&revision, &result);
+    ok = ok && save(&revision, out);
     lock_file_close(locks);
-    if (out)
-        *out = result;
     return ok;
 }
 
-static bool edit_one(Arena *arena, const Layout *layout, YamlEdit edit, ConfigEdited *out, Err *err)
+bool config_edit_one(Arena *arena, const Layout *layout, YamlEdit edit, ConfigEdited *out, Err *err)
 {
     return config_edit(arena, layout, (YamlEdits){.items = &edit, .len = 1}, out, err);
 }
 
-bool config_set(Arena *arena, const Layout *layout, Strs keys, const char *text, ConfigEdited *out,
-                Err *err)
-{
-    return edit_one(arena, layout, (YamlEdit){YAML_SET, keys, doc_new_text(arena, text)}, out, err);
-}
-
-bool config_append(Arena *arena, const Layout *layout, Strs keys, const char *text,
-                   ConfigEdited *out, Err *err)
-{
-    return edit_one(arena, layout, (YamlEdit){YAML_APPEND, keys, doc_new_text(arena, text)}, out,
-                    err);
-}
-
 bool config_remove(Arena *arena, const Layout *layout, Strs keys, ConfigEdited *out, Err *err)
 {
-    return edit_one(arena, layout, (YamlEdit){YAML_REMOVE, keys, NULL}, out, err);
+    return config_edit_one(arena, layout, (YamlEdit){YAML_REMOVE, keys, NULL}, out, err);
+}
+
+bool config_editable(Arena *arena, const Layout *layout, const char *section, const Doc **out,
+                     Err *err)
+{
+    Revision revision = {.arena = arena, .layout = layout, .err = err};
+    Draft *draft;
+    return choose_draft(&revision, STRS(section), &draft) &&
+           read_held(&revision, draft, STRS(section), out);
+}
+
+const char *config_path_text(Arena *arena, const Layout *layout, const char *path)
+{
+    bool moves = layout->manifest && path_within(path, layout->environment);
+    path += moves ? strlen(layout->environment) : 0;
+    return str_fmt(arena, "%s%s", moves ? "$env" : "", str_replace(arena, path, "$", "$$"));
 }

@@ -1,9 +1,10 @@
 /*
- * Changes to the user's config, which keep its comments and layout. They take turns with other
- * processes, replace the file atomically, and are refused if the result would not load.
+ * Changes to the user's config or, in an environment, to its manifest. They keep comments and
+ * layout, take turns with other processes, replace the file atomically, and are refused if the
+ * result would not load.
  *
- * A key is changed in the file of its section, such as mirrors.yaml, if the user has that and
- * config.yaml does not hold the key; otherwise in config.yaml.
+ * Of the user's files, a key is changed in that of its section, such as mirrors.yaml, if there is
+ * one and config.yaml does not hold the key; otherwise in config.yaml.
  */
 #pragma once
 
@@ -15,14 +16,15 @@ typedef struct {
     bool changed;
 } ConfigEdited;
 
-/* All of them or none. `out` may be NULL, here and below. */
+/* All of them or none. */
 bool config_edit(Arena *arena, const Layout *layout, YamlEdits edits, ConfigEdited *out, Err *err);
-
-/* config_set(arena, layout, STRS("mirrors", name), url, NULL, err) */
-bool config_set(Arena *arena, const Layout *layout, Strs keys, const char *text, ConfigEdited *out,
-                Err *err);
-/* Adds to a list, unless it has the item. */
-bool config_append(Arena *arena, const Layout *layout, Strs keys, const char *text,
-                   ConfigEdited *out, Err *err);
+bool config_edit_one(Arena *arena, const Layout *layout, YamlEdit edit, ConfigEdited *out,
+                     Err *err);
 /* An absent key is no error, and leaves `changed` false. */
 bool config_remove(Arena *arena, const Layout *layout, Strs keys, ConfigEdited *out, Err *err);
+
+/* A section as it stands in the file that an edit of it would change; NULL if it is not there. */
+bool config_editable(Arena *arena, const Layout *layout, const char *section, const Doc **out,
+                     Err *err);
+/* The text that reads back as this absolute path. One inside the environment moves with it. */
+const char *config_path_text(Arena *arena, const Layout *layout, const char *path);

@@ -15,7 +15,15 @@ typedef struct {
 
     const char *system_config_dir; /* NULL with HPCPKG_HOME */
     const char *environment;       /* its folder, which config calls $env; or NULL */
+
+    /* In an environment, edits of config go to its manifest. Otherwise these are NULL. */
+    const char *manifest;
+    const char *manifest_key;  /* that its sections stand below, if they do */
+    const char *manifest_lock; /* the file through which its writers take turns */
 } Layout;
+
+/* The name of the lock in `manifest_lock`. */
+#define MANIFEST_LOCK "environment"
 
 bool layout_find(Arena *arena, Layout *out, Err *err);
 /* $HOME, else the account's home folder, else NULL. */

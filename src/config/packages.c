@@ -81,6 +81,23 @@ static bool read_attributes(ConfigReader *reader, const Doc *doc, Map *out)
     return doc_expect_map(doc, "extra_attributes", reader->err);
 }
 
+/* Before 1.0, Spack wrote a package's variants after its compiler. Now they would be lost. */
+static void check_order(ConfigReader *reader, const External *external)
+{
+    Arena *arena = reader->arena;
+    vec_each (edge, &external->spec->edges) {
+        vec_each (term, &edge->spec->terms) {
+            if (!edge->direct || term->kind != TERM_VARIANT || str_eq(term->name, "languages"))
+                continue;
+            warning(reader->notices,
+                    "%s: '%s' follows %%%s, so it says nothing of %s; put the compiler last",
+                    loc_text(arena, external->loc), term->name, edge->spec->name,
+                    external->spec->name);
+            return;
+        }
+    }
+}
+
 static bool read_external(ConfigReader *reader, const char *name, const Doc *doc)
 {
     Err *err = reader->err;
@@ -107,6 +124,7 @@ static bool read_external(ConfigReader *reader, const char *name, const Doc *doc
         !reader_path(reader, prefix, "prefix", &external.prefix) ||
         !read_attributes(reader, doc_get(doc, "extra_attributes"), &external.attributes))
         return false;
+    check_order(reader, &external);
     /* One that is listed under a virtual belongs to its own package. */
     const char *owner = external.spec->name;
     if (!str_eq(owner, name) && str_nearest(owner, STRS(name))) {

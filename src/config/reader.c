@@ -17,14 +17,31 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
+/* What to do instead, for the keys whose absence changes what gets installed or how it is used. */
+static const char *way_out(const char *key)
+{
+    static const char *const ways[][2] = {
+        {"compiler", "choose one under 'c', 'cxx' and 'fortran', as in 'c: {require: gcc@12}'"},
+        {"compilers", "'hpcpkg compiler find DIR' records one that is not on the PATH"},
+        {"develop", "'hpcpkg develop' builds from a working tree"},
+        {"spack", "give a manifest's folder to -e"},
+        {"targets", "set 'target' under 'packages: all'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (str_eq(ways[i][0], key))
+            return ways[i][1];
+    return NULL;
+}
+
 void reader_ignore(ConfigReader *reader, Loc loc, const char *key, const char *what)
 {
     const char *text = str_fmt(reader->arena, "'%s' in %s", key, what);
     if (strs_contain(reader->warned, text))
         return;
     vec_push(reader->arena, &reader->warned, text);
-    warning(reader->notices, "%s: %s is not supported, and is ignored",
-            loc_text(reader->arena, loc), text);
+    const char *way = way_out(key);
+    warning(reader->notices, "%s: %s is not supported, and is ignored%s%s",
+            loc_text(reader->arena, loc), text, way ? "; " : "", way ? way : "");
 }
 
 bool reader_check_keys(ConfigReader *reader, const Doc *doc, const char *what, const char *known,

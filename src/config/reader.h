@@ -25,3 +25,8 @@ bool reader_path(ConfigReader *reader, const Doc *doc, const char *what, const c
 bool reader_url(ConfigReader *reader, const Doc *doc, const char *what, const char **out);
 
 bool reader_packages(ConfigReader *reader, const Doc *packages);
+bool reader_unify(const Doc *doc, Unify *out, Err *err);
+bool reader_repos(ConfigReader *reader, const Doc *repos);
+/* Where one scope has `repos` as a map, puts copies in `scopes` that all have, so that they merge.
+ */
+void reader_align_repos(Arena *arena, Docs scopes);

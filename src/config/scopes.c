@@ -16,12 +16,12 @@ static bool read_file(Arena *arena, const char *path, Docs *out, Err *err)
     return doc_expect_map(doc, "a config file", err);
 }
 
-static bool read_folder(Arena *arena, const char *dir, Docs *out, Err *err)
+static bool read_files(Arena *arena, const char *dir, Docs *out, Err *err)
 {
     /* config.yaml is the one that commands edit, so it is the highest. */
     static const char *const names[] = {
-        "compilers.yaml", "concretizer.yaml", "mirrors.yaml",   "modules.yaml",
-        "packages.yaml",  "repos.yaml",       "upstreams.yaml", "config.yaml",
+        "compilers.yaml", "concretizer.yaml", "include.yaml",    "mirrors.yaml",   "modules.yaml",
+        "packages.yaml",  "repos.yaml",       "toolchains.yaml", "upstreams.yaml", "config.yaml",
     };
     if (!file_is_dir(dir))
         return true;
@@ -31,6 +31,13 @@ static bool read_folder(Arena *arena, const char *dir, Docs *out, Err *err)
             return false;
     }
     return true;
+}
+
+/* Spack before 1.0 wrote some of its files into a folder for the platform. */
+static bool read_folder(Arena *arena, const char *dir, Docs *out, Err *err)
+{
+    return read_files(arena, path_join(arena, dir, "linux"), out, err) &&
+           read_files(arena, dir, out, err);
 }
 
 bool scopes_read(Arena *arena, const Layout *layout, Strs files, Docs *out, Err *err)

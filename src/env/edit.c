@@ -24,9 +24,9 @@ typedef struct {
 bool env_lock(const Env *env, LockFile **out, Err *err)
 {
     Arena *arena = env->workspace->arena;
-    const char *dir = path_join(arena, env->manifest.dir, ENV_STATE_NAME);
-    *out = lock_file_new(arena, path_join(arena, dir, "lock"), env->workspace->notices);
-    return dir_make(dir, err) && lock_wait(*out, "environment", err);
+    const char *path = env->workspace->layout.manifest_lock;
+    *out = lock_file_new(arena, path, env->workspace->notices);
+    return dir_make(path_dir(arena, path), err) && lock_wait(*out, MANIFEST_LOCK, err);
 }
 
 static bool edit_key(Arena *arena, const EnvManifest *manifest, YamlAction action, const char *key,
@@ -50,8 +50,35 @@ static bool text_for_lockfile(Arena *arena, const Lockfile *lockfile, Str *out, 
     return true;
 }
 
-static bool first_text(Workspace *workspace, const char *from, bool with_view, Lockfile *lockfile,
-                       Str *out, Err *err)
+/* An include with a relative path has to be found from the new folder too. */
+static bool copy_includes(Arena *arena, const EnvManifest *manifest, const char *dir, Err *err)
+{
+    Docs items = doc_items(arena, doc_get(manifest->body, "include"));
+    Strs inside = {0};
+    vec_each (item, &items) {
+        const char *path = (*item)->text ? (*item)->text : doc_get_text(*item, "path");
+        path = path && str_starts(path, "$env/") ? path + strlen("$env/") : path;
+        if (!path || strchr("/~$", *path) || !file_exists(path_join(arena, manifest->dir, path)) ||
+            file_exists(path_absolute(arena, path_join(arena, dir, path))))
+            continue;
+        if (!path_stays_inside(path)) {
+            err_record(err, ERR_USAGE, (*item)->loc, "%s would not be found from %s", path, dir);
+            return err_hint(err, "make that path absolute, or use the manifest where it is: -e %s",
+                            str_shell_quote(arena, manifest->dir));
+        }
+        vec_push(arena, &inside, path);
+    }
+    vec_each (path, &inside) {
+        const char *from = file_real_path(arena, path_join(arena, manifest->dir, *path));
+        const char *to = path_absolute(arena, path_join(arena, dir, *path));
+        if (from && (!dir_make(path_dir(arena, to), err) || !file_copy(from, to, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool first_text(Workspace *workspace, const char *dir, const char *from, bool with_view,
+                       Lockfile *lockfile, Str *out, Err *err)
 {
     Arena *arena = workspace->arena;
     EnvManifest manifest = {.path = ENV_MANIFEST_NAME, .top_key = "hpcpkg"};
@@ -67,7 +94,8 @@ static bool first_text(Workspace *workspace, const char *from, bool with_view, L
     }
     bool ok = from ? env_manifest_read(arena, &workspace->layout, from, workspace->notices,
                                        &manifest, err) &&
-                         file_read(arena, from, out, err)
+                         file_read(arena, from, out, err) &&
+                         copy_includes(arena, &manifest, dir, err)
                    : text_for_lockfile(arena, lockfile, out, err);
     return ok && (with_view || edit_key(arena, &manifest, YAML_SET, "view",
                                         doc_new_text(arena, "false"), out, err));
@@ -81,7 +109,8 @@ bool env_create(Workspace *workspace, const char *dir, const char *from, bool wi
         return err_fail(err, "there is an environment already: %s", existing);
     Lockfile lockfile = {0};
     Str text;
-    return first_text(workspace, from, with_view, &lockfile, &text, err) && dir_make(dir, err) &&
+    return first_text(workspace, dir, from, with_view, &lockfile, &text, err) &&
+           dir_make(dir, err) &&
            (!lockfile.settings ||
             lockfile_write(arena, path_join(arena, dir, ENV_LOCK_NAME), &lockfile, err)) &&
            file_replace(path_join(arena, dir, ENV_MANIFEST_NAME), text, true, err);

@@ -24,8 +24,7 @@ Strs env_names(Arena *arena, const Layout *layout)
     return names;
 }
 
-static bool locate(Arena *arena, const Layout *layout, const char *place, const char **out,
-                   Err *err)
+bool env_locate(Arena *arena, const Layout *layout, const char *place, const char **out, Err *err)
 {
     if (!*place)
         return err_usage(err, "the name of the environment is empty");
@@ -55,13 +54,16 @@ bool env_open(Workspace *workspace, const char *place, Env **out, Err *err)
     Arena *arena = workspace->arena;
     Env *env = arena_make(arena, Env);
     const char *path = NULL;
-    if (!locate(arena, &workspace->layout, place, &path, err) ||
+    if (!env_locate(arena, &workspace->layout, place, &path, err) ||
         !env_manifest_read(arena, &workspace->layout, path, workspace->notices, &env->manifest,
                            err))
         return false;
     env->workspace = workspace;
     env->lock_path = path_join(arena, env->manifest.dir, ENV_LOCK_NAME);
     workspace->layout.environment = env->manifest.dir;
+    workspace->layout.manifest = env->manifest.path;
+    workspace->layout.manifest_key = env->manifest.top_key;
+    workspace->layout.manifest_lock = path_join(arena, env->manifest.dir, ENV_STATE_NAME "/lock");
     workspace->environment_scopes = env->manifest.scopes;
     *out = env;
     return true;

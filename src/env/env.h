@@ -18,8 +18,10 @@ typedef struct Env {
 /* Where the environments that have a name are. */
 const char *env_named_dir(Arena *arena, const Layout *layout);
 Strs env_names(Arena *arena, const Layout *layout);
-/* Opens an environment by its folder or its name, and lays its config over the
- * user's. The workspace's config must not be open yet. */
+/* The manifest of the environment that has this folder or name. */
+bool env_locate(Arena *arena, const Layout *layout, const char *place, const char **out, Err *err);
+/* Opens an environment by its folder or its name, and lays its config over the user's. The
+ * workspace's config must not be open yet. */
 bool env_open(Workspace *workspace, const char *place, Env **out, Err *err);
 
 /* The manifest's specs, as matrix_requests gives them. */

@@ -1,11 +1,10 @@
 #include "env/unify.h"
 
 #include "base/sha256.h"
+#include "config/reader.h"
 #include "config/scopes.h"
 #include "doc/yaml_write.h"
 #include "install/identity.h"
-
-typedef enum { UNIFY_NEVER, UNIFY_ALWAYS, UNIFY_WHEN_POSSIBLE } Unify;
 
 typedef struct {
     Spec *request;
@@ -20,19 +19,6 @@ typedef struct {
     Nodes locked; /* the roots that stay, and all below them */
     World store;  /* what the solver would see without those */
 } Session;
-
-static bool read_unify(const Config *config, Unify *out, Err *err)
-{
-    const Doc *doc = doc_get(doc_get(config->doc, "concretizer"), "unify");
-    bool is_on = true;
-    *out = UNIFY_WHEN_POSSIBLE;
-    if (doc && str_eq(doc->text, "when_possible"))
-        return true;
-    if (!doc_bool(doc, "unify", &is_on, err))
-        return err_hint(err, "it may also be when_possible");
-    *out = is_on ? UNIFY_ALWAYS : UNIFY_NEVER;
-    return true;
-}
 
 /* Only what the manifest says counts, less its externals: the rest differs between machines. */
 static const char *settings_digest(Arena *arena, const EnvManifest *manifest)
@@ -51,7 +37,7 @@ static const char *settings_digest(Arena *arena, const EnvManifest *manifest)
     strs_sort_unique(&settings);
     Err ignored = err_new(arena);
     Unify unify = UNIFY_ALWAYS;
-    read_unify(&(Config){.doc = config}, &unify, &ignored);
+    reader_unify(doc_get(doc_get(config, "concretizer"), "unify"), &unify, &ignored);
     const char *text = str_fmt(arena, "%d\n%s", (int)unify, strs_join(arena, settings, "\n"));
     return str_slice(arena, sha256_hex(arena, str_of(text)), DIGEST_LENGTH);
 }
@@ -208,9 +194,7 @@ static bool solve_in_groups(Session *session, Group all, Err *err)
 
 static bool solve_roots(Session *session, Group all, Err *err)
 {
-    Unify unify;
-    if (!read_unify(session->workspace->config, &unify, err))
-        return false;
+    Unify unify = session->workspace->config->unify;
     if (unify != UNIFY_NEVER)
         return (unify == UNIFY_ALWAYS ? solve_unified : solve_in_groups)(session, all, err);
     vec_each (root, &all)

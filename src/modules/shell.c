@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 
+#include <ctype.h>
+
 /* Only the commands that change the shell get the extra descriptor. Their stdout stays as it is,
  * so help and `--sh` work through the function too. */
 static const char POSIX_FUNCTION[] = "hpcpkg() {\n"
@@ -9,7 +11,7 @@ static const char POSIX_FUNCTION[] = "hpcpkg() {\n"
                                      "    for word in \"$@\"; do\n"
                                      "        case $word in\n"
                                      "        --) break ;;\n"
-                                     "        load | unload | activate | deactivate)\n"
+                                     "        load | unload | activate | deactivate | cd)\n"
                                      "            { script=$(" SHELL_VARIABLE
                                      "=sh @HPCPKG@ \"$@\" 3>&1 1>&4 4>&-) || return; } 4>&1\n"
                                      "            eval \"$script\"\n"
@@ -24,7 +26,7 @@ static const char FISH_FUNCTION[] =
     "function hpcpkg\n"
     "    for word in $argv\n"
     "        test \"$word\" = --; and break\n"
-    "        if contains -- $word load unload activate deactivate\n"
+    "        if contains -- $word load unload activate deactivate cd\n"
     "            " SHELL_VARIABLE "=fish @HPCPKG@ $argv 3>| source\n"
     "            return $pipestatus[1]\n"
     "        end\n"
@@ -59,6 +61,27 @@ const char *shell_script(Arena *arena, Shell shell, const Map *variables)
                     variable->key, quoted(arena, shell, variable->value));
     }
     return buf_text(&script);
+}
+
+const char *shell_change_dir(Arena *arena, Shell shell, const char *dir)
+{
+    return str_fmt(arena, "cd %s;\n", quoted(arena, shell, dir));
+}
+
+const char *shell_prompt(Arena *arena, Shell shell, const char *label)
+{
+    static const char restore[] =
+        "if [ -n \"${_HPCPKG_PS1+set}\" ]; then PS1=$_HPCPKG_PS1; unset _HPCPKG_PS1; fi;\n";
+    if (shell != SHELL_POSIX)
+        return "";
+    if (!label)
+        return restore;
+    /* A prompt is expanded each time that it is shown, so quoting would not keep it text. */
+    char *plain = str_dup(arena, label);
+    for (char *c = plain; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr(".-+@", *c))
+            *c = '_';
+    return str_fmt(arena, "%s_HPCPKG_PS1=${PS1-}; PS1='[%s] '$_HPCPKG_PS1;\n", restore, plain);
 }
 
 const char *shell_function(Arena *arena, Shell shell, const char *executable)

@@ -1,0 +1,135 @@
+#include "cli/habits.h"
+
+#include "cli/commands.h"
+
+typedef struct {
+    const char *command; /* its path without "hpcpkg"; NULL for any */
+    const char *typed;
+    const char *text;
+} Habit;
+
+/* The text is the words to use. There are none for what hpcpkg does unasked. */
+static const Habit SYNONYMS[] = {
+    {NULL, "ls", "list"},
+    {NULL, "rm", "remove"},
+    {"", "--config-scope", "--config"},
+    {"", "--env-dir", "--env"},
+    {"", "-C", "--config"},
+    {"", "-D", "--env"},
+    {"", "compilers", "compiler list"},
+    {"", "dev-build", "develop"},
+    {"", "graph", "spec"},
+    {"", "patch", "stage"},
+    {"", "providers", "info"},
+    {"", "restage", "stage --force"},
+    {"checksum", "--batch", ""},
+    {"compiler", "add", "find"},
+    {"concretize", "--test root", "--test"},
+    {"create", "--skip-editor", ""},
+    {"develop", "--source-path", "--path"},
+    {"develop", "-d", "--path"},
+    {"env", "st", "status"},
+    {"find", "--no-groups", ""},
+    {"find", "--show-flags", "--variants"},
+    {"install", "--show-log-on-error", ""},
+    {"install", "--test root", "--test"},
+    {"install", "--use-buildcache auto", ""},
+    {"install", "--use-buildcache never", "--no-cache"},
+    {"install", "--use-buildcache only", "--cache-only"},
+    {"module lmod refresh", "--delete-tree", ""},
+    {"module tcl refresh", "--delete-tree", ""},
+};
+
+#define NO_CHECKSUM "a source is always checked; 'hpcpkg checksum NAME VERSION' adds a version"
+#define NO_SCOPE \
+    "a change goes to the environment's manifest or, outside one or with -E, to your config"
+
+static const Habit ADVICE[] = {
+    {NULL, "--scope", NO_SCOPE},
+    {"", "--color", "there is colour only on a terminal, and none with NO_COLOR=1"},
+    {"", "--debug", "'hpcpkg install -v' shows the builds, and 'hpcpkg why' explains a solve"},
+    {"", "--insecure", "TLS is always verified; 'ssl_certs' under 'config' adds certificates"},
+    {"", "-d", "'hpcpkg install -v' shows the builds, and 'hpcpkg why' explains a solve"},
+    {"", "-k", "TLS is always verified; 'ssl_certs' under 'config' adds certificates"},
+    {"", "bootstrap", "there is nothing to bootstrap"},
+    {"", "change", "use 'hpcpkg remove' and 'hpcpkg add', or 'hpcpkg config edit'"},
+    {"", "deconcretize", "'hpcpkg concretize --force' solves the locked specs again"},
+    {"", "dependencies",
+     "'hpcpkg info NAME' lists a recipe's, and 'hpcpkg find -d SPEC' an install's"},
+    {"", "gpg", "caches are signed with the keys of 'hpcpkg key'"},
+    {"", "solve", "'hpcpkg spec' shows the answer, and 'hpcpkg why' explains it"},
+    {"", "tags", "'hpcpkg list --tag TAG' lists the packages that have one"},
+    {"", "test",
+     "'hpcpkg install --test' runs a package's checks, and 'hpcpkg doctor' checks an install"},
+    {"", "undevelop", "'hpcpkg uninstall /HASH' removes what 'hpcpkg develop' has installed"},
+    {"", "versions",
+     "'hpcpkg info NAME' lists a recipe's, and 'hpcpkg outdated NAME' upstream's newer ones"},
+    {"", "view", "an environment has a view; 'hpcpkg env create' makes one"},
+    {"compiler", "info", "'hpcpkg compiler list --json' shows their programs"},
+    {"compiler", "remove",
+     "'hpcpkg config remove packages:NAME:externals' forgets those in config"},
+    {"compiler", "rm", "'hpcpkg config remove packages:NAME:externals' forgets those in config"},
+    {"config", "list", "'hpcpkg config get' prints every section"},
+    {"env", "depfile", "'hpcpkg install' builds packages side by side"},
+    {"env", "loads", "'hpcpkg module lmod loads' or 'hpcpkg module tcl loads' prints those lines"},
+    {"env", "view", "'view' in the manifest sets the views, and 'hpcpkg install' renews them"},
+    {"env activate", "--create", "'hpcpkg env create' makes one"},
+    {"env activate", "--temp", "make one first: hpcpkg env create \"$(mktemp -d)\""},
+    {"fetch", "--no-checksum", NO_CHECKSUM},
+    {"fetch", "-n", NO_CHECKSUM},
+    {"install", "--keep-prefix", "a build that fails keeps its stage and its log, but no prefix"},
+    {"install", "--no-checksum", NO_CHECKSUM},
+    {"install", "--only-concrete", "leave it out: specs that are locked stay as they are"},
+    {"install", "--overwrite", "run 'hpcpkg uninstall --force' first"},
+    {"install", "--until", "'hpcpkg build-env --cd SPEC -- bash' lets you run the steps by hand"},
+    {"install", "-n", NO_CHECKSUM},
+    {"load", "--first", "name one by its hash, which 'hpcpkg find -l' shows"},
+    {"load", "--only", "a package is always loaded with all that it links and runs"},
+    {"repo", "create", "any folder will do: make one, and give it to 'hpcpkg repo add'"},
+    {"uninstall", "--remove", "run 'hpcpkg remove SPEC', then 'hpcpkg -E uninstall SPEC'"},
+};
+
+static bool applies(Arena *arena, const Habit *habit, const CliCommand *command)
+{
+    return !habit->command || str_eq(command_path(arena, command),
+                                     str_trim(arena, str_fmt(arena, "hpcpkg %s", habit->command)));
+}
+
+/* How many of the words say `typed`. An option's value may be a word of its own, or follow "=". */
+static size_t words_matched(const char *typed, Strs words)
+{
+    const char *first = words.items[0];
+    size_t len = strcspn(typed, " ");
+    if (strncmp(first, typed, len) != 0)
+        return 0;
+    if (!typed[len])
+        return !first[len];
+    if (first[len] == '=')
+        return str_eq(first + len + 1, typed + len + 1);
+    return !first[len] && words.len > 1 && str_eq(words.items[1], typed + len + 1) ? 2 : 0;
+}
+
+bool habit_translate(Arena *arena, const CliCommand *command, Strs *words)
+{
+    for (size_t i = 0; i < COUNT_OF(SYNONYMS); i++) {
+        const Habit *habit = &SYNONYMS[i];
+        size_t count = words_matched(habit->typed, *words);
+        if (!count || !applies(arena, habit, command) ||
+            (!habit->command && !command_find(command, habit->text)))
+            continue;
+        Strs translated = str_split(arena, habit->text, ' ');
+        for (size_t at = count; at < words->len; at++)
+            vec_push(arena, &translated, words->items[at]);
+        *words = translated;
+        return true;
+    }
+    return false;
+}
+
+const char *habit_advice(Arena *arena, const CliCommand *command, const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
+        if (str_eq(ADVICE[i].typed, word) && applies(arena, &ADVICE[i], command))
+            return ADVICE[i].text;
+    return NULL;
+}

@@ -1,0 +1,9 @@
+/* What Spack's users type out of habit, and that has another name here or none. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* If `words` starts with Spack's name for something of `command`, puts hpcpkg's in its place. */
+bool habit_translate(Arena *arena, const CliCommand *command, Strs *words);
+/* What to do in place of a subcommand or an option that only Spack has; or NULL. */
+const char *habit_advice(Arena *arena, const CliCommand *command, const char *word);
