@@ -20,22 +20,37 @@ static bool print_findings(Arena *arena, const Node *node, Findings findings)
     return can_run;
 }
 
+static bool read_gpus(Cli *cli, AssumedGpus *out, Err *err)
+{
+    Strs names = str_split(cli->arena, strs_join(cli->arena, cli_values(cli, "gpu"), ","), ',');
+    vec_each (name, &names) {
+        GpuKind kind = str_starts(*name, "gfx") ? GPU_AMD : GPU_CUDA;
+        GpuArch arch;
+        if (!gpu_arch_parse(cli->arena, kind, *name, &arch, err))
+            return false;
+        vec_push(cli->arena, &out->of_kind[kind], arch.name);
+    }
+    return names.len || !cli_flag(cli, "gpu") || err_usage(err, "--gpu names no architecture");
+}
+
 static bool run(Cli *cli, Err *err)
 {
     Installs installs;
     Strs unfit = {0};
-    if (!query_operands(cli, QUERY_MANY, &installs, err))
+    AssumedGpus gpus = {0};
+    if (!read_gpus(cli, &gpus, err) || !query_to_check(cli, &installs, err))
         return false;
     vec_each (install, &installs) {
         Findings findings;
-        if (!doctor_examine(cli->workspace, install->node, &findings, err))
+        if (!doctor_examine(cli->workspace, install->node, cli_flag(cli, "gpu") ? &gpus : NULL,
+                            &findings, err))
             return false;
         if (!print_findings(cli->arena, install->node, findings))
             vec_push(cli->arena, &unfit, node_label(cli->arena, install->node));
     }
     fflush(stdout);
-    return !unfit.len ||
-           err_fail(err, "%s cannot run on this machine", strs_join(cli->arena, unfit, ", "));
+    return !unfit.len || err_fail(err, "%s cannot run on %s", strs_join(cli->arena, unfit, ", "),
+                                  cli_flag(cli, "gpu") ? "such a node" : "this machine");
 }
 
 const CliCommand doctor_command = {
@@ -43,13 +58,17 @@ const CliCommand doctor_command = {
     .operands = "SPEC...",
     .summary = "Check that installed packages can run on this machine",
     .description = "It compares device code with the GPUs, CUDA with the driver and the target "
-                   "with the CPU, and asks the loader for every library.",
+                   "with the CPU, and asks the loader for every library. In an environment, no "
+                   "spec means all of it.",
     .options =
         (const Option[]){
             {"all", 'a', NULL, "With no spec, check everything"},
+            {"gpu", 0, "ARCH",
+             "Check for this GPU, such as 90 or gfx942, and leave the driver out"},
             {0},
         },
-    .examples = (const char *const[]){"hpcpkg doctor nccl", "srun hpcpkg doctor --all", NULL},
+    .examples = (const char *const[]){"hpcpkg doctor nccl", "srun hpcpkg doctor --all",
+                                      "hpcpkg doctor --gpu 90 nccl", NULL},
     .takes_specs = true,
     .run = run,
 };

@@ -12,6 +12,7 @@ typedef struct {
     Arena *arena;
     Workspace *workspace;
     Host *host;
+    const AssumedGpus *assumed;
     SystemLoader loader;
     Nodes nodes;
     bool has_code[GPU_AMD + 1];
@@ -38,6 +39,11 @@ static void report_if_well(Exam *exam, const char *topic, const char *text)
     report(exam, FINDING_OK, topic, text, NULL, NULL);
 }
 
+static Strs gpus_of(const Exam *exam, GpuKind kind)
+{
+    return exam->assumed ? exam->assumed->of_kind[kind] : host_gpus(exam->host, kind);
+}
+
 static void check_cpu(Exam *exam)
 {
     Arena *arena = exam->arena;
@@ -58,14 +64,23 @@ static void check_cpu(Exam *exam)
 static void check_driver(Exam *exam, const Node *toolkit, long needed)
 {
     Arena *arena = exam->arena;
-    Driver driver = driver_find(arena);
     const char *cuda = str_fmt(arena, "CUDA %s", toolkit->version.text);
     const char *wanted = needed ? str_fmt(arena, "an NVIDIA driver of version %ld or later", needed)
                                 : str_fmt(arena, "an NVIDIA driver for %s", cuda);
+    if (exam->assumed) {
+        report(exam, FINDING_WARNING, "driver", str_fmt(arena, "not checked for %s", cuda), NULL,
+               str_fmt(arena, "see that the node has %s", wanted));
+        return;
+    }
+    Driver driver = driver_find(arena);
     if (!driver.version && !driver.cuda_major) {
-        report(exam, FINDING_PROBLEM, "driver",
-               str_fmt(arena, "%s needs an NVIDIA driver, and none answers", cuda), NULL,
-               str_fmt(arena, "use a node with %s; in a container, pass the GPUs in", wanted));
+        report(
+            exam, FINDING_PROBLEM, "driver",
+            str_fmt(arena, "%s needs an NVIDIA driver, and none answers", cuda), NULL,
+            str_fmt(
+                arena,
+                "use a node with %s; in a container, pass the GPUs in; on a login node, add --gpu",
+                wanted));
         return;
     }
     const char *found = driver.version ? str_fmt(arena, "the driver %s", driver.version)
@@ -149,7 +164,7 @@ static bool check_device_code(Exam *exam, const Node *node, const DirEntry *file
     vec_each (code, &codes)
         exam->has_code[code->kind] |= !code->empty;
     for (GpuKind kind = GPU_CUDA; kind <= GPU_AMD; kind++) {
-        Strs gpus = exam->has_code[kind] ? host_gpus(exam->host, kind) : (Strs){0};
+        Strs gpus = exam->has_code[kind] ? gpus_of(exam, kind) : (Strs){0};
         vec_each (gpu, &gpus)
             check_code_for(exam, node, file->relative, codes, kind, *gpu);
     }
@@ -163,11 +178,14 @@ static void check_gpus_exist(Exam *exam)
         if (!exam->has_code[kind])
             continue;
         const char *vendor = kind == GPU_CUDA ? "NVIDIA" : "AMD";
-        Strs gpus = host_gpus(exam->host, kind);
+        Strs gpus = gpus_of(exam, kind);
         if (!gpus.len)
             report(exam, FINDING_PROBLEM, "gpu",
-                   str_fmt(arena, "it has code for %s GPUs, and none is found here", vendor), NULL,
-                   "run it, and this check, on a GPU node");
+                   str_fmt(arena, "it has code for %s GPUs, and none is %s", vendor,
+                           exam->assumed ? "given" : "found here"),
+                   NULL,
+                   "run it, and this check, on a GPU node; from a login node, name the GPU with "
+                   "--gpu");
         report_if_well(exam, "gpu",
                        str_fmt(arena, "there is machine code for each %s GPU: %s", vendor,
                                strs_join(arena, gpus, ", ")));
@@ -180,12 +198,13 @@ static bool check_linkage(Exam *exam, const Node *node, const DirEntry *file, Er
     Linkage linkage;
     if (!linkage_of(arena, &exam->loader, file->path, &linkage, err))
         return false;
-    vec_each (name, &linkage.missing)
-        report(exam, FINDING_PROBLEM, "libraries",
+    vec_each (name, &linkage.missing) {
+        bool is_drivers = str_starts(*name, "libcuda.so") || str_starts(*name, "libnvidia-");
+        report(exam, is_drivers && exam->assumed ? FINDING_WARNING : FINDING_PROBLEM, "libraries",
                str_fmt(arena, "%s needs %s, which is not found", node->name, *name), file->relative,
-               str_starts(*name, "libcuda.so") || str_starts(*name, "libnvidia-")
-                   ? "it is part of NVIDIA's driver: use a node that has that"
-                   : "install what provides it on this machine, or build the package here");
+               is_drivers ? "it is part of NVIDIA's driver: use a node that has that"
+                          : "install what provides it on this machine, or build the package here");
+    }
     vec_each (stub, &linkage.stubs)
         report(exam, FINDING_PROBLEM, "libraries",
                str_fmt(arena, "%s would load the stub %s", node->name, *stub), file->relative,
@@ -239,10 +258,11 @@ static bool check_prefixes(Exam *exam, Err *err)
     return true;
 }
 
-bool doctor_examine(Workspace *workspace, Node *root, Findings *out, Err *err)
+bool doctor_examine(Workspace *workspace, Node *root, const AssumedGpus *assumed, Findings *out,
+                    Err *err)
 {
     Arena *arena = workspace->arena;
-    Exam exam = {.arena = arena, .workspace = workspace, .findings = out};
+    Exam exam = {.arena = arena, .workspace = workspace, .assumed = assumed, .findings = out};
     HostOptions this_machine = {.data_root = workspace->layout.data_root};
     Nodes below = node_closure(arena, root, DEP_RUNTIME, DEP_RUNTIME);
     vec_push(arena, &exam.nodes, root);

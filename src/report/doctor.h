@@ -13,5 +13,12 @@ typedef struct {
 } Finding;
 typedef VEC(Finding) Findings;
 
-/* Examines an installed node and all that it needs to run. Fails only if it cannot look. */
-bool doctor_examine(Workspace *workspace, Node *root, Findings *out, Err *err);
+/* The GPUs of another node, by kind, for a check from one that has none. */
+typedef struct {
+    Strs of_kind[GPU_AMD + 1];
+} AssumedGpus;
+
+/* Examines an installed node and all that it needs to run. With `assumed`, which may be NULL, this
+ * machine's GPUs and driver play no part. Fails only if it cannot look. */
+bool doctor_examine(Workspace *workspace, Node *root, const AssumedGpus *assumed, Findings *out,
+                    Err *err);

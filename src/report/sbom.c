@@ -7,6 +7,7 @@
 #include "build/sources.h"
 #include "fetch/url.h"
 #include "install/identity.h"
+#include "report/license.h"
 
 #include <time.h>
 
@@ -21,6 +22,7 @@ typedef struct {
     Workspace *workspace;
     JsonWriter json;
     VEC(Relationship) relationships;
+    LicenseList licenses;
     Strs own_licenses; /* LicenseRef-..., which a document has to declare */
 } Sbom;
 
@@ -34,28 +36,45 @@ static void relate(Sbom *sbom, const char *from, const char *type, const char *t
     vec_push(sbom->arena, &sbom->relationships, (Relationship){from, type, to});
 }
 
+/* Or NULL. */
 static const char *location_of(Arena *arena, const Source *source)
 {
     if (!source || source->kind == SOURCE_FOLDER)
-        return UNKNOWN;
+        return NULL;
     const char *url = url_redact(arena, source->url);
     url = *url == '/' ? str_fmt(arena, "file://%s", url) : url;
     url = str_replace(arena, url, " ", "%20");
     if (source->kind != SOURCE_GIT)
         return url;
     return strstr(url, "://") && source->commit ? str_fmt(arena, "git+%s@%s", url, source->commit)
-                                                : UNKNOWN;
+                                                : NULL;
 }
 
-/* Opens a package's map. `source` and `sha256` may be NULL. */
+/* SPDX's own tools refuse a document with a URL that has no domain name, such as a file's. */
+static bool is_public(Arena *arena, const char *url)
+{
+    static const char pattern[] =
+        "(?i)\\A(git\\+)?(https?|ssh|git|ftp)://([^/@]+@)?[a-z0-9]+([-.][a-z0-9]+)*\\.[a-z]{2}";
+    Err ignored = err_new(arena);
+    Strs match = {0};
+    return url && regex_search(arena, pattern, url, &match, &ignored) && match.len;
+}
+
+/* Opens a package's map. `source`, `sha256` and `origin`, which is prose, may be NULL. */
 static void begin_package(Sbom *sbom, const char *id, const char *name, const Source *source,
-                          const char *sha256)
+                          const char *sha256, const char *origin)
 {
     JsonWriter *json = &sbom->json;
+    const char *url = location_of(sbom->arena, source);
+    bool is_download = is_public(sbom->arena, url);
+    if (url && !is_download)
+        origin = origin ? str_fmt(sbom->arena, "%s, at %s", origin, url) : url;
     json_begin_map(json, NULL);
     json_string(json, "SPDXID", id);
     json_string(json, "name", name);
-    json_string(json, "downloadLocation", location_of(sbom->arena, source));
+    json_string(json, "downloadLocation", is_download ? url : UNKNOWN);
+    if (origin)
+        json_string(json, "sourceInfo", origin);
     json_bool(json, "filesAnalyzed", false);
     if (!sha256)
         return;
@@ -67,25 +86,14 @@ static void begin_package(Sbom *sbom, const char *id, const char *name, const So
     json_end_list(json);
 }
 
-static bool write_license(Sbom *sbom, const char *license, Err *err)
+static void write_license(Sbom *sbom, const char *license)
 {
-    static const char expression[] =
-        "\\A(([A-Za-z0-9.-]+\\+?|\\((?1)\\))(?: (?:AND|OR|WITH) (?2))*)\\z";
-    Strs match = {0};
-    if (license && !regex_search(sbom->arena, expression, license, &match, err))
-        return false;
+    bool is_known = license && license_is_expression(sbom->arena, &sbom->licenses, license,
+                                                     &sbom->own_licenses);
     json_string(&sbom->json, "licenseConcluded", UNKNOWN);
-    json_string(&sbom->json, "licenseDeclared", match.len ? license : UNKNOWN);
-    if (license && !match.len)
+    json_string(&sbom->json, "licenseDeclared", is_known ? license : UNKNOWN);
+    if (license && !is_known)
         json_string(&sbom->json, "licenseComments", license);
-    Strs words = match.len ? str_split(sbom->arena, license, ' ') : (Strs){0};
-    vec_each (word, &words) {
-        const char *own = strstr(*word, "LicenseRef-");
-        if (own)
-            strs_add(sbom->arena, &sbom->own_licenses,
-                     str_slice(sbom->arena, own, strcspn(own, ")")));
-    }
-    return true;
 }
 
 /* The node's source, if the recipe still lists the one that it was built from. */
@@ -130,7 +138,7 @@ static bool write_inputs(Sbom *sbom, Node *node, Err *err)
             return false;
         const char *id = str_fmt(arena, "%s-input-%zu", id_of(arena, node), i);
         begin_package(sbom, id, source ? source->label : path_base(input->fetched.path), source,
-                      sha256);
+                      sha256, NULL);
         json_end_map(&sbom->json);
         if (input->role == INPUT_PATCH)
             relate(sbom, id, "PATCH_APPLIED", id_of(arena, node));
@@ -150,20 +158,18 @@ static bool write_node(Sbom *sbom, Node *node, Err *err)
     if (!scope_open(arena, &site, node, &scope, err) || !find_source(&scope, &source, err))
         return false;
     bool has_sum = node->source && str_starts(node->source, "sha256:");
+    const char *origin = node->external ? str_fmt(arena, "external, at %s", node->external)
+                         : node->source ? str_fmt(arena, "built from %s", node->source)
+                                        : NULL;
     begin_package(sbom, id_of(arena, node), node->name, source,
-                  has_sum ? node->source + strlen("sha256:") : NULL);
+                  has_sum ? node->source + strlen("sha256:") : NULL, origin);
     json_string(json, "versionInfo", node->version.text);
     json_string(json, "comment", node_format(arena, node));
-    if (node->external)
-        json_string(json, "sourceInfo", str_fmt(arena, "external, at %s", node->external));
-    else if (node->source)
-        json_string(json, "sourceInfo", str_fmt(arena, "built from %s", node->source));
     if (scope.recipe && scope.recipe->summary)
         json_string(json, "summary", scope.recipe->summary);
-    if (scope.recipe && scope.recipe->homepage)
+    if (scope.recipe && is_public(arena, scope.recipe->homepage))
         json_string(json, "homepage", scope.recipe->homepage);
-    if (!write_license(sbom, scope.recipe ? scope.recipe->license : NULL, err))
-        return false;
+    write_license(sbom, scope.recipe ? scope.recipe->license : NULL);
     json_end_map(json);
     vec_each (edge, &node->edges) {
         if (edge->types & DEP_RUNTIME)
@@ -228,7 +234,8 @@ bool sbom_make(Workspace *workspace, const Install *install, Str *out, Err *err)
         .arena = arena, .workspace = workspace, .json = {.buf = {.arena = arena}, .pretty = true}};
     Graph graph = graph_of(arena, install->node);
     Nodes nodes = graph_nodes(arena, &graph);
-    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
+    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err) ||
+        !license_list_read(arena, workspace->layout.data_root, &sbom.licenses, err))
         return false;
     json_begin_map(&sbom.json, NULL);
     write_head(&sbom, install);

@@ -3,9 +3,10 @@
 import json
 import platform
 import re
+import shutil
 
 import pytest
-from harness import output_of, sha256, write
+from harness import ROOT, output_of, sha256, write
 from packages import library, needs_nvcc, scripted, wait_until
 
 # These stand for a driver with one GPU, which the environment describes.
@@ -69,6 +70,8 @@ def test_cuda_is_compared_with_the_driver(hpcpkg, machine):
     assert "535.9 is too old" in old and "version 580 or later" in old and "^cuda@:12" in old
     hpcpkg("doctor", "tool", status=1, env=machine(driver="535.9"))
     hpcpkg("doctor", "tool", env=machine(driver="535.9", serves=13000))
+    elsewhere = hpcpkg("doctor", "--gpu", "90", "tool", env=machine(driver="535.9")).stdout
+    assert "driver: not checked" in elsewhere and "version 580 or later" in elsewhere
 
 
 @needs_nvcc
@@ -83,6 +86,10 @@ def test_device_code_is_compared_with_the_gpu(hpcpkg, machine):
     said = hpcpkg("doctor", "tool", status=1, env=machine(80)).stdout
     assert "no code for this sm_80 GPU" in said and "cuda_arch=80" in said
     assert "none is found" in hpcpkg("doctor", "tool", status=1, env=machine(0)).stdout
+    assert "machine code for each" in hpcpkg("doctor", "--gpu", "sm_90", "tool").stdout
+    assert "cuda_arch=80" in hpcpkg("doctor", "--gpu", "90,80", "tool", status=1).stdout
+    assert "none is given" in hpcpkg("doctor", "--gpu", "gfx942", "tool", status=1).stdout
+    hpcpkg("doctor", "--gpu", "hopper", "tool", status=2)
 
 
 def test_the_sbom_has_sources_checksums_and_licences(hpcpkg):
@@ -96,7 +103,7 @@ def test_the_sbom_has_sources_checksums_and_licences(hpcpkg):
     names = {package["SPDXID"]: name for name, package in packages.items()}
     assert all(re.fullmatch(r"SPDXRef-[A-Za-z0-9.-]+", name) for name in names)
     source = hpcpkg.folder / "sources/top-1.0.tar.gz"
-    assert packages["top"]["downloadLocation"] == f"file://{source}"
+    assert packages["top"]["sourceInfo"].endswith(f"file://{source}")
     assert packages["top"]["checksums"][0]["checksumValue"] == sha256(source)
     assert packages["p"]["checksums"][0]["checksumValue"] == sha256(patch)
     assert packages["low_level"]["licenseDeclared"] == "(MIT OR LicenseRef-Own) AND Zlib"
@@ -116,7 +123,37 @@ def test_the_sbom_has_sources_checksums_and_licences(hpcpkg):
     hpcpkg.package("top", files={"other": "source"})
     top = json.loads(hpcpkg("sbom", "top").stdout)["packages"][0]
     assert top["checksums"][0]["checksumValue"] == built_from
-    assert top["downloadLocation"] == "NOASSERTION"
+    assert "file://" not in top["sourceInfo"]
+
+
+@pytest.fixture
+def varied_sbom(hpcpkg):
+    """Of a graph with the licence of every bundled recipe, and some that SPDX does not know."""
+    texts = "".join(path.read_text() for path in ROOT.glob("recipes/*/recipe.yaml"))
+    bundled = " AND ".join(f"({it})" for it in set(re.findall(r"^license: (.*)", texts, re.M)))
+    licenses = {"all": bundled, "vague": "BSD", "swapped": "LLVM-exception WITH MIT"}
+    for name, text in licenses.items():
+        scripted(hpcpkg, name, "true", f"license: {text}\nhomepage: ask us")
+    recipe = scripted(hpcpkg, "top", "true", f"depends: [{', '.join(licenses)}]")
+    recipe.write_text(re.sub("url: .*", "url: https://example.org/top.tgz", recipe.read_text()))
+    hpcpkg("mirror", "add", "local", "sources")
+    hpcpkg("install", "top")
+    return write(hpcpkg.folder / "top.spdx.json", hpcpkg("sbom", "top").stdout)
+
+
+def test_the_sbom_declares_only_what_spdx_can_name(varied_sbom):
+    packages = {it["name"]: it for it in json.loads(varied_sbom.read_text())["packages"]}
+    assert packages["top"]["downloadLocation"] == "https://example.org/top.tgz"
+    assert packages["all"]["downloadLocation"] == "NOASSERTION"
+    assert "(Apache-2.0 WITH LLVM-exception)" in packages["all"]["licenseDeclared"]
+    assert packages["vague"]["licenseComments"] == "BSD"
+    assert {packages[it]["licenseDeclared"] for it in ("vague", "swapped")} == {"NOASSERTION"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pyspdxtools"), reason="spdx-tools is not installed")
+def test_the_sbom_passes_the_validator_of_spdx(varied_sbom):
+    output_of("pyspdxtools", "-i", varied_sbom)
 
 
 def test_clean_spares_running_builds_and_other_files(hpcpkg):
