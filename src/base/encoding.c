@@ -20,3 +20,9 @@ bool hex_decode(const char *hex, unsigned char *out, size_t size)
                                  (strchr(digits, hex[2 * i + 1]) - digits));
     return true;
 }
+
+bool hash_is_hex(const char *text, size_t least, size_t most)
+{
+    size_t len = strspn(text, "0123456789abcdef");
+    return !text[len] && len >= least && len <= most;
+}

@@ -1,5 +1,6 @@
 #include "cache/remote.h"
 
+#include "base/encoding.h"
 #include "base/path.h"
 #include "fetch/mirror.h"
 #include "fetch/source_cache.h"

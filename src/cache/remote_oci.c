@@ -6,6 +6,7 @@
 #include "doc/json.h"
 #include "fetch/source_cache.h"
 
+#include "base/encoding.h"
 #include <fcntl.h>
 #include <unistd.h>
 

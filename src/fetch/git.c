@@ -1,5 +1,6 @@
 #include "fetch/git.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"

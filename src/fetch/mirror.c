@@ -1,5 +1,6 @@
 #include "fetch/mirror.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/sha256.h"

@@ -1,5 +1,6 @@
 #include "fetch/source_cache.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/sha256.h"
@@ -16,12 +17,6 @@ const char *source_cache_path(Arena *arena, const Fetcher *fetcher, const char *
                               const char *key)
 {
     return str_fmt(arena, "%s/%s/%.2s/%s", fetcher->config->source_cache, area, key, key);
-}
-
-bool hash_is_hex(const char *text, size_t least, size_t most)
-{
-    size_t len = strspn(text, "0123456789abcdef");
-    return !text[len] && len >= least && len <= most;
 }
 
 const char *source_cache_read_note(Arena *arena, const char *path)

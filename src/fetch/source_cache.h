@@ -19,8 +19,6 @@ const char *source_cache_path(Arena *arena, const Fetcher *fetcher, const char *
 /* A note holds one hash. NULL if it is absent or damaged. */
 const char *source_cache_read_note(Arena *arena, const char *path);
 bool source_cache_write_note(const char *path, const char *hash, Err *err);
-/* Whether `text` is from `least` to `most` lower-case hex digits. */
-bool hash_is_hex(const char *text, size_t least, size_t most);
 /* The error for a source that has a `tree` other than `found`. */
 bool source_wrong_tree(const Source *source, const char *found, Err *err);
 
