@@ -6,7 +6,7 @@
 #include "binary/hip_bundle.h"
 #include "binary/static_archive.h"
 
-enum { MAX_KINDS_OF_CODE = 1000 };
+enum { MAX_KINDS_OF_CODE = 1000, LONGEST_NAME = 512 };
 
 bool device_code_add(Arena *arena, DeviceCodes *codes, DeviceCode code, Err *err)
 {
@@ -32,7 +32,7 @@ static bool read_section(Arena *arena, const ElfSection *section, DeviceCodes *o
     if (str_eq(name, ".hip_fatbin"))
         return hip_bundle_read(arena, section->data, out, err);
     /* With -fgpu-rdc, each entry of the bundle is a section that is named for it. */
-    if (str_starts(name, HIP_BUNDLE_MAGIC))
+    if (str_starts(name, HIP_BUNDLE_MAGIC) && strnlen(name, LONGEST_NAME) < LONGEST_NAME)
         return hip_bundle_add(arena, name + strlen(HIP_BUNDLE_MAGIC), CODE_BITCODE, out, err);
     return true;
 }

@@ -8,6 +8,8 @@
 #define FIELD(bytes, Type, member) \
     bytes_number(bytes, offsetof(Type, member), sizeof(((Type *)0)->member))
 
+enum { MOST_OVERLAP = 4 };
+
 bool elf_recognise(Str bytes)
 {
     return bytes.len >= sizeof(Elf64_Ehdr) && bytes_start(bytes, ELFMAG) &&
@@ -63,6 +65,7 @@ static bool read_sections(Arena *arena, ElfFile *elf, Err *err)
     Str names;
     if (!section_data(bytes, bytes_after(table, names_index * sizeof(Elf64_Shdr)), &names))
         return damaged(err, "its section names are cut off");
+    uint64_t total = 0;
     for (; table.len; table = bytes_after(table, sizeof(Elf64_Shdr))) {
         ElfSection section = {
             .name = names_index ? string_at(names, FIELD(table, Elf64_Shdr, sh_name)) : "",
@@ -73,6 +76,10 @@ static bool read_sections(Arena *arena, ElfFile *elf, Err *err)
             return damaged(err, "a section has no name");
         if (!section_data(bytes, table, &section.data))
             return damaged(err, "a section is cut off");
+        /* Else a small file could have its readers go over the same bytes without end. */
+        total += section.data.len;
+        if (total / MOST_OVERLAP > bytes.len)
+            return damaged(err, "its sections overlap");
         vec_push(arena, &elf->sections, section);
     }
     return true;

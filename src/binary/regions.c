@@ -44,6 +44,13 @@ static void add_rpath(Finder *finder, Str bytes, ElfString rpath)
         add_region(finder, REGION_RPATH, (Str){bytes.ptr + rpath.offset, strlen(rpath.text)});
 }
 
+static bool is_named_as(const ElfSection *section, const char *const *starts, size_t count)
+{
+    enum { LONGEST_START = 64 };
+    return starts_with_any((Str){section->name, strnlen(section->name, LONGEST_START)}, starts,
+                           count);
+}
+
 static void add_object(Finder *finder, Str bytes)
 {
     Err ignored = err_new(finder->arena);
@@ -55,9 +62,9 @@ static void add_object(Finder *finder, Str bytes)
     if (!is_elf)
         return;
     vec_each (section, &elf.sections) {
-        if (starts_with_any(str_of(section->name), DEVICE_SECTIONS, COUNT_OF(DEVICE_SECTIONS)))
+        if (is_named_as(section, DEVICE_SECTIONS, COUNT_OF(DEVICE_SECTIONS)))
             add_region(finder, REGION_OPAQUE, section->data);
-        else if (starts_with_any(str_of(section->name), DEBUG_SECTIONS, COUNT_OF(DEBUG_SECTIONS)))
+        else if (is_named_as(section, DEBUG_SECTIONS, COUNT_OF(DEBUG_SECTIONS)))
             add_region(finder, REGION_DEBUG, section->data);
     }
     ElfDynamic dynamic;
@@ -65,6 +72,31 @@ static void add_object(Finder *finder, Str bytes)
         add_rpath(finder, bytes, dynamic.rpath);
         add_rpath(finder, bytes, dynamic.runpath);
     }
+}
+
+static int by_start(const void *a, const void *b)
+{
+    const Region *left = a, *right = b;
+    if (left->start != right->start)
+        return left->start < right->start ? -1 : 1;
+    return (int)left->kind - (int)right->kind;
+}
+
+/* Regions of different kinds overlap only in a damaged file, where it is safest to change none. */
+static void merge_overlaps(Regions *regions)
+{
+    vec_sort(regions, by_start);
+    size_t kept = 0;
+    vec_each (region, regions) {
+        Region *last = kept ? &regions->items[kept - 1] : NULL;
+        if (!last || last->end <= region->start) {
+            regions->items[kept++] = *region;
+            continue;
+        }
+        last->kind = last->kind == region->kind ? last->kind : REGION_OPAQUE;
+        last->end = last->end > region->end ? last->end : region->end;
+    }
+    regions->len = kept;
 }
 
 Regions regions_find(Arena *arena, Str bytes)
@@ -78,13 +110,20 @@ Regions regions_find(Arena *arena, Str bytes)
         add_object(&finder, bytes);
     vec_each (member, &members)
         add_object(&finder, *member);
+    merge_overlaps(&finder.regions);
     return finder.regions;
+}
+
+static int compare_offset(const void *key, const void *item)
+{
+    size_t offset = *(const size_t *)key;
+    const Region *region = item;
+    return (offset >= region->end) - (offset < region->start);
 }
 
 const Region *regions_at(Regions regions, size_t offset)
 {
-    vec_each (region, &regions)
-        if (region->start <= offset && offset < region->end)
-            return region;
-    return NULL;
+    return regions.len
+               ? bsearch(&offset, regions.items, regions.len, sizeof(Region), compare_offset)
+               : NULL;
 }

@@ -15,7 +15,8 @@ typedef struct {
 } Region;
 typedef VEC(Region) Regions;
 
-/* Looks into ELF files and static archives. What cannot be read as one is plain data. */
+/* Looks into ELF files and static archives. What cannot be read as one is plain data. The regions
+ * are in order, and do not overlap. */
 Regions regions_find(Arena *arena, Str bytes);
 /* NULL for plain data. */
 const Region *regions_at(Regions regions, size_t offset);

@@ -113,13 +113,14 @@ static bool edit_rpath(Edit *edit, const Site *site, Err *err)
     Arena *scratch = edit->scratch;
     const char *old = edit->bytes.ptr + site->offset;
     Str moved = path_search_replace(scratch, edit->search, (Str){old, strnlen(old, site->room)});
-    Strs entries = str_split(scratch, moved.ptr, ':'), unique = {0};
+    Strs entries = str_split(scratch, moved.ptr, ':');
+    Map unique = {0};
     vec_each (entry, &entries) {
         while (str_starts(*entry, "//"))
             ++*entry;
-        strs_add(scratch, &unique, *entry);
+        map_put(scratch, &unique, *entry, NULL);
     }
-    const char *rpath = strs_join(scratch, unique, ":");
+    const char *rpath = strs_join(scratch, map_keys(scratch, &unique), ":");
     size_t len = strlen(rpath), free_room = site->room - site->tail;
     if (len < free_room) {
         char *cleared = arena_alloc(scratch, free_room);

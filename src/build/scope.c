@@ -188,6 +188,7 @@ static bool look_up(void *context, const char *dependency, const char *name, Str
     if (!scope_open(scope->arena, scope->site, node, &other, err))
         return false;
     other.at_run_time = scope->at_run_time;
+    other.expansion = scope->expansion;
     const Language *language = language_for(dependency);
     if (language && (str_eq(name, "compiler") || (str_eq(name, "wrapper") && !scope->plan)))
         return scope_property(&other, language->property, out, err);
@@ -202,12 +203,23 @@ static bool look_up(void *context, const char *dependency, const char *name, Str
 
 bool scope_expand(const Scope *scope, Template template, const char *separator, Strs *out, Err *err)
 {
-    enum { DEEPEST_VARS = 32 };
+    enum { MOST_EXPANSIONS = 10000, MOST_MIB = 16 };
+    Expansion fresh = {0};
     Scope inner = *scope;
+    inner.expansion = scope->expansion ? scope->expansion : &fresh;
     if (++inner.depth > DEEPEST_VARS)
-        return err_at(err, template.loc, "'%s' is defined in terms of itself", template.text);
-    return template_expand(scope->arena, template, &(TemplateScope){look_up, &inner}, separator,
-                           out, err);
+        return err_at(err, template.loc, "vars are nested deeper than the limit of %d",
+                      DEEPEST_VARS);
+    size_t before = out->len;
+    if (!template_expand(scope->arena, template, &(TemplateScope){look_up, &inner}, separator, out,
+                         err))
+        return false;
+    for (size_t i = before; i < out->len; i++)
+        inner.expansion->bytes += strlen(out->items[i]) + 1;
+    return (++inner.expansion->count <= MOST_EXPANSIONS &&
+            inner.expansion->bytes >> 20 < MOST_MIB) ||
+           err_at(err, template.loc, "vars expand to more than the limit of %d values or %d MiB",
+                  MOST_EXPANSIONS, MOST_MIB);
 }
 
 bool scope_expand_all(const Scope *scope, const Templates *templates, Strs *out, Err *err)

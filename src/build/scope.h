@@ -3,6 +3,11 @@
 
 #include "build/plan.h"
 
+/* What one template has taken so far, with all the vars within it. */
+typedef struct {
+    size_t count, bytes;
+} Expansion;
+
 typedef struct {
     Arena *arena;
     const BuildSite *site;
@@ -12,6 +17,7 @@ typedef struct {
     const Plan *plan;     /* of the node being built; NULL for any other node */
     bool at_run_time;     /* prefixes are the real ones, not those that builds see */
     int depth;            /* of vars within vars */
+    Expansion *expansion; /* NULL outside of one */
 } Scope;
 
 bool scope_open(Arena *arena, const BuildSite *site, const Node *node, Scope *out, Err *err);

@@ -1,13 +1,14 @@
 #include "cache/entry.h"
 
 #include "base/encoding.h"
-#include "fetch/source_cache.h"
 #include "spec/graph_json.h"
 #include "spec/spec.h"
 
 #define MAGIC "hpcpkg-entry"
 
 enum { LONGEST_HEADER = 512, MOST_ARCHIVES = 64 };
+/* So that the sizes add up without overflow. */
+static const long LARGEST_ARCHIVE = 1L << 50;
 
 static Str joined(Arena *arena, const char *header, Str body)
 {
@@ -101,7 +102,7 @@ static bool read_archives(Arena *arena, const Doc *list, Archives *out, Err *err
         long size = 0;
         if (!archive.output || !spec_name_is_valid(archive.output) || !archive.sha256 ||
             !hash_is_hex(archive.sha256, 64, 64) || !size_text || !str_to_long(size_text, &size) ||
-            size <= 0)
+            size <= 0 || size > LARGEST_ARCHIVE)
             return err_fail(err, "an archive's description cannot be read");
         archive.size = (uint64_t)size;
         vec_push(arena, out, archive);

@@ -208,8 +208,27 @@ static bool read_value(Reader *reader, int depth, Doc **out)
     return true;
 }
 
+/* A value takes fifty times the memory of its shortest text, so they are counted beforehand. */
+static bool has_too_many_values(Str text)
+{
+    if (text.len < JSON_MAX_VALUES)
+        return false;
+    size_t count = 1;
+    bool in_string = false;
+    for (size_t i = 0; i < text.len && count <= JSON_MAX_VALUES; i++) {
+        char c = text.ptr[i];
+        i += c == '\\';
+        in_string ^= c == '"';
+        count += !in_string && (c == ',' || c == '[' || c == '{');
+    }
+    return count > JSON_MAX_VALUES;
+}
+
 bool json_read_text(Arena *arena, Str text, const char *file, Doc **out, Err *err)
 {
+    if (has_too_many_values(text))
+        return err_at(err, (Loc){.file = file}, "this JSON has more than the limit of %d values",
+                      JSON_MAX_VALUES);
     Reader reader = {arena, err, text.ptr, text.ptr + text.len, text.ptr, {file, 1, 0}};
     take_word(&reader, "\xef\xbb\xbf");
     if (!read_value(&reader, 1, out))

@@ -10,7 +10,7 @@
 
 typedef struct {
     Doc *doc;
-    size_t values; /* in it, aliases expanded */
+    size_t values, bytes; /* in it, aliases expanded */
     int height;
 } Anchor;
 
@@ -22,7 +22,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     Map anchors;
-    size_t values;
+    size_t values, bytes;
     int depth, deepest;
 } Reader;
 
@@ -141,14 +141,18 @@ static bool read_map(Reader *reader, Doc *doc)
 }
 
 /* Counts values that reach `height` levels below the present one. */
-static bool within_limits(Reader *reader, Loc loc, size_t values, int height)
+static bool within_limits(Reader *reader, Loc loc, size_t values, size_t bytes, int height)
 {
     reader->values += values;
+    reader->bytes += bytes;
     if (reader->depth + height > reader->deepest)
         reader->deepest = reader->depth + height;
     if (reader->deepest > DOC_MAX_DEPTH)
         return err_at(reader->err, loc, "this is nested deeper than the limit of %d levels",
                       DOC_MAX_DEPTH);
+    if (reader->bytes > YAML_MAX_TEXT)
+        return err_at(reader->err, loc, "the file expands to more than the limit of %d MiB of text",
+                      YAML_MAX_TEXT >> 20);
     return reader->values <= YAML_MAX_VALUES ||
            err_at(reader->err, loc, "the file expands to more than the limit of %d values",
                   YAML_MAX_VALUES);
@@ -163,7 +167,7 @@ static bool read_alias(Reader *reader, Loc loc, Doc **out)
         return err_hint(reader->err, "put text that starts with '*' in quotes");
     }
     *out = anchor->doc;
-    return within_limits(reader, loc, anchor->values, anchor->height);
+    return within_limits(reader, loc, anchor->values, anchor->bytes, anchor->height);
 }
 
 static bool read_value(Reader *reader, Doc **out)
@@ -179,10 +183,10 @@ static bool read_value(Reader *reader, Doc **out)
                                : is_list ? event->data.sequence_start.anchor
                                          : event->data.mapping_start.anchor;
     const char *anchor_name = label ? str_dup(reader->arena, (const char *)label) : NULL;
-    size_t values_before = reader->values;
+    size_t values_before = reader->values, bytes_before = reader->bytes;
     int deepest_before = reader->deepest;
     reader->deepest = 0;
-    if (!within_limits(reader, loc, 1, 1))
+    if (!within_limits(reader, loc, 1, is_scalar ? event->data.scalar.length : 0, 1))
         return false;
 
     Doc *doc = *out = arena_make(reader->arena, Doc);
@@ -193,7 +197,8 @@ static bool read_value(Reader *reader, Doc **out)
                         : read_map(reader, doc);
     reader->depth--;
     if (anchor_name) {
-        Anchor anchor = {doc, reader->values - values_before, reader->deepest - reader->depth};
+        Anchor anchor = {doc, reader->values - values_before, reader->bytes - bytes_before,
+                         reader->deepest - reader->depth};
         map_put(reader->arena, &reader->anchors, anchor_name,
                 arena_copy(reader->arena, &anchor, sizeof anchor));
     }
@@ -225,8 +230,34 @@ static bool read_stream(Reader *reader, Doc **out)
     return false;
 }
 
+static bool starts_a_line(Str text, const char *at)
+{
+    Strs breaks = STRS("\n", "\r", "\xc2\x85", "\u2028", "\u2029");
+    size_t offset = (size_t)(at - text.ptr);
+    vec_each (mark, &breaks)
+        if (offset >= strlen(*mark) && memcmp(at - strlen(*mark), *mark, strlen(*mark)) == 0)
+            return true;
+    return !offset;
+}
+
+/* Nothing here reads tags, and libyaml takes quadratic time over the lines that define them. */
+static bool has_tag_directive(Str text)
+{
+    const char *end = text.ptr + text.len;
+    for (const char *at = text.ptr; (at = memmem(at, (size_t)(end - at), "%TAG", 4)); at++)
+        if (starts_a_line(text, at))
+            return true;
+    return false;
+}
+
 bool yaml_read_text(Arena *arena, Str text, const char *file, Doc **out, Err *err)
 {
+    if (text.len && (unsigned char)*text.ptr >= 0xfe) {
+        err_record(err, ERR_USAGE, (Loc){file, 1, 0}, "this is not YAML text: it may be UTF-16");
+        return err_hint(err, "save the file as UTF-8");
+    }
+    if (has_tag_directive(text))
+        return err_at(err, (Loc){.file = file}, "YAML's %%TAG directive is not supported");
     Reader reader = {.arena = arena, .err = err, .text = text, .file = file};
     if (!yaml_parser_initialize(&reader.parser))
         return err_fail(err, "out of memory");
@@ -244,6 +275,17 @@ bool yaml_read_file(Arena *arena, const char *path, Doc **out, Err *err)
            yaml_read_text(arena, text, str_dup(arena, path), out, err);
 }
 
+/* The code point at `at` if YAML would take it for a line break or refuse it; else 0. */
+static unsigned awkward_character(const unsigned char *at)
+{
+    if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+        return at[1];
+    if ((at[0] & 0xf0) != 0xe0 || !at[1] || !at[2])
+        return 0;
+    unsigned code = (at[0] & 0x0fU) << 12 | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU);
+    return code == 0x2028 || code == 0x2029 || code == 0xfeff || code >= 0xfffe ? code : 0;
+}
+
 const char *yaml_quote(Arena *arena, const char *text)
 {
     const char *at = text;
@@ -254,7 +296,11 @@ const char *yaml_quote(Arena *arena, const char *text)
     Buf buf = {.arena = arena};
     buf_add_char(&buf, '"');
     for (at = text; *at; at++) {
-        if (*at == '"' || *at == '\\')
+        unsigned awkward = awkward_character((const unsigned char *)at);
+        at += !awkward ? 0 : awkward < 0x800 ? 1 : 2;
+        if (awkward)
+            buf_fmt(&buf, "\\u%04x", awkward);
+        else if (*at == '"' || *at == '\\')
             buf_fmt(&buf, "\\%c", *at);
         else if (*at == '\n')
             buf_add(&buf, "\\n");

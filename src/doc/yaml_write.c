@@ -2,6 +2,9 @@
 
 #include "doc/yaml.h"
 
+/* YAML allows a longer key only behind "? ". */
+enum { LONGEST_PLAIN_KEY = 1000 };
+
 static const char *scalar(Arena *arena, const Doc *doc)
 {
     const char *text = yaml_quote(arena, doc->text);
@@ -14,12 +17,15 @@ const char *yaml_flow(Arena *arena, const Doc *doc)
     if (doc->kind == DOC_NULL || doc->kind == DOC_TEXT)
         return doc->kind == DOC_TEXT ? scalar(arena, doc) : "";
     Strs parts = {0};
+    /* In brackets, an empty item needs something to mark its place. */
     vec_each (item, &doc->items)
-        vec_push(arena, &parts, yaml_flow(arena, *item));
-    vec_each (entry, &doc->entries)
+        vec_push(arena, &parts, (*item)->kind == DOC_NULL ? "!!null " : yaml_flow(arena, *item));
+    vec_each (entry, &doc->entries) {
+        const char *key = yaml_quote(arena, entry->key);
         vec_push(arena, &parts,
-                 str_fmt(arena, "%s: %s", yaml_quote(arena, entry->key),
+                 str_fmt(arena, "%s%s: %s", strlen(key) > LONGEST_PLAIN_KEY ? "? " : "", key,
                          yaml_flow(arena, entry->value)));
+    }
     const char *inside = strs_join(arena, parts, ", ");
     return doc->kind == DOC_LIST ? str_fmt(arena, "[%s]", inside) : str_fmt(arena, "{%s}", inside);
 }
@@ -50,7 +56,13 @@ static void add_block(Arena *arena, const Doc *doc, int indent, YamlLines *out)
                 str_fmt(arena, "%*s- %s", indent, "", out->items[first].text + indent + 2);
     }
     vec_each (entry, &doc->entries) {
-        const char *head = str_fmt(arena, "%*s%s:", indent, "", yaml_quote(arena, entry->key));
+        const char *key = yaml_quote(arena, entry->key);
+        if (strlen(key) > LONGEST_PLAIN_KEY) {
+            vec_push(arena, out,
+                     (YamlLine){str_fmt(arena, "%*s? %s", indent, "", key), entry->loc});
+            key = "";
+        }
+        const char *head = str_fmt(arena, "%*s%s:", indent, "", key);
         if (yaml_is_inline(entry->value)) {
             add_inline(arena, head, entry->value, out);
             continue;

@@ -15,6 +15,29 @@ static const struct {
     [FIRST] = {"first", 0, "first"},    [LAST] = {"last", 0, "last"},
 };
 
+bool filter_check_size(size_t size, Err *err)
+{
+    enum { MOST_MIB = 1 };
+    return size <= (size_t)MOST_MIB << 20 ||
+           err_usage(err, "this expands to more than the limit of %d MiB", MOST_MIB);
+}
+
+size_t filter_list_size(Strs list, size_t gap)
+{
+    size_t size = 0;
+    vec_each (item, &list)
+        size += strlen(*item) + gap;
+    return size;
+}
+
+static size_t count_slots(const char *pattern)
+{
+    size_t count = 0;
+    for (const char *at = pattern; (at = strstr(at, "{}")); at++)
+        count++;
+    return count;
+}
+
 static Filter filter_named(const char *name)
 {
     Filter filter = 0;
@@ -73,6 +96,8 @@ static bool map_item(Arena *arena, Filter filter, Strs args, const char **item, 
     case SUB:
         return regex_replace(arena, args.items[0], *item, args.items[1], item, err);
     case EACH:
+        if (!filter_check_size(count_slots(args.items[0]) * strlen(*item), err))
+            return false;
         *item = str_replace(arena, args.items[0], "{}", *item);
         return true;
     case KEEP:
@@ -95,13 +120,19 @@ bool filter_apply(Arena *arena, const char *name, Strs args, Strs *list, Err *er
     if (!list->len)
         return true;
     if (filter == JOIN) {
+        if (!filter_check_size(filter_list_size(*list, strlen(args.items[0])), err))
+            return false;
         vec_push(arena, &result, strs_join(arena, *list, args.items[0]));
     } else if (filter == FIRST || filter == LAST) {
         vec_push(arena, &result, list->items[filter == FIRST ? 0 : list->len - 1]);
     } else {
+        size_t size = 0;
         vec_each (it, list) {
             const char *item = *it;
             if (!map_item(arena, filter, args, &item, err))
+                return false;
+            size += item ? strlen(item) : 0;
+            if (!filter_check_size(size, err))
                 return false;
             if (item)
                 vec_push(arena, &result, item);

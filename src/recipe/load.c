@@ -17,6 +17,8 @@ static const char *const KEYS[] = {
     "build_run_depends", "test_depends", "provides", "provides_together", "conflicts", "requires",
     "broken", BUILD_KEYS};
 
+enum { MOST_BLOCKS = 10000 };
+
 typedef enum { RECIPE_TOP = 0, MIXIN_TOP = 10, ANY_BLOCK = 14 } FirstKey;
 
 static bool load_block(Loader *loader, const Block *block, FirstKey first_key);
@@ -115,6 +117,10 @@ static bool load_package_traits(Loader *loader, const Doc *doc)
 
 static bool load_block(Loader *loader, const Block *block, FirstKey first_key)
 {
+    if (++loader->blocks > MOST_BLOCKS)
+        return err_at(loader->err, block->doc->loc,
+                      "a recipe may have at most %d 'when' blocks, with those of its mixins",
+                      MOST_BLOCKS);
     if (!check_keys(loader, block->doc, first_key))
         return false;
     Docs mixins = doc_items(loader->arena, doc_get(block->doc, "use"));

@@ -1,27 +1,30 @@
 /* Checks that need the whole recipe: a mistyped name must not silently mean nothing. */
 #include "recipe/loader.h"
 
-static Strs variant_names(const Loader *loader)
+/* A set: the values mean nothing. */
+static Map variant_names(const Loader *loader)
 {
-    Strs names = {0};
+    Map names = {0};
     vec_each (rule, &loader->recipe->variants)
-        vec_push(loader->arena, &names, rule->name);
+        map_put(loader->arena, &names, rule->name, NULL);
     return names;
 }
 
 static bool check_placeholders(Loader *loader)
 {
-    Strs known = variant_names(loader);
+    Map names = variant_names(loader);
     Strs built_in =
         STRS("version", "prefix", "source", "jobs", "name", "build", "args", "prefix_path",
              "rpaths", "target", "cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs");
-    vec_extend(loader->arena, &known, &built_in);
+    vec_each (name, &built_in)
+        map_put(loader->arena, &names, *name, NULL);
     vec_each (block, &loader->recipe->blocks)
         vec_each (var, &block->rules->vars)
-            strs_add(loader->arena, &known, var->name);
+            map_put(loader->arena, &names, var->name, NULL);
     vec_each (mention, &loader->mentions) {
-        if (mention->dependency || strs_contain(known, mention->name))
+        if (mention->dependency || map_find(&names, mention->name))
             continue;
+        Strs known = map_keys(loader->arena, &names);
         err_record(loader->err, ERR_USAGE, mention->loc, "unknown placeholder '${%s}'",
                    mention->name);
         if (str_nearest(mention->name, known))
@@ -33,74 +36,85 @@ static bool check_placeholders(Loader *loader)
     return true;
 }
 
-/* Everything that `${name}` may stand for, under any condition. */
-static Templates definitions(const Loader *loader, const char *name)
+/* Everything that a `${name}` may stand for, under any condition. */
+typedef struct {
+    Templates templates;
+    enum { UNCHECKED, CHECKING, CHECKED } state;
+} Definition;
+
+static void define(Arena *arena, Map *definitions, const char *name, Templates templates)
 {
-    Templates found = {0};
-    vec_each (block, &loader->recipe->blocks) {
-        const BuildRules *rules = block->rules;
-        const Setting *var = settings_find(&rules->vars, name);
-        if (var)
-            vec_extend(loader->arena, &found, &var->values);
-        if (!str_eq(name, "args"))
-            continue;
-        const Settings *maps[] = {&rules->cmake_define, &rules->autotools_enable,
-                                  &rules->autotools_with};
-        vec_extend(loader->arena, &found, &rules->args);
-        for (size_t i = 0; i < COUNT_OF(maps); i++)
-            vec_each (setting, maps[i])
-                vec_extend(loader->arena, &found, &setting->values);
+    Definition *definition = map_get(definitions, name);
+    if (!definition) {
+        definition = arena_make(arena, Definition);
+        map_put(arena, definitions, name, definition);
     }
-    return found;
+    vec_extend(arena, &definition->templates, &templates);
 }
 
-/* `state` maps each name that was met to whether it is "open" or "done". */
-static bool check_no_cycle(Loader *loader, const char *name, Map *state)
+static Map gather_definitions(const Loader *loader)
 {
-    if (map_get(state, name))
-        return true;
-    map_put(loader->arena, state, name, "open");
-    Templates templates = definitions(loader, name);
-    Mentions mentions = {0};
-    vec_each (template, &templates)
-        if (!template_mentions(loader->arena, *template, &mentions, loader->err))
-            return false;
+    Map definitions = {0};
+    vec_each (block, &loader->recipe->blocks) {
+        const BuildRules *rules = block->rules;
+        vec_each (var, &rules->vars)
+            define(loader->arena, &definitions, var->name, var->values);
+        const Settings *maps[] = {&rules->cmake_define, &rules->autotools_enable,
+                                  &rules->autotools_with};
+        define(loader->arena, &definitions, "args", rules->args);
+        for (size_t i = 0; i < COUNT_OF(maps); i++)
+            vec_each (setting, maps[i])
+                define(loader->arena, &definitions, "args", setting->values);
+    }
+    return definitions;
+}
+
+static bool check_no_cycle(Loader *loader, const Map *definitions, Mentions mentions, int depth)
+{
     vec_each (mention, &mentions) {
-        if (mention->dependency)
+        Definition *definition = mention->dependency ? NULL : map_get(definitions, mention->name);
+        if (!definition || definition->state == CHECKED)
             continue;
-        if (str_eq(map_get(state, mention->name), "open"))
+        if (definition->state == CHECKING)
             return err_at(loader->err, mention->loc, "'${%s}' is defined in terms of itself",
                           mention->name);
-        if (!check_no_cycle(loader, mention->name, state))
+        if (depth == DEEPEST_VARS)
+            return err_at(loader->err, mention->loc, "vars are nested deeper than the limit of %d",
+                          DEEPEST_VARS);
+        definition->state = CHECKING;
+        Mentions inner = {0};
+        vec_each (template, &definition->templates)
+            if (!template_mentions(loader->arena, *template, &inner, loader->err))
+                return false;
+        if (!check_no_cycle(loader, definitions, inner, depth + 1))
             return false;
+        definition->state = CHECKED;
     }
-    map_put(loader->arena, state, name, "done");
     return true;
 }
 
 static bool check_vars(Loader *loader)
 {
-    Map state = {0};
-    vec_each (mention, &loader->mentions)
-        if (!mention->dependency && !check_no_cycle(loader, mention->name, &state))
-            return false;
-    return true;
+    Map definitions = gather_definitions(loader);
+    return check_no_cycle(loader, &definitions, loader->mentions, 0);
 }
 
 /* A mixin may mention the variants of another, which the recipe need not use. */
 static bool check_conditions(Loader *loader)
 {
     const Recipe *recipe = loader->recipe;
-    Strs known = variant_names(loader);
+    Map names = variant_names(loader);
+    vec_each (name, &loader->absent_variants)
+        map_put(loader->arena, &names, *name, NULL);
     vec_each (it, &loader->conditions) {
         const Spec *spec = *it;
         if ((spec->name && !str_eq(spec->name, recipe->name)) ||
             !str_eq(spec->loc.file, recipe->path))
             continue;
         vec_each (term, &spec->terms) {
-            if (term->kind != TERM_VARIANT || strs_contain(known, term->name) ||
-                strs_contain(loader->absent_variants, term->name))
+            if (term->kind != TERM_VARIANT || map_find(&names, term->name))
                 continue;
+            Strs known = map_keys(loader->arena, &names);
             (void)err_usage(loader->err, "%s has no variant '%s'", recipe->name, term->name);
             spec_blame(spec, term->offset, loader->err);
             if (str_nearest(term->name, known))

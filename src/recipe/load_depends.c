@@ -2,7 +2,7 @@
 #include "recipe/loader.h"
 
 /* Bounds the lines that several placeholders in one line can multiply into. */
-enum { MOST_RULES = 100000 };
+enum { MOST_RULES = 100000, MOST_PLACEHOLDERS = 100 };
 
 static const struct {
     const char *key;
@@ -18,28 +18,28 @@ static const struct {
 };
 
 /* The same dependency in several lists of a block is one rule. */
-static void add_line(Loader *loader, size_t block_start, SpecLine line)
+static void add_line(Loader *loader, Map *in_block, SpecLine line)
 {
-    for (size_t i = block_start; line.types && i < loader->lines.len; i++) {
-        SpecLine *earlier = &loader->lines.items[i];
-        if (str_eq(earlier->template.text, line.template.text)) {
-            earlier->types |= line.types;
-            return;
-        }
+    const size_t *earlier = line.types ? map_get(in_block, line.template.text) : NULL;
+    if (earlier) {
+        loader->lines.items[*earlier].types |= line.types;
+        return;
     }
+    map_put(loader->arena, in_block, line.template.text,
+            arena_copy(loader->arena, &loader->lines.len, sizeof loader->lines.len));
     vec_push(loader->arena, &loader->lines, line);
 }
 
 bool load_spec_lines(Loader *loader, const Block *block)
 {
-    size_t block_start = loader->lines.len;
+    Map in_block = {0}; /* a line's text to its index */
     for (size_t i = 0; i < COUNT_OF(LISTS); i++) {
         Docs items = doc_items(loader->arena, doc_get(block->doc, LISTS[i].key));
         vec_each (item, &items) {
             SpecLine line = {{.loc = doc_text_loc(*item)}, block->when, LISTS[i].types};
             if (!doc_item_text(loader->arena, *item, "a spec", &line.template.text, loader->err))
                 return false;
-            add_line(loader, block_start, line);
+            add_line(loader, &in_block, line);
         }
     }
     return true;
@@ -58,6 +58,7 @@ typedef struct {
 static bool variant_values(const Loader *loader, const char *name, Strs *values, bool *is_bool)
 {
     bool found = false, open = false;
+    Map seen = {0};
     vec_each (rule, &loader->recipe->variants) {
         if (!str_eq(rule->name, name))
             continue;
@@ -65,14 +66,13 @@ static bool variant_values(const Loader *loader, const char *name, Strs *values,
         *is_bool = rule->kind == VARIANT_BOOL;
         open |= rule->architectures || (!*is_bool && !rule->values.len);
         if (*is_bool) {
-            strs_add(loader->arena, values, "true");
-            strs_add(loader->arena, values, "false");
+            map_put(loader->arena, &seen, "true", NULL);
+            map_put(loader->arena, &seen, "false", NULL);
         }
         vec_each (value, &rule->values)
-            strs_add(loader->arena, values, value->value);
+            map_put(loader->arena, &seen, value->value, NULL);
     }
-    if (open)
-        *values = (Strs){0};
+    *values = open ? (Strs){0} : map_keys(loader->arena, &seen);
     return found;
 }
 
@@ -113,6 +113,12 @@ static bool lookup_bound(void *context, const char *dependency, const char *name
     return true;
 }
 
+static bool too_many_rules(const Expansion *expansion)
+{
+    return err_at(expansion->loader->err, expansion->template.loc,
+                  "this expands to more than %d rules", MOST_RULES);
+}
+
 static bool add_rule(Expansion *expansion, const char *text, const Cond *when)
 {
     Loader *loader = expansion->loader;
@@ -124,7 +130,7 @@ static bool add_rule(Expansion *expansion, const char *text, const Cond *when)
     if (!spec->name)
         return err_at(loader->err, loc, "'%s' does not start with the name of a package", text);
     if (recipe->depends.len + recipe->provides.len >= MOST_RULES)
-        return err_at(loader->err, loc, "this expands to more than %d rules", MOST_RULES);
+        return too_many_rules(expansion);
     DependRule rule = expansion->rule;
     rule.spec = spec;
     rule.when = when;
@@ -179,6 +185,9 @@ static bool repeat(Expansion *expansion, size_t index, const Cond *when)
         const char *text = is_version ? str_fmt(arena, "@=%s", *value)
                                       : str_fmt(arena, "%s=%s", mention->name, *value);
         const Cond *narrowed;
+        /* Counted apart from the rules, since a value of `none` makes none. */
+        if (++loader->repeats > MOST_RULES)
+            return too_many_rules(expansion);
         map_put(arena, &expansion->bound, mention->name, *value);
         if (!cond_parse(arena, text, mention->loc, when, &narrowed, loader->err) ||
             !repeat(expansion, index + 1, narrowed))
@@ -199,6 +208,9 @@ static bool expand_line(Loader *loader, const SpecLine *line)
         take_forwards(&expansion);
     if (!template_mentions(loader->arena, expansion.template, &expansion.mentions, loader->err))
         return false;
+    if (expansion.mentions.len > MOST_PLACEHOLDERS)
+        return err_at(loader->err, line->template.loc, "a spec may have at most %d placeholders",
+                      MOST_PLACEHOLDERS);
     map_put(loader->arena, &expansion.bound, "name", loader->recipe->name);
     return repeat(&expansion, 0, line->when);
 }

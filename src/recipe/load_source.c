@@ -10,6 +10,7 @@
     "sha256", "url", "tree", "git", "branch", "tag", "commit", "submodules", "bundled"
 
 enum { SHA1_HEX_LENGTH = 40, SHA256_HEX_LENGTH = 2 * SHA256_SIZE };
+enum { MOST_VERSIONS = 10000 };
 
 /* In lower case; NULL unless `text` is `length` hex digits. */
 static const char *from_hex(Arena *arena, const char *text, size_t length)
@@ -157,12 +158,16 @@ static bool load_version(Loader *loader, const DocEntry *entry, const SourceRule
         rule.source.bundled = usual->bundled;
         rule.source.none = usual->none;
     }
-    const VersionRule *same = recipe_version(loader->recipe, rule.version);
+    const VersionRule *same = map_get(&loader->versions, rule.version.key);
     if (same) {
         err_record(err, ERR_USAGE, entry->loc, "version %s is the same as %s on line %d",
                    entry->key, same->version.text, same->loc.line);
         return err_hint(err, "remove one of them");
     }
+    if (loader->recipe->versions.len == MOST_VERSIONS)
+        return err_at(err, entry->loc, "a recipe may have at most %d versions", MOST_VERSIONS);
+    map_put(loader->arena, &loader->versions, rule.version.key,
+            arena_copy(loader->arena, &rule, sizeof rule));
     vec_push(loader->arena, &loader->recipe->versions, rule);
     return true;
 }

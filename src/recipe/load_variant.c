@@ -1,12 +1,23 @@
 /* `variants` */
 #include "recipe/loader.h"
 
+#include <ctype.h>
 #include <strings.h>
+
+enum { MOST_VARIANTS = 2000, MOST_VALUES = 2000 };
 
 /* As the spec parser spells it: True is true. */
 static const char *canonical(const char *value)
 {
     return !strcasecmp(value, "true") ? "true" : !strcasecmp(value, "false") ? "false" : value;
+}
+
+static bool check_spelling(Loader *loader, const char *value, Loc loc)
+{
+    for (const char *c = value; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            return err_at(loader->err, loc, "a value cannot hold a control character");
+    return true;
 }
 
 /* A value, or {value: NAME, when: CONDITIONS}. */
@@ -20,7 +31,8 @@ static bool load_value(Loader *loader, const Doc *doc, VariantRule *rule)
             return false;
         doc = doc_get(doc, "value");
     }
-    if (!doc_text(doc, "a value", &value.value, loader->err))
+    if (!doc_text(doc, "a value", &value.value, loader->err) ||
+        !check_spelling(loader, value.value, doc->loc))
         return false;
     value.value = canonical(value.value);
     if (!conditions.len)
@@ -45,7 +57,8 @@ static bool load_values(Loader *loader, const Doc *doc, VariantRule *rule)
     vec_each (item, &items)
         if (!load_value(loader, *item, rule))
             return false;
-    return true;
+    return rule->values.len <= MOST_VALUES ||
+           err_at(loader->err, doc->loc, "a variant may have at most %d values", MOST_VALUES);
 }
 
 static Strs listed_values(Arena *arena, const VariantRule *rule)
@@ -60,6 +73,8 @@ static bool check_listed(Loader *loader, const VariantRule *rule, Strs values, L
 {
     Strs listed = listed_values(loader->arena, rule);
     vec_each (value, &values) {
+        if (!check_spelling(loader, *value, loc))
+            return false;
         if (listed.len && !rule->architectures && !strs_contain(listed, *value)) {
             err_record(loader->err, ERR_USAGE, loc, "'%s' is not among the values of '%s'", *value,
                        rule->name);
@@ -284,6 +299,9 @@ bool load_variants(Loader *loader, const Block *block)
                        entry->key);
             return err_hint(loader->err, "use letters, digits, '_' and '-'");
         }
+        if (loader->recipe->variants.len >= MOST_VARIANTS)
+            return err_at(loader->err, entry->loc, "a recipe may have at most %d variants",
+                          MOST_VARIANTS);
         if (!load_variant(loader, block, entry))
             return false;
     }

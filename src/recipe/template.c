@@ -214,7 +214,8 @@ bool template_expand(Arena *arena, Template template, const TemplateScope *scope
             buf_add(&text, piece->text);
             continue;
         }
-        if (!evaluate(arena, piece, scope, &values, err))
+        if (!evaluate(arena, piece, scope, &values, err) ||
+            !filter_check_size(text.len + filter_list_size(values, 1), err))
             return locate(err, piece->mention.loc);
         if (!values.len || pieces.len == 1) {
             vec_extend(arena, out, &values);

@@ -4,6 +4,8 @@
 
 #include "base/err.h"
 
+enum { DEEPEST_VARS = 32 }; /* vars within vars */
+
 typedef struct {
     const char *text; /* NULL if there is none */
     Loc loc;

@@ -201,6 +201,7 @@ void node_seal(Arena *arena, Node *node)
     hash_variants(&sha, &node->flags);
     vec_each (edge, &node->edges) {
         strs_sort_unique(&edge->virtuals);
+        node->height = edge->node->height < node->height ? node->height : edge->node->height + 1;
         sha256_add_field(&sha, edge->node->hash);
         hash_count(&sha, edge->types);
         hash_list(&sha, edge->virtuals);

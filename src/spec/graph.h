@@ -46,6 +46,7 @@ struct Node {
     const char *source; /* "sha256:HEX", "tree:HEX", "commit:HEX"; NULL if there is none */
     const char *rules;  /* digest of the build rules and patches selected for it */
     const char *hash;   /* NULL until node_seal */
+    int height;         /* of the graph below it, by node_seal */
 };
 
 typedef VEC(Node *) Nodes;

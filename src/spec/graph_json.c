@@ -2,6 +2,7 @@
 
 #include "spec/spec.h"
 
+#include <ctype.h>
 #include <stddef.h>
 
 enum { DEEPEST_GRAPH = 1000 };
@@ -113,6 +114,35 @@ static bool required_text(const Doc *map, const char *key, const char **out, Err
     return *out || err_at(err, map->loc, "this entry of the graph has no \"%s\"", key);
 }
 
+/* A hash proves nothing of a graph's maker, and its text ends up in paths, scripts and terminals.
+ */
+static bool check_text(Reader *reader, Loc loc, const char *what, const char *text)
+{
+    for (const char *c = text; c && *c; c++)
+        if (iscntrl((unsigned char)*c))
+            return err_at(reader->err, loc, "%s holds a control character", what);
+    return true;
+}
+
+static bool check_name(Reader *reader, Loc loc, const char *kind, const char *name)
+{
+    return check_text(reader, loc, "a name", name) &&
+           (spec_name_is_valid(name) ||
+            err_at(reader->err, loc, "'%.100s' is not the name of a %s", name, kind));
+}
+
+static bool check_variant(Reader *reader, Loc loc, const Variant *variant)
+{
+    vec_each (value, &variant->values) {
+        if (!check_text(reader, loc, "a value", *value))
+            return false;
+        if (variant->kind == VARIANT_BOOL && !str_eq(*value, "true") && !str_eq(*value, "false"))
+            return err_at(reader->err, loc, "a variant's value cannot be a number");
+    }
+    /* A spec allows dots, and an external's variants are those of its spec. */
+    return check_name(reader, loc, "variant", str_replace(reader->arena, variant->name, ".", "_"));
+}
+
 static bool read_variants(Reader *reader, const Doc *map, Variants *out)
 {
     if (!map)
@@ -123,7 +153,8 @@ static bool read_variants(Reader *reader, const Doc *map, Variants *out)
         variant.kind = value->kind != DOC_TEXT ? VARIANT_MULTI
                        : value->quoted         ? VARIANT_SINGLE
                                                : VARIANT_BOOL;
-        if (!doc_strs(reader->arena, value, "a variant", &variant.values, reader->err))
+        if (!doc_strs(reader->arena, value, "a variant", &variant.values, reader->err) ||
+            !check_variant(reader, entry->loc, &variant))
             return false;
         vec_push(reader->arena, out, variant);
     }
@@ -146,7 +177,8 @@ static bool read_extras(Reader *reader, const Doc *doc, Node *node)
         return false;
     vec_each (text, &provides) {
         Spec *spec;
-        if (!spec_parse(reader->arena, *text, doc->loc, &spec, reader->err))
+        if (!spec_parse(reader->arena, *text, doc->loc, &spec, reader->err) ||
+            !check_name(reader, doc->loc, "virtual", spec->name ? spec->name : *text))
             return false;
         vec_push(reader->arena, &node->provides, (Provision){spec->name, spec->versions});
     }
@@ -166,6 +198,9 @@ static bool read_edges(Reader *reader, const Doc *list, Node *node)
             !doc_strs(reader->arena, doc_get(*item, "virtuals"), "virtuals", &edge.virtuals,
                       reader->err))
             return false;
+        vec_each (name, &edge.virtuals)
+            if (!check_name(reader, (*item)->loc, "virtual", *name))
+                return false;
         vec_each (type, &types)
             edge.types |= dep_type_parse(*type);
         vec_push(reader->arena, &node->edges, edge);
@@ -180,17 +215,25 @@ static bool read_fields(Reader *reader, const Doc *doc, Node *node)
     if (!required_text(doc, "name", &node->name, err) ||
         !required_text(doc, "version", &version, err))
         return false;
-    if (!spec_name_is_valid(node->name))
-        return err_at(err, doc->loc, "'%.100s' is not the name of a package", node->name);
+    if (!check_name(reader, doc->loc, "package", node->name))
+        return false;
     if (!version_parse(reader->arena, str_of(version), &node->version, err)) {
         err->loc = doc->loc;
         return false;
     }
-    for (size_t i = 0; i < COUNT_OF(TEXT_FIELDS); i++)
+    for (size_t i = 0; i < COUNT_OF(TEXT_FIELDS); i++) {
         *text_field(node, i) = doc_get_text(doc, TEXT_FIELDS[i].key);
+        if (!check_text(reader, doc->loc, TEXT_FIELDS[i].key, *text_field(node, i)))
+            return false;
+    }
     return read_variants(reader, doc_get(doc, "variants"), &node->variants) &&
            read_variants(reader, doc_get(doc, "flags"), &node->flags) &&
            read_extras(reader, doc, node) && read_edges(reader, doc_get(doc, "dependencies"), node);
+}
+
+static bool too_deep(Reader *reader, Loc loc)
+{
+    return err_at(reader->err, loc, "the graph is deeper than the limit of %d", DEEPEST_GRAPH);
 }
 
 static bool read_node(Reader *reader, const char *hash, Loc mention, Node **out)
@@ -203,14 +246,15 @@ static bool read_node(Reader *reader, const char *hash, Loc mention, Node **out)
         return err_at(reader->err, mention,
                       "the node %.40s is missing from the graph, or depends on itself", hash);
     if (++reader->depth > DEEPEST_GRAPH)
-        return err_at(reader->err, mention, "the graph is deeper than the limit of %d",
-                      DEEPEST_GRAPH);
+        return too_deep(reader, mention);
     map_put(reader->arena, &reader->unread, hash, NULL);
     Node *node = *out = arena_make(reader->arena, Node);
     if (!read_fields(reader, doc, node))
         return false;
     reader->depth--;
     node_seal(reader->arena, node);
+    if (node->height >= DEEPEST_GRAPH)
+        return too_deep(reader, mention);
     if (!str_eq(node->hash, hash))
         return err_at(reader->err, doc->loc, "%s does not match its hash: it was edited or damaged",
                       node->name);

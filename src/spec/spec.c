@@ -24,9 +24,14 @@ static bool needs_quotes(const char *value)
     return false;
 }
 
+static bool is_switch(const Term *term)
+{
+    return term_is_bool(term) && !term->exact;
+}
+
 void term_format(Buf *buf, const Term *term)
 {
-    if (term_is_bool(term)) {
+    if (is_switch(term)) {
         const char *sign = *term->values.items[0] == 't' ? "+" : "~";
         buf_fmt(buf, "%s%s%s", sign, term->propagate ? sign : "", term->name);
         return;
@@ -43,16 +48,19 @@ static void format_node(Buf *buf, const Spec *spec)
 {
     if (spec->name)
         buf_add(buf, spec->name);
+    /* An edge starts with a name or, without one, with its hash. */
+    if (spec->hash && !spec->name)
+        buf_fmt(buf, "/%s", spec->hash);
     if (spec->versions.text)
         buf_fmt(buf, "@%s", spec->versions.text);
-    if (spec->hash)
+    if (spec->hash && spec->name)
         buf_fmt(buf, "/%s", spec->hash);
     /* Switches go first: after a value they would be read as part of it. */
     vec_each (term, &spec->terms)
-        if (term_is_bool(term))
+        if (is_switch(term))
             term_format(buf, term);
     vec_each (term, &spec->terms)
-        if (!term_is_bool(term))
+        if (!is_switch(term))
             term_format(buf, term);
     format_edges(buf, spec, true);
     format_edges(buf, spec, false);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-enum { LONGEST_SPEC = 256 * 1024, MOST_TERMS = 1000 };
+enum { LONGEST_SPEC = 256 * 1024, MOST_TERMS = 1000, MOST_VALUES = 1000 };
 
 typedef struct {
     Arena *arena;
@@ -146,16 +146,29 @@ static bool take_value(Parser *parser, const char **out)
     return true;
 }
 
+static Strs split_values(Arena *arena, const char *text, char separator)
+{
+    Strs pieces = str_split(arena, text, separator), values = {0};
+    vec_each (piece, &pieces) {
+        const char *value = strchr(*piece, ' ') ? str_trim(arena, *piece) : *piece;
+        if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
+            value = tolower((unsigned char)*value) == 't' ? "true" : "false";
+        if (*value)
+            vec_push(arena, &values, value);
+    }
+    return values;
+}
+
 /* arch=linux-debian12-zen3, or its last one or two parts. */
 static bool add_arch(Parser *parser, const char *value, const char *start)
 {
     static const char *const names[] = {"platform", "os", "target"};
     Strs parts = str_split(parser->arena, value, '-');
-    if (!parts.len || parts.len > COUNT_OF(names))
+    if (!parts.len || parts.len > COUNT_OF(names) || value[word_length(value, "-.:")])
         return fail_at(parser, start, "arch takes platform-os-target, as in linux-debian12-zen3");
     for (size_t i = 0; i < parts.len; i++) {
         Term term = {.kind = TERM_FACT, .name = names[COUNT_OF(names) - parts.len + i]};
-        vec_push(parser->arena, &term.values, parts.items[i]);
+        term.values = split_values(parser->arena, parts.items[i], ',');
         if (!str_eq(parts.items[i], "None") && !add_term(parser, term, start))
             return false;
     }
@@ -176,15 +189,11 @@ static bool parse_assignment(Parser *parser)
     term.kind = is_flag_name(term.name)   ? TERM_FLAGS
                 : is_fact_name(term.name) ? TERM_FACT
                                           : TERM_VARIANT;
-    term.values = str_split(parser->arena, value, term.kind == TERM_FLAGS ? ' ' : ',');
+    term.values = split_values(parser->arena, value, term.kind == TERM_FLAGS ? ' ' : ',');
     if (!term.values.len)
         return fail_at(parser, parser->at, "%s= needs a value, with no space before it", term.name);
-    vec_each (item, &term.values) {
-        if (strchr(*item, ' '))
-            *item = str_trim(parser->arena, *item);
-        if (strcasecmp(*item, "true") == 0 || strcasecmp(*item, "false") == 0)
-            *item = tolower((unsigned char)**item) == 't' ? "true" : "false";
-    }
+    if (term.values.len > MOST_VALUES)
+        return fail_at(parser, start, "%.100s may have at most %d values", term.name, MOST_VALUES);
     return add_term(parser, term, start);
 }
 

@@ -7,7 +7,7 @@
 #include <ctype.h>
 
 enum { KEY_END = 1, KEY_WORD, KEY_NUMBER, KEY_BRANCH, KEY_ANYTHING = 0x7f };
-enum { LONGEST_VERSION = 100 };
+enum { LONGEST_VERSION = 100, MOST_INTERVALS = 1000 };
 
 static const char *const BRANCHES[] = {"stable", "nightly", "trunk",  "head",
                                        "master", "main",    "develop"};
@@ -142,6 +142,8 @@ bool range_parse(Arena *arena, Str text, Range *out, Err *err)
     for (const char *at = out->text;; at++) {
         Str item = {at, strcspn(at, ",")};
         Interval interval;
+        if (out->intervals.len == MOST_INTERVALS)
+            return err_usage(err, "a list of versions may have at most %d items", MOST_INTERVALS);
         if (!interval_parse(arena, item, &interval, err))
             return false;
         vec_push(arena, &out->intervals, interval);

@@ -54,5 +54,15 @@ TEST(only_the_files_of_a_cache_are_its_objects)
         assert_false(object_from_path(arena, *path, &object));
 }
 
+TEST(sizes_that_would_overflow_are_refused)
+{
+    Node node;
+    Entry entry;
+    assert_true(entry_open(arena, signed_manifest(&node), &entry, &err));
+    entry.body = str_of(str_replace(arena, entry.body.ptr, ":100}", ":9000000000000000000}"));
+    assert_fails(entry_read(arena, &entry, NULL, &err), "description cannot be read");
+}
+
 TEST_MAIN(CASE(a_manifest_reads_back), CASE(no_flipped_bit_or_cut_keeps_a_signature),
-          CASE(only_the_files_of_a_cache_are_its_objects))
+          CASE(only_the_files_of_a_cache_are_its_objects),
+          CASE(sizes_that_would_overflow_are_refused))

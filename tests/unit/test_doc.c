@@ -1,5 +1,6 @@
 #include "doc/json.h"
 #include "doc/yaml.h"
+#include "doc/yaml_write.h"
 #include "support.h"
 
 static bool read_yaml(const char *text, Doc **out)
@@ -37,6 +38,8 @@ TEST(common_mistakes_get_their_correction)
         {"a: 1\nb: 2\na: 3\n", "on line 1 and again on line 3"},
         {"a: 1\n---\nb: 2\n", "a second YAML document"},
         {"a: \xff\n", "UTF-8"},
+        {"\xff\xfe-", "UTF-16"},
+        {"%TAG ! tag:x\n---\na: 1\n", "%TAG"},
     };
     for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
         Doc *doc;
@@ -73,6 +76,46 @@ TEST(json_is_strict)
         assert_fails(json_read_text(arena, str_of(*text), "a.json", &doc, &err), "a.json:1:");
 }
 
+/* With characters that YAML takes for line breaks or refuses, and text too long for a plain key. */
+static const char *random_text(void)
+{
+    static const char *const pieces[] = {"a",      " ",      ":",      "#",      "-",
+                                         "<<",     "\"",     "\n",     "\u00e9", "\xc2\x85",
+                                         "\u2028", "\ufeff", "\uffff", "%TAG "};
+    Buf text = {.arena = arena};
+    for (uint32_t left = test_random(50) ? test_random(4) : 1000; left; left--)
+        buf_add(&text, pieces[test_random(COUNT_OF(pieces))]);
+    return buf_text(&text);
+}
+
+static Doc *random_doc(int depth)
+{
+    Doc *doc = doc_new(arena, (DocKind)test_random(depth ? DOC_MAP + 1 : DOC_LIST));
+    doc->text = doc->kind == DOC_TEXT ? random_text() : NULL;
+    for (uint32_t left = doc->kind < DOC_LIST ? 0 : test_random(4); left; left--) {
+        Doc *child = random_doc(depth - 1);
+        if (doc->kind == DOC_MAP)
+            doc_put(arena, doc, random_text(), child);
+        else
+            vec_push(arena, &doc->items, child);
+    }
+    return doc;
+}
+
+TEST(any_document_survives_yaml_in_both_styles)
+{
+    for (int round = 0; round < 2000; round++) {
+        Doc *doc = random_doc(3), *block, *flow;
+        Buf text = {.arena = arena};
+        YamlLines lines = yaml_block(arena, doc);
+        vec_each (line, &lines)
+            buf_fmt(&text, "%s\n", line->text);
+        assert_ok(read_yaml(buf_text(&text), &block));
+        assert_ok(read_yaml(yaml_flow(arena, doc), &flow));
+        assert_true(doc_equal(doc, block) && doc_equal(doc, flow));
+    }
+}
+
 TEST(any_text_survives_being_written_and_read)
 {
     for (int round = 0; round < 2000; round++) {
@@ -91,4 +134,5 @@ TEST(any_text_survives_being_written_and_read)
 
 TEST_MAIN(CASE(scalars_stay_as_typed), CASE(merge_keys_yield_to_the_map_itself),
           CASE(common_mistakes_get_their_correction), CASE(expansion_and_nesting_are_bounded),
-          CASE(json_is_strict), CASE(any_text_survives_being_written_and_read))
+          CASE(json_is_strict), CASE(any_document_survives_yaml_in_both_styles),
+          CASE(any_text_survives_being_written_and_read))

@@ -1,3 +1,4 @@
+#include "cache/entry.h"
 #include "spec/graph_json.h"
 #include "spec/match.h"
 #include "support.h"
@@ -99,6 +100,78 @@ TEST(a_graph_survives_json_and_an_edit_is_noticed)
                  "not the name of a package");
 }
 
+static Node *random_graph(void)
+{
+    static const char *const values[] = {"true", "90", "", "a b", "\"", "\\", "\u00e9", "null"};
+    Nodes made = {0};
+    for (uint32_t i = 0, count = 1 + test_random(6); i < count; i++) {
+        Node *next = node(str_fmt(arena, "p%u", i), test_random(2) ? "1.0-rc1" : "main");
+        next->external = i + 1 < count && !test_random(3) ? "/opt/x" : NULL;
+        for (uint32_t left = test_random(4); left; left--) {
+            Variant variant = {.name = str_fmt(arena, "v.%u", left),
+                               .kind = (VariantKind)test_random(3)};
+            for (uint32_t n = variant.kind == VARIANT_MULTI ? test_random(3) : 1; n; n--)
+                vec_push(arena, &variant.values,
+                         values[variant.kind == VARIANT_BOOL ? 0 : test_random(COUNT_OF(values))]);
+            vec_push(arena, &next->variants, variant);
+        }
+        vec_each (earlier, &made)
+            if (test_random(2))
+                depend(next, *earlier, 1 + test_random(DEP_ANY), test_random(2) ? "mpi,c" : "");
+        node_seal(arena, next);
+        vec_push(arena, &made, next);
+    }
+    return made.items[made.len - 1];
+}
+
+TEST(any_graph_survives_json_and_a_signed_manifest)
+{
+    Key key = {.name = "site", .secret = {{1, 2, 3}}};
+    assert_ok(ed25519_public(&key.secret, &key.public_key, &err));
+    for (int round = 0; round < 300; round++) {
+        Node *root = random_graph();
+        Archive archive = {MAIN_OUTPUT, str_fmt(arena, "%064x", round), 1 + test_random(1U << 30)};
+        Graph graph = {0};
+        Entry entry;
+        Str text;
+        assert_ok(from_json(to_json(root), &graph));
+        assert_string_equal(to_json(graph.roots.items[0]), to_json(root));
+        assert_ok(entry_write(arena, root, (Archives){&archive, 1, 0}, &key, &text, &err));
+        assert_ok(entry_open(arena, text, &entry, &err) && entry_read(arena, &entry, NULL, &err));
+        assert_string_equal(to_json(entry.node), to_json(root));
+        assert_int_equal(entry_size(&entry), archive.size);
+    }
+}
+
+TEST(a_matching_hash_does_not_excuse_bad_text)
+{
+    Graph graph;
+    assert_fails(from_json(to_json(sample("80\n90")), &graph), "control character");
+    const char *text = to_json(sample("80"));
+    assert_fails(from_json(str_replace(arena, text, "mpi@:4", "@:4"), &graph),
+                 "not the name of a virtual");
+    Node *app = sample("80");
+    app->variants.items[0].name = "$(x)";
+    node_seal(arena, app);
+    assert_fails(from_json(to_json(app), &graph), "not the name of a variant");
+}
+
+TEST(depth_is_limited_in_whatever_order_nodes_are_read)
+{
+    Node *top = node("top", "1"), *below = node("p0", "1");
+    for (int i = 1; i <= 1000; i++) {
+        Node *next = node(str_fmt(arena, "p%04d", i), "1");
+        depend(next, below, DEP_LINK, "");
+        depend(top, below = next, DEP_LINK, "");
+    }
+    node_seal(arena, top);
+    Graph graph;
+    assert_fails(from_json(to_json(top), &graph), "deeper than the limit of 1000");
+}
+
 TEST_MAIN(CASE(conditions_have_the_meaning_of_spack), CASE(a_request_also_sees_through_build_edges),
           CASE(a_hash_ignores_order_but_not_content),
-          CASE(a_graph_survives_json_and_an_edit_is_noticed))
+          CASE(a_graph_survives_json_and_an_edit_is_noticed),
+          CASE(any_graph_survives_json_and_a_signed_manifest),
+          CASE(a_matching_hash_does_not_excuse_bad_text),
+          CASE(depth_is_limited_in_whatever_order_nodes_are_read))

@@ -20,6 +20,8 @@ TEST(every_form_is_read)
         {"a cflags=\"-O2 -g\" ldflags=-Wl,-z,now", "a cflags='-O2 -g' ldflags=-Wl,-z,now"},
         {"a amdgpu_target=gfx90a:xnack+ +rocm", "a+rocm amdgpu_target=gfx90a:xnack+"},
         {"arch=linux-debian12-zen3", "platform=linux os=debian12 target=zen3"},
+        {"a x:=true y='b, ,c'", "a x:=true y=b,c"},
+        {"a %/abc@2", "a %/abc@2"},
         {"", ""},
     };
     for (size_t i = 0; i < COUNT_OF(forms); i++)
@@ -32,9 +34,10 @@ TEST(an_error_points_at_its_column)
         const char *text;
         int column;
     } bad[] = {
-        {"ucc@", 5},      {"ucc@1@2", 6}, {"ucc +", 5},           {"ucc ^", 6},
-        {"ucc +x ~x", 8}, {"ucc x=", 7},  {"ucc x='a", 7},        {"ucc $x", 5},
-        {"ucc ucx", 5},   {"ucc@3:2", 5}, {"ucc ^[when=x] y", 7},
+        {"ucc@", 5},       {"ucc@1@2", 6}, {"ucc +", 5},           {"ucc ^", 6},
+        {"ucc +x ~x", 8},  {"ucc x=", 7},  {"ucc x='a", 7},        {"ucc $x", 5},
+        {"ucc ucx", 5},    {"ucc@3:2", 5}, {"ucc ^[when=x] y", 7}, {"ucc arch=a,b-c", 5},
+        {"ucc x=' '", 10},
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         Spec *spec;

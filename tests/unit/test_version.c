@@ -74,6 +74,25 @@ TEST(ranges_agree_with_the_order)
     }
 }
 
+TEST(the_order_is_total_and_goes_by_numbers)
+{
+    for (int round = 0; round < 5000; round++) {
+        Version a = version(random_version()), b = version(random_version()),
+                c = version(random_version());
+        assert_int_equal(version_compare(a, b) < 0, version_compare(b, a) > 0);
+        assert_int_equal(version_compare(a, b) == 0, str_eq(a.text, b.text));
+        assert_true(version_compare(a, b) > 0 || version_compare(b, c) > 0 ||
+                    version_compare(a, c) <= 0);
+        assert_int_equal(version_compare(a, version(str_replace(arena, a.text, ".", "_"))), 0);
+        uint32_t low = test_random(2000), high = low + 1 + test_random(2000);
+        assert_true(version_compare(version(str_fmt(arena, "%s.%u", a.text, low)),
+                                    version(str_fmt(arena, "%s.%u", a.text, high))) < 0);
+        assert_true(a.prerelease ||
+                    version_compare(version(str_fmt(arena, "%s-rc%u", a.text, low)), a) < 0);
+    }
+}
+
 TEST_MAIN(CASE(versions_are_ordered_as_in_spack),
           CASE(a_range_takes_in_longer_versions_unless_it_is_exact),
-          CASE(bad_versions_and_ranges_are_refused), CASE(ranges_agree_with_the_order))
+          CASE(bad_versions_and_ranges_are_refused), CASE(ranges_agree_with_the_order),
+          CASE(the_order_is_total_and_goes_by_numbers))
