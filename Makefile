@@ -4,6 +4,7 @@
 # make dist        packs the last commit as build/hpcpkg-VERSION.tar.gz
 # make test        runs the quick tests; SANITIZE=1 does so under ASan and UBSan
 # make bench       checks the speed targets; BENCH=NAME runs bench/NAME.py alone
+# make fuzz        fuzzes each parser for ten minutes; FUZZ_ARGS="spec --seconds 60" does less
 # make lint        runs the formatters' checks and the linters
 
 CFLAGS ?= -O2 -g
@@ -115,4 +116,5 @@ lint: | deps-lint
 clean:
 	rm -rf bin build libexec kernels/build
 
+include tests/fuzz/fuzz.mk
 -include $(wildcard $(OBJ)/*/*/*.d)

@@ -1,0 +1,75 @@
+/* ELF files and static archives, the CUDA fat binaries and HIP bundles in them, and relocation. */
+#include "fuzz.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "binary/cuda_fatbin.h"
+#include "binary/elf.h"
+#include "binary/hip_bundle.h"
+#include "binary/regions.h"
+#include "binary/relocate.h"
+
+/* run.py builds this folder into the seeds. */
+#define BUILD_PREFIX "/a/long/prefix"
+
+static void check_elf(Str input)
+{
+    ElfFile elf;
+    ElfDynamic dynamic;
+    if (!accepted(elf_read(arena, input, &elf, &err)) ||
+        !accepted(elf_dynamic(arena, &elf, &dynamic, &err)))
+        return;
+    const ElfString strings[] = {dynamic.rpath, dynamic.runpath, dynamic.soname};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        require(!strings[i].text || strings[i].offset + strlen(strings[i].text) < input.len);
+    vec_each (name, &dynamic.needed)
+        require(strlen(*name) < dynamic.strings_size);
+}
+
+static void check_regions(Str input, Regions regions)
+{
+    size_t end = 0;
+    vec_each (region, &regions) {
+        require(end <= region->start && region->start < region->end && region->end <= input.len);
+        require(regions_at(regions, region->start) == region);
+        require(regions_at(regions, region->end) != region);
+        end = region->end;
+    }
+}
+
+/* A binary keeps its size and its device code through a move and the way back. */
+static void check_relocation(Str input, Regions regions)
+{
+    const char *prefix = fuzz_folder("FUZZ_PREFIX"), *path = path_join(arena, prefix, "file");
+    PathMove there = {"key", BUILD_PREFIX, "/short", false};
+    PathMove back = {"key", "/short", BUILD_PREFIX, false};
+    Sites sites;
+    Str moved;
+    require(file_write(path, input, &err));
+    if (!accepted(relocate_scan(arena, prefix, (PathMoves){&there, 1, 0}, &sites, &err)))
+        return;
+    accepted(relocate_sites(prefix, sites, (PathMoves){&back, 1, 0}, NULL, &err));
+    if (!memchr(input.ptr, '\0', input.len))
+        return;
+    require(file_read(arena, path, &moved, &err) && moved.len == input.len);
+    vec_each (region, &regions)
+        require(region->kind != REGION_OPAQUE ||
+                !memcmp(moved.ptr + region->start, input.ptr + region->start,
+                        region->end - region->start));
+}
+
+void fuzz_one(Str input)
+{
+    DeviceCodes codes;
+    accepted(device_code_in_bytes(arena, input, &codes, &err));
+    /* As a bare section too, so that a mutation need not keep a whole ELF file in order. */
+    accepted(cuda_fatbin_read(arena, input, &codes, &err));
+    accepted(hip_bundle_read(arena, input, &codes, &err));
+    vec_each (code, &codes)
+        require(*code->arch && *code->label);
+    check_elf(input);
+    Regions regions = regions_find(arena, input);
+    check_regions(input, regions);
+    if (memmem(input.ptr, input.len, BUILD_PREFIX, strlen(BUILD_PREFIX)))
+        check_relocation(input, regions);
+}
