@@ -105,6 +105,8 @@ bool doc_expect_map(const Doc *doc, const char *what, Err *err)
     if (!doc || doc->kind == DOC_MAP || doc->kind == DOC_NULL)
         return true;
     mismatch(doc, what, "a map", err);
+    if (doc->text && strstr(doc->text, ":\xc2\xa0"))
+        return err_hint(err, "a no-break space follows the colon; type a plain space in its place");
     return err_hint(err, "write its entries as 'key: value', with a space after the colon");
 }
 

@@ -243,6 +243,10 @@ static bool starts_a_line(Str text, const char *at)
 /* Nothing here reads tags, and libyaml takes quadratic time over the lines that define them. */
 static bool has_tag_directive(Str text)
 {
+    /* As UTF-16 has it, in either byte order. No UTF-8 that libyaml accepts holds a NUL. */
+    static const char wide[] = "%\0T\0A\0G";
+    if (memmem(text.ptr, text.len, wide, sizeof wide - 1))
+        return true;
     const char *end = text.ptr + text.len;
     for (const char *at = text.ptr; (at = memmem(at, (size_t)(end - at), "%TAG", 4)); at++)
         if (starts_a_line(text, at))
@@ -252,10 +256,6 @@ static bool has_tag_directive(Str text)
 
 bool yaml_read_text(Arena *arena, Str text, const char *file, Doc **out, Err *err)
 {
-    if (text.len && (unsigned char)*text.ptr >= 0xfe) {
-        err_record(err, ERR_USAGE, (Loc){file, 1, 0}, "this is not YAML text: it may be UTF-16");
-        return err_hint(err, "save the file as UTF-8");
-    }
     if (has_tag_directive(text))
         return err_at(err, (Loc){.file = file}, "YAML's %%TAG directive is not supported");
     Reader reader = {.arena = arena, .err = err, .text = text, .file = file};
