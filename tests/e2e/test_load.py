@@ -1,5 +1,6 @@
 """load, unload, run and module files, in real shells and real module systems."""
 
+import json
 import os
 import random
 import re
@@ -110,6 +111,23 @@ def test_module_files(stack, kind, shell):
     assert "$(touch ran)" in done.stdout + done.stderr and "I am base" in done.stdout
     assert set(after["PATH"].split(":")) == set(stack.env["PATH"].split(":"))
     assert not after.get("ODD")
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("way", ["load", *MODULE_KINDS])
+def test_the_paths_of_an_external_and_of_modules_stay_text(hpcpkg, way, shell):
+    odd = hpcpkg.folder / """a b'c"d $HOME $(touch ran)"""
+    write(odd / "bin/vendor", "#!/bin/sh\necho I am vendor\n").chmod(0o755)
+    external = json.dumps({"spec": "vendor@1", "prefix": str(odd).replace("$", "$$")})
+    hpcpkg.config(f"packages: {{vendor: {{externals: [{external}]}}}}")
+    tool(hpcpkg, "app", "run_depends: [vendor]")
+    hpcpkg("install", "app")
+    lines = ["HP load app"]
+    if way != "load":
+        hpcpkg("module", way, "refresh", "--root", hpcpkg.folder / "site's modules")
+        lines = [module_function(shell, way), "module load app"]
+    env = {"MODULEPATH": str(hpcpkg.folder / "site's modules")}
+    assert run_in_shell(hpcpkg, shell, [*lines, "vendor"], env).stdout == "I am vendor\n"
 
 
 @pytest.mark.parametrize("kind", MODULE_KINDS)
