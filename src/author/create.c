@@ -13,6 +13,7 @@
 typedef struct {
     Arena *arena;
     const char *mixin;
+    const char *check; /* the target of make that runs its tests, or NULL */
     bool has_kernels, lacks_install, has_lower_prefix;
 } Survey;
 
@@ -71,6 +72,21 @@ static bool url_template(Arena *arena, const char *url, const char *version, con
     return true;
 }
 
+static const char *find_check(Arena *arena, const char *folder, const char *file)
+{
+    static const char cmake[] = "(?i)^\\s*(enable_testing\\s*\\(|include\\s*\\(\\s*CTest)";
+    Err ignored = err_new(arena);
+    Str text;
+    if (str_starts(file, "configure") && file_exists(path_join(arena, folder, "Makefile.am")))
+        return "check";
+    file = str_starts(file, "configure") ? "Makefile.in" : file;
+    if (!file_read(arena, path_join(arena, folder, file), &text, &ignored))
+        return NULL;
+    if (str_eq(file, "CMakeLists.txt"))
+        return capture(arena, cmake, text.ptr) ? "test" : NULL;
+    return capture(arena, "^(check|test) *:(?!=)", text.ptr);
+}
+
 static void inspect(void *context, const char *folder)
 {
     static const struct {
@@ -89,6 +105,7 @@ static void inspect(void *context, const char *folder)
         if (!file_exists(path))
             continue;
         survey->mixin = clues[i].mixin;
+        survey->check = find_check(arena, folder, clues[i].file);
         if (str_eq(survey->mixin, "makefile") && file_read(arena, path, &text, &ignored)) {
             survey->lacks_install =
                 !capture(arena, "^(-?include\\b|[^\\t#:]*\\binstall\\b[^:=\\n]*:)", text.ptr);
@@ -117,6 +134,9 @@ static Str recipe_text(Arena *arena, const NewRecipe *wanted, const Survey *surv
     if (!survey->mixin || survey->lacks_install)
         buf_add(&text, "\n# steps:\n#   install:\n#     - mkdir: [\"${prefix}/bin\"]\n"
                        "#     - copy: [PROGRAM, \"${prefix}/bin\"]\n");
+    else if (survey->check)
+        buf_fmt(&text, "\nsteps:\n  check:\n    - run: [make, %s]\n%s", survey->check,
+                str_eq(survey->mixin, "cmake") ? "      dir: \"${build}\"\n" : "");
     return str_of(buf_text(&text));
 }
 

@@ -71,8 +71,8 @@ static bool run_push(Cli *cli, Err *err)
     Key key;
     PublishOptions options;
     Installs installs;
-    if (!read_push_options(cli, &key, &options, err) || !take_cache(cli, 1, &cache, err) ||
-        !query_operands(cli, QUERY_MANY, &installs, err))
+    if (!read_push_options(cli, &key, &options, err) || !take_cache(cli, !cli->env, &cache, err) ||
+        !query_or_environment(cli, &installs, err))
         return false;
     const Remote *remote = &cache->remote;
     if (remote->mirror->allows_unsigned && !cli_flag(cli, "key"))
@@ -299,7 +299,8 @@ static const CliCommand push_command = {
     .name = "push",
     .operands = "MIRROR SPEC...",
     .summary = "Sign and publish installs, with what they need to run",
-    .description = "MIRROR is a mirror's name, a folder or a URL.",
+    .description =
+        "MIRROR is a mirror's name, a folder or a URL. In an environment, no spec means all of it.",
     .options =
         (const Option[]){
             {"key", 'k', "KEY", "Sign with the key of this name, or in this file"},

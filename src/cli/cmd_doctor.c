@@ -38,7 +38,7 @@ static bool run(Cli *cli, Err *err)
     Installs installs;
     Strs unfit = {0};
     AssumedGpus gpus = {0};
-    if (!read_gpus(cli, &gpus, err) || !query_to_check(cli, &installs, err))
+    if (!read_gpus(cli, &gpus, err) || !query_or_environment(cli, &installs, err))
         return false;
     vec_each (install, &installs) {
         Findings findings;

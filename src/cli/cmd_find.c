@@ -142,8 +142,7 @@ static Installs only_loaded(Cli *cli, Installs installs)
 static bool add_missing(Cli *cli, Specs specs, Installs *installs, Err *err)
 {
     Lockfile lockfile;
-    if (!environment_require(cli, err) ||
-        !lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
+    if (!lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
         return false;
     Graph graph = lockfile_graph(cli->arena, &lockfile);
     Nodes nodes = graph_nodes(cli->arena, &graph);
@@ -170,7 +169,7 @@ static bool run(Cli *cli, Err *err)
     Installs matches;
     if ((format && !install_format(cli->arena, format, NULL, NULL, &unused, err)) ||
         !cli_specs(cli, 0, &specs, err) || !query_any(cli, specs, &matches, err) ||
-        (cli_flag(cli, "show-concretized") && !add_missing(cli, specs, &matches, err)))
+        (cli->env && cli_flag(cli, "show-concretized") && !add_missing(cli, specs, &matches, err)))
         return false;
     matches = cli_flag(cli, "loaded") ? only_loaded(cli, matches) : matches;
     if (cli_flag(cli, "loaded") && specs.len && !matches.len)

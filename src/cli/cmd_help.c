@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/habits.h"
 #include "cli/manual.h"
 #include "cli/output.h"
 
@@ -36,9 +37,14 @@ static bool run(Cli *cli, Err *err)
         return true;
     }
     const CliCommand *command = &hpcpkg_command;
-    vec_each (word, &cli->operands)
-        if (!command_get(command, *word, &command, err))
+    Strs words = cli->operands;
+    while (words.len && *words.items[0] != '-') {
+        if (habit_translate(cli->arena, command, &words))
+            continue;
+        words.len--;
+        if (!command_get(command, *words.items++, &command, err))
             return false;
+    }
     command_print_help(cli->arena, command);
     return true;
 }

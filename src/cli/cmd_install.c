@@ -107,6 +107,7 @@ static bool run(Cli *cli, Err *err)
                          : solve_operands(cli, &graph, err)) ||
         !install_plan(cli->workspace, &graph, &options, &job, err))
         return false;
+    build_options_warn_unchecked(cli, &job);
     if (cli_flag(cli, "dry-run")) {
         (cli_flag(cli, "json") ? print_plan_json : print_plan)(&job);
         return true;

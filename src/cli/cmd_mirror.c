@@ -101,6 +101,9 @@ static bool run_add(Cli *cli, Err *err)
         err_record(err, ERR_USAGE, (Loc){0}, "%s is not a folder", place);
         return err_hint(err, "give the folder that holds it: %s", path_dir(cli->arena, place));
     }
+    /* As in Spack, '$env/cache' and the like are left for config to expand. */
+    if (*cli->operands.items[1] == '$' && !file_exists(place))
+        return write_mirror(cli, name, cli->operands.items[1], err);
     const char *text =
         url_is_file(&url) ? config_path_text(cli->arena, &cli->workspace->layout, place) : place;
     if (!write_mirror(cli, name, text, err))

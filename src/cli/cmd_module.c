@@ -103,7 +103,7 @@ static bool run_loads(Cli *cli, Err *err)
 {
     Installs installs;
     const char *path;
-    if (!(cli->env && !cli->operands.len ? query_to_check(cli, &installs, err)
+    if (!(cli->env && !cli->operands.len ? query_or_environment(cli, &installs, err)
                                          : query_operands(cli, QUERY_ONE, &installs, err)))
         return false;
     vec_each (install, &installs)

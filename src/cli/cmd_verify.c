@@ -29,7 +29,7 @@ static Strs problems_of(Cli *cli, const Install *install)
 static bool run(Cli *cli, Err *err)
 {
     Installs installs;
-    if (!query_to_check(cli, &installs, err))
+    if (!query_or_environment(cli, &installs, err))
         return false;
     size_t damaged = 0;
     vec_each (install, &installs) {

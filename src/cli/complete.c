@@ -1,6 +1,7 @@
 #include "cli/complete.h"
 
 #include "cli/commands.h"
+#include "env/env.h"
 
 typedef struct {
     Cli typed; /* the words before the last */
@@ -99,6 +100,13 @@ static bool takes_packages(const CliCommand *command)
     return command->takes_specs || (command->operands && strstr(command->operands, "PACKAGE"));
 }
 
+static void offer_environments(Completion *completion)
+{
+    Strs names = env_names(completion->typed.arena, &completion->typed.workspace->layout);
+    vec_each (name, &names)
+        offer(completion, *name, "");
+}
+
 static void offer_all(Completion *completion)
 {
     Cli *typed = &completion->typed;
@@ -115,6 +123,9 @@ static void offer_all(Completion *completion)
     for (const CliCommand *const *child = command->subcommands;
          child && *child && !typed->operands.len; child++)
         offer(completion, (*child)->name, "");
+    if (strs_contain(STRS("hpcpkg env activate", "hpcpkg env remove"),
+                     command_path(typed->arena, command)))
+        offer_environments(completion);
     typed->workspace->repo_dirs = cli_values(typed, "repo");
     if (takes_packages(command) &&
         workspace_need(typed->workspace, NEED_REPOS, &completion->ignored))
@@ -132,10 +143,12 @@ Strs complete_line(Workspace *workspace, const char *line)
                              .head = "",
                              .ignored = err_new(arena)};
     Strs words = str_split(arena, str_slice(arena, line, (size_t)(space - line)), ' ');
+    if (words.len && strs_contain(STRS("-e", "--env"), words.items[words.len - 1]))
+        offer_environments(&completion);
     /* This also fails where the word is an option's value. */
-    if (words.len &&
-        cli_parse(&completion.typed, (Strs){.items = words.items + 1, .len = words.len - 1},
-                  &completion.ignored))
+    else if (words.len &&
+             cli_parse(&completion.typed, (Strs){.items = words.items + 1, .len = words.len - 1},
+                       &completion.ignored))
         offer_all(&completion);
     strs_sort_unique(&completion.found);
     return completion.found;

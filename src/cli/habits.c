@@ -22,6 +22,8 @@ static const Habit SYNONYMS[] = {
     {"", "patch", "stage"},
     {"", "providers", "info"},
     {"", "restage", "stage --force"},
+    {"buildcache", "create", "push"},
+    {"cd", "-e ", ""},
     {"checksum", "--batch", ""},
     {"compiler", "add", "find"},
     {"concretize", "--test root", "--test"},
@@ -36,8 +38,10 @@ static const Habit SYNONYMS[] = {
     {"install", "--use-buildcache auto", ""},
     {"install", "--use-buildcache never", "--no-cache"},
     {"install", "--use-buildcache only", "--cache-only"},
+    {"location", "-e ", ""},
     {"module lmod refresh", "--delete-tree", ""},
     {"module tcl refresh", "--delete-tree", ""},
+    {"verify", "manifest", ""},
 };
 
 #define NO_CHECKSUM "a source is always checked; 'hpcpkg checksum NAME VERSION' adds a version"
@@ -65,6 +69,9 @@ static const Habit ADVICE[] = {
     {"", "versions",
      "'hpcpkg info NAME' lists a recipe's, and 'hpcpkg outdated NAME' upstream's newer ones"},
     {"", "view", "an environment has a view; 'hpcpkg env create' makes one"},
+    {"buildcache", "install", "'hpcpkg install --cache-only' takes everything from caches"},
+    {"buildcache", "keys",
+     "get the signer's public key from them, and run 'hpcpkg key trust FILE'"},
     {"compiler", "info", "'hpcpkg compiler list --json' shows their programs"},
     {"compiler", "remove",
      "'hpcpkg config remove packages:NAME:externals' forgets those in config"},
@@ -95,7 +102,8 @@ static bool applies(Arena *arena, const Habit *habit, const CliCommand *command)
                                      str_trim(arena, str_fmt(arena, "hpcpkg %s", habit->command)));
 }
 
-/* How many of the words say `typed`. An option's value may be a word of its own, or follow "=". */
+/* How many of the words say `typed`. An option's value may be a word of its own, or follow "=";
+ * with nothing after its space, the option has to come last. */
 static size_t words_matched(const char *typed, Strs words)
 {
     const char *first = words.items[0];
@@ -104,6 +112,8 @@ static size_t words_matched(const char *typed, Strs words)
         return 0;
     if (!typed[len])
         return !first[len];
+    if (!typed[len + 1])
+        return !first[len] && words.len == 1;
     if (first[len] == '=')
         return str_eq(first + len + 1, typed + len + 1);
     return !first[len] && words.len > 1 && str_eq(words.items[1], typed + len + 1) ? 2 : 0;

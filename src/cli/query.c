@@ -224,7 +224,7 @@ bool query_one(Cli *cli, Install *out, Err *err)
     return true;
 }
 
-bool query_to_check(Cli *cli, Installs *out, Err *err)
+bool query_or_environment(Cli *cli, Installs *out, Err *err)
 {
     if (!cli->env || cli->operands.len)
         return query_operands(cli, QUERY_MANY, out, err);

@@ -23,8 +23,8 @@ bool query_one(Cli *cli, Install *out, Err *err);
 /* As QUERY_ONE_OR_ALL, for a command that changes installs: those of upstreams do not count. */
 bool query_own(Cli *cli, Installs *out, Err *err);
 
-/* As QUERY_MANY, for a command that only looks: in an environment, no spec means all of it. */
-bool query_to_check(Cli *cli, Installs *out, Err *err);
+/* As QUERY_MANY, but in an environment, no spec means all of it. */
+bool query_or_environment(Cli *cli, Installs *out, Err *err);
 /* The recipe.yaml of the package that the one operand names. It need not load. */
 bool query_recipe_file(Cli *cli, const char **out, Err *err);
 

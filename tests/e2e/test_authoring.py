@@ -43,6 +43,24 @@ def test_a_created_recipe_builds(hpcpkg, system):
     assert "exists already" in hpcpkg("create", source, status=1).stderr
 
 
+@pytest.mark.parametrize("system", PROJECTS)
+def test_a_created_recipe_runs_the_projects_own_tests(hpcpkg, system):
+    files = PROJECTS[system] | {"h.c": HELLO}
+    name = list(PROJECTS[system])[-1]
+    files[name] += (
+        "enable_testing()\nadd_test(t false)\n" if system == "cmake" else "check:\n\tfalse\n"
+    )
+    hpcpkg("create", tarball(hpcpkg.folder / "hello-1.0.tar.gz", files))
+    assert "failed in check" in hpcpkg("install", "--test", "hello", status=1).stderr
+
+
+def test_a_test_that_checks_nothing_says_so(hpcpkg):
+    scripted(hpcpkg, "tool", "true")
+    assert "has no 'check'" in hpcpkg("install", "--test", "tool").stderr
+    assert "uninstall it first" in hpcpkg("install", "--test", "tool").stderr
+    assert "warning" not in hpcpkg("install", "tool").stderr
+
+
 def test_create_reads_the_usual_urls(hpcpkg):
     site = hpcpkg.folder / "site"
     cases = {

@@ -74,3 +74,9 @@ def test_the_man_page_renders_without_warnings(hpcpkg):
     done = subprocess.run(command, input=page, capture_output=True, text=True, check=True)
     assert done.stderr == ""
     assert "hpcpkg mirror add" in done.stdout and "--dry-run" in done.stdout
+
+
+@pytest.mark.parametrize("line", ["-e g", "env activate ", "env rm g"])
+def test_the_names_of_environments(hpcpkg, line):
+    hpcpkg("env", "create", "gpu")
+    assert hpcpkg("completion", "line", "--", f"hpcpkg {line}").stdout == "gpu\n"

@@ -34,6 +34,9 @@ def manifest(hpcpkg):
         ("env ls", "env list"),
         ("-D env env st", "-e env env status"),
         ("-C env/site config get mirrors", "--config env/site config get mirrors"),
+        ("help restage", "help stage"),
+        ("-e env cd --sh -e", "-e env cd --sh"),
+        ("verify manifest -a", "verify -a"),
         ("compilers", "compiler list"),
         ("graph --dot app", "spec --dot app"),
         ("install --test root --dry-run app", "install --test --dry-run app"),
@@ -75,12 +78,16 @@ def test_in_an_environment_config_goes_to_the_manifest(hpcpkg, manifest):
     (manifest.parent / "recipes").mkdir()
     hpcpkg("config", "add", "config:build_jobs:3", "concretizer:unify:false")
     assert str(manifest) in hpcpkg("mirror", "add", "site", "env/sources").stderr
+    hpcpkg("mirror", "add", "cache", "$env/cache")
     hpcpkg("repo", "add", "env/recipes")
     assert not (hpcpkg.home / "config.yaml").exists()
     assert manifest.read_text().startswith(MANIFEST.replace("true", "false"))
     assert hpcpkg("config", "get", "config:build_jobs").stdout == "3\n"
     moved = manifest.parent.rename(hpcpkg.folder / "moved")
-    assert hpcpkg("-e", moved, "mirror", "list").stdout == f"site  {moved}/sources\n"
+    assert (
+        hpcpkg("-e", moved, "mirror", "list").stdout
+        == f"site   {moved}/sources\ncache  {moved}/cache\n"
+    )
     moved.rename(manifest.parent)
 
     before = manifest.read_text()
@@ -205,11 +212,12 @@ def test_in_an_environment_a_name_means_the_locked_package(hpcpkg, manifest):
     assert "matches 2 packages" in hpcpkg("stage", "base", status=1).stderr
 
 
-def test_checks_and_module_lines_cover_an_environment(hpcpkg, manifest):
+def test_checks_pushes_and_module_lines_cover_an_environment(hpcpkg, manifest):
     assert "is installed" in hpcpkg("doctor", status=1).stderr
     hpcpkg("install")
     hpcpkg("-E", "install", "base~fast")
     assert hpcpkg("verify").stdout.count(": ok") == hpcpkg("doctor").stdout.count("cpu:") == 2
+    assert hpcpkg("buildcache", "create", "--unsigned", "./cache").stderr.count("Pushed") == 2
     assert "refresh" in hpcpkg("module", "tcl", "loads", status=1).stderr
     hpcpkg("module", "tcl", "refresh")
     names = [hpcpkg("module", "tcl", "find", name).stdout for name in ("app", "base")]
