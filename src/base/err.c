@@ -50,6 +50,11 @@ bool err_forgive_absence(Err *err)
     return true;
 }
 
+bool err_is_denial(const Err *err)
+{
+    return err->system_error == EACCES || err->system_error == EPERM || err->system_error == EROFS;
+}
+
 bool err_suggest(Err *err, const char *typed, Strs known)
 {
     enum { MOST_TO_LIST = 30 };

@@ -55,6 +55,8 @@ static inline bool err_false(void)
 
 /* If the error is that a path does not exist, clears it and returns true. */
 bool err_forgive_absence(Err *err);
+/* Whether the error is that this user may not do it, as opposed to a fault. */
+bool err_is_denial(const Err *err);
 /* Hints at the nearest of `known`, or else lists them if they are few. Returns false. */
 bool err_suggest(Err *err, const char *typed, Strs known);
 /* Shows one line of input with a caret under the byte at `offset`. */

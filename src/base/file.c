@@ -7,7 +7,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 bool file_exists(const char *path)
@@ -24,6 +23,18 @@ bool file_is_dir(const char *path)
 bool file_is_executable(const char *path)
 {
     return access(path, X_OK) == 0 && !file_is_dir(path);
+}
+
+bool file_is_absent(const char *path)
+{
+    return !file_exists(path) && (errno == ENOENT || errno == ENOTDIR);
+}
+
+bool file_probe(const char *path, bool *exists, Err *err)
+{
+    *exists = file_exists(path);
+    return *exists || errno == ENOENT || errno == ENOTDIR ||
+           err_system(err, "cannot examine %s", path);
 }
 
 const char *file_real_path(Arena *arena, const char *path)
@@ -105,30 +116,26 @@ bool file_write(const char *path, Str content, Err *err)
     return write_and_close(fd, path, content, false, err);
 }
 
-const char *file_temp_name(Arena *arena, const char *path)
-{
-    /* Processes on two machines may share both a folder and a process id. */
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    const char *name = str_fmt(arena, ".tmp-%x-%lx%08lx", (unsigned)getpid(),
-                               (unsigned long)now.tv_sec, (unsigned long)now.tv_nsec);
-    return path_join(arena, path_dir(arena, path), name);
-}
-
 bool file_replace(const char *path, Str content, bool durable, Err *err)
 {
+    struct stat old;
+    bool is_there = stat(path, &old) == 0;
+    if (!is_there && errno != ENOENT && errno != ELOOP)
+        return err_system(err, "cannot write %s", path);
     const char *temp = file_temp_name(err->arena, path);
-    int fd = open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd =
+        open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, is_there ? old.st_mode & 0777 : 0666);
     if (fd < 0)
         return err_system(err, "cannot write %s", path);
-    struct stat old;
-    if (stat(path, &old) == 0)
+    /* Not every file system has modes. Where this fails, the file is never more open than it was.
+     */
+    if (is_there)
         fchmod(fd, old.st_mode & 07777);
     bool ok = write_and_close(fd, path, content, durable, err) &&
               (rename(temp, path) == 0 || err_system(err, "cannot replace %s", path));
     if (!ok)
         unlink(temp);
-    return ok;
+    return ok && (!durable || file_sync(path_dir(err->arena, path), err));
 }
 
 bool file_map(const char *path, Str *out, Err *err)

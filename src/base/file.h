@@ -5,10 +5,14 @@
 
 #include <sys/stat.h>
 
-/* These follow links. */
+/* These follow links. They are false after an error too, so they must not decide what is kept. */
 bool file_exists(const char *path);
 bool file_is_dir(const char *path);
 bool file_is_executable(const char *path);
+/* True only if the file system says so: after an error, the path may well be there. */
+bool file_is_absent(const char *path);
+/* Whether the path exists. Fails if there is no telling. */
+bool file_probe(const char *path, bool *exists, Err *err);
 /* The path with every link resolved, or NULL. */
 const char *file_real_path(Arena *arena, const char *path);
 /* What a link holds, or NULL. */
@@ -17,11 +21,14 @@ const char *file_link_target(Arena *arena, const char *path);
 /* The result is also NUL-terminated. */
 bool file_read(Arena *arena, const char *path, Str *out, Err *err);
 bool file_read_at_most(Arena *arena, const char *path, size_t limit, Str *out, Err *err);
-/* An unused name beside `path`, starting with ".tmp-", for something to be renamed to `path`. */
+/* An unused name beside `path`, starting with ".tmp-", for something to be renamed to `path`.
+ * It calls dir_remove_abandoned there, so what a kill leaves behind goes with the next attempt. */
 const char *file_temp_name(Arena *arena, const char *path);
+/* Removes, if it can, what has such a name from a dead process of this machine, or is a day old. */
+void dir_remove_abandoned(const char *dir);
 bool file_write(const char *path, Str content, Err *err);
 /* Writes beside `path` and renames, so that readers see the old content or the new. With
- * `durable`, the content is on disk before the rename. An existing file keeps its mode. */
+ * `durable`, that holds after a power loss too. An existing file keeps its mode. */
 bool file_replace(const char *path, Str content, bool durable, Err *err);
 /* Copies a file, a link or a whole tree to `to`, with modes and times. Folders merge. */
 bool file_copy(const char *from, const char *to, Err *err);
@@ -29,12 +36,21 @@ bool file_copy(const char *from, const char *to, Err *err);
 bool file_remove(const char *path, Err *err);
 bool fd_write_all(int fd, const void *data, size_t size);
 
+/* Waits until a file's content, or a folder's list of names, is on disk. */
+bool file_sync(const char *path, Err *err);
+/* The same for a folder and all that is below it. */
+bool file_sync_tree(const char *root, Err *err);
+/* The same for each folder above `path`, up to and including `top`. */
+bool file_sync_parents(const char *path, const char *top, Err *err);
+
 /* A file mapped read-only. */
 bool file_map(const char *path, Str *out, Err *err);
 void file_unmap(Str mapped);
 
 /* With its parents. An existing folder is no error. */
 bool dir_make(const char *path, Err *err);
+/* Sets the umask so that what is made in `dir` is as open as it is, and returns the one before. */
+mode_t dir_umask(const char *dir);
 /* Sorted names, without "." and "..". */
 bool dir_list(Arena *arena, const char *path, Strs *out, Err *err);
 /* Sorted matches of a shell pattern that is relative to `dir`, as full paths. */

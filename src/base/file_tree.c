@@ -20,10 +20,23 @@ bool dir_make(const char *path, Err *err)
             return true;
     }
     int cause = errno;
-    if (file_is_dir(path))
+    struct stat info;
+    bool is_there = stat(path, &info) == 0;
+    if (is_there && S_ISDIR(info.st_mode))
         return true;
-    errno = cause;
+    if (is_there || cause != EEXIST || errno == ENOENT)
+        errno = cause;
     return err_system(err, "cannot create the folder %s", path);
+}
+
+mode_t dir_umask(const char *dir)
+{
+    struct stat info;
+    mode_t before = umask(0);
+    /* In a folder like /tmp, the right to add something is not the right to change it. */
+    bool is_model = stat(dir, &info) == 0 && !(info.st_mode & S_ISVTX);
+    umask(is_model ? ~info.st_mode & 0777 : before);
+    return before;
 }
 
 bool dir_list(Arena *arena, const char *path, Strs *out, Err *err)
@@ -89,7 +102,9 @@ static bool remove_tree(Arena *scratch, const char *path, Err *err)
         return true;
     int cause = errno;
     struct stat info;
-    if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode)) {
+    if (lstat(path, &info) != 0)
+        return errno == ENOENT || err_system(err, "cannot remove %s", path);
+    if (!S_ISDIR(info.st_mode)) {
         errno = cause;
         return err_system(err, "cannot remove %s", path);
     }

@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <unistd.h>
 
 typedef struct {
@@ -75,8 +74,11 @@ static bool open_file(LockFile *locks, Err *err)
 {
     if (locks->fd >= 0)
         return true;
+    /* Whoever may write beside the lock file has to be able to lock, whatever our umask. */
+    mode_t mask = dir_umask(path_dir(locks->arena, locks->path));
     locks->fd = open(locks->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     locks->write_error = locks->fd < 0 ? errno : 0;
+    umask(mask);
     if (is_denial(locks->write_error))
         locks->fd = open(locks->path, O_RDONLY | O_CLOEXEC);
     return locks->fd >= 0 || is_denial(errno) || err_system(err, "cannot open %s", locks->path);
@@ -120,8 +122,7 @@ static bool claim_is_live(LockFile *locks, Strs fields, const char *path)
         }
         return true;
     }
-    if (str_to_long(fields.items[CLAIM_PID], &pid) && pid > 0 &&
-        (kill((pid_t)pid, 0) == 0 || errno != ESRCH))
+    if (str_to_long(fields.items[CLAIM_PID], &pid) && !process_is_gone(pid))
         return true;
     unlink(path);
     return false;
@@ -147,15 +148,12 @@ static bool find_rival(Arena *scratch, LockFile *locks, const Slot *slot, const 
     return true;
 }
 
-/* Whoever may write beside the lock file has to be able to make claims, whatever our umask. */
-static bool make_claims_dir(const LockFile *locks, Err *err)
+static bool make_claims_dir(Arena *scratch, const LockFile *locks, Err *err)
 {
-    struct stat parent;
-    if (mkdir(locks->claims_dir, 0777) != 0)
-        return errno == EEXIST || err_system(err, "cannot create the folder %s", locks->claims_dir);
-    if (stat(path_dir(locks->arena, locks->path), &parent) == 0)
-        chmod(locks->claims_dir, parent.st_mode);
-    return true;
+    mode_t mask = dir_umask(path_dir(scratch, locks->path));
+    bool ok = dir_make(locks->claims_dir, err);
+    umask(mask);
+    return ok;
 }
 
 /* Each side writes its claim before it looks for the other's, so two may both yield, but never
@@ -168,7 +166,7 @@ static bool claim(LockFile *locks, Slot *slot, LockLevel level, bool *got, Err *
                 level == LOCK_SHARED ? "shared" : "exclusive", (int)getpid(), (void *)locks,
                 this_machine(locks));
     bool has_rival = false;
-    bool written = make_claims_dir(locks, err) && file_write(path, str_of(""), err);
+    bool written = make_claims_dir(scratch, locks, err) && file_write(path, str_of(""), err);
     bool ok = written || (level == LOCK_SHARED && is_denial(err->system_error));
     if (ok)
         *err = err_new(err->arena);
@@ -206,7 +204,7 @@ bool lock_try(LockFile *locks, const char *name, LockLevel level, bool *got, Err
         return err_system(err, "cannot lock %s", locks->path);
     }
     /* Once any machine has had to fall back on claims, all of them have to make claims. */
-    bool needs_claim = locks->fd >= 0 && (code || file_exists(locks->claims_dir));
+    bool needs_claim = locks->fd >= 0 && (code || !file_is_absent(locks->claims_dir));
     *got = true;
     bool ok = !needs_claim || claim(locks, slot, level, got, err);
     if (*got)
@@ -231,14 +229,20 @@ void lock_release(LockFile *locks, const char *name)
 
 bool lock_wait(LockFile *locks, const char *name, Err *err)
 {
-    enum { PATIENCE_S = 60, POLL_US = 5000 };
-    double deadline = clock_seconds() + PATIENCE_S;
-    for (bool got = false; lock_try(locks, name, LOCK_EXCLUSIVE, &got, err);) {
+    enum { PATIENCE_S = 60, SILENCE_S = 1, POLL_US = 5000 };
+    const char *dir = path_dir(locks->arena, locks->path);
+    double start = clock_seconds();
+    for (bool got = false, has_told = false; lock_try(locks, name, LOCK_EXCLUSIVE, &got, err);) {
+        double waited = clock_seconds() - start;
         if (got)
             return true;
-        if (clock_seconds() > deadline)
+        if (waited > PATIENCE_S)
             return err_fail(err, "another hpcpkg has been changing the %s in %s for %d seconds",
-                            name, path_dir(locks->arena, locks->path), PATIENCE_S);
+                            name, dir, PATIENCE_S);
+        if (waited > SILENCE_S && !has_told)
+            notice(locks->notices, "Waiting for another process that is changing the %s in %s",
+                   name, dir);
+        has_told = waited > SILENCE_S;
         usleep(POLL_US);
     }
     return false;

@@ -21,6 +21,6 @@ void lock_file_close(LockFile *locks);
  * and an error for an exclusive one.
  */
 bool lock_try(LockFile *locks, const char *name, LockLevel level, bool *got, Err *err);
-/* Takes the lock exclusively, waiting up to a minute for it. */
+/* Takes the lock exclusively, waiting up to a minute for it, with a notice. */
 bool lock_wait(LockFile *locks, const char *name, Err *err);
 void lock_release(LockFile *locks, const char *name);

@@ -25,6 +25,11 @@ double clock_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+bool process_is_gone(long pid)
+{
+    return pid <= 0 || pid != (pid_t)pid || (kill((pid_t)pid, 0) != 0 && errno == ESRCH);
+}
+
 const char *process_which(Arena *arena, const char *name, const char *search_path)
 {
     Strs dirs = str_split(arena, search_path ? search_path : "", ':');

@@ -29,6 +29,9 @@ typedef struct {
  * but not for its exit status. */
 bool process_capture(Arena *arena, const Command *command, int timeout_s, Captured *out, Err *err);
 
+/* True only if this machine has no process of that id. */
+bool process_is_gone(long pid);
+
 /* The first executable `name` in a colon-separated list of folders, or NULL. */
 const char *process_which(Arena *arena, const char *name, const char *search_path);
 /* As it would be typed into a shell. */

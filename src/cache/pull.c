@@ -27,8 +27,7 @@ static bool unpack(Arena *arena, const Pull *pull, const char *prefix, Fds fds, 
                    Err *err)
 {
     pull->on_phase(pull->context, "unpack");
-    /* Made first, so that no archive can put a link in its place. */
-    bool ok = dir_make(path_join(arena, prefix, PREFIX_META), err);
+    bool ok = true;
     vec_each (fd, &fds)
         ok = ok && unpack_into(*fd, prefix, UNPACK_DEFAULT_LIMITS,
                                STRS(PREFIX_RECORD, PREFIX_EXPLICIT, PREFIX_OMITTED), err);
@@ -39,11 +38,15 @@ static bool unpack(Arena *arena, const Pull *pull, const char *prefix, Fds fds, 
 
 static bool place(Arena *arena, Store *store, const Pull *pull, Fds fds, Strs omitted, Err *err)
 {
-    if (!store_begin(store, pull->node, err) ||
-        !unpack(arena, pull, store_prefix(store, pull->node), fds, omitted, err))
-        return false;
-    pull->on_phase(pull->context, "relocate");
-    return store_adopt(store, pull->node, pull->is_explicit, err);
+    const char *folder = NULL;
+    bool ok = store_receive(store, pull->node, &folder, err) &&
+              unpack(arena, pull, folder, fds, omitted, err);
+    if (ok)
+        pull->on_phase(pull->context, "relocate");
+    ok = ok && store_adopt(store, pull->node, folder, pull->is_explicit, err);
+    if (!ok)
+        store_discard(store, pull->node, folder);
+    return ok;
 }
 
 bool pull_run(Arena *arena, Store *store, const Pull *pull, Err *err)
@@ -57,13 +60,4 @@ bool pull_run(Arena *arena, Store *store, const Pull *pull, Err *err)
     vec_each (fd, &fds)
         close(*fd);
     return ok;
-}
-
-Strs pull_omitted(Arena *arena, const char *prefix)
-{
-    Err ignored = err_new(arena);
-    Str text;
-    if (!file_read(arena, path_join(arena, prefix, PREFIX_OMITTED), &text, &ignored))
-        return (Strs){0};
-    return str_split(arena, text.ptr, '\n');
 }

@@ -4,9 +4,6 @@
 #include "cache/cache.h"
 #include "store/store.h"
 
-/* The outputs that an install was made without, one a line. */
-#define PREFIX_OMITTED PREFIX_META "/omitted"
-
 typedef struct {
     Node *node; /* with this machine's externals */
     const Lookup *from;
@@ -19,5 +16,3 @@ typedef struct {
 /* Under a CHANGE lock; store_index or store_abort follows. The store is not touched until every
  * archive has been checked. */
 bool pull_run(Arena *arena, Store *store, const Pull *pull, Err *err);
-/* The outputs that a prefix lacks. */
-Strs pull_omitted(Arena *arena, const char *prefix);

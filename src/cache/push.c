@@ -1,9 +1,9 @@
 #include "cache/push.h"
 
 #include "base/path.h"
-#include "cache/pull.h"
 #include "fetch/pack.h"
 #include "store/manifest.h"
+#include "store/store.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -95,13 +95,6 @@ static bool push_archive(Arena *arena, Remote *remote, const Push *push, PackMem
 bool push_run(Arena *arena, Cache *cache, const Push *push, uint64_t *size, Err *err)
 {
     Remote *remote = &cache->remote;
-    Strs omitted = pull_omitted(arena, push->prefix);
-    if (omitted.len) {
-        err_record(err, ERR_FAILED, (Loc){0}, "it was installed without the output %s",
-                   strs_join(arena, omitted, ", "));
-        return err_hint(err, "`hpcpkg install /%.*s` completes it", SHORT_HASH_LENGTH,
-                        push->node->hash);
-    }
     Map outputs = {0};
     Entry entry = {0};
     if (!sort_files(arena, push, remote->notices, &outputs, err))

@@ -107,14 +107,18 @@ static bool folder_write(Remote *remote, const Object *object, Str text, Archive
 {
     (void)archives;
     const char *path = path_of(remote, object);
-    return dir_make(path_dir(remote->arena, path), err) && file_replace(path, text, false, err);
+    const char *dir = path_dir(remote->arena, path);
+    return dir_make(dir, err) && file_sync_parents(dir, remote->url.path, err) &&
+           file_replace(path, text, true, err);
 }
 
+/* An archive is on disk before the manifest that names it can be. */
 static bool folder_upload(Remote *remote, const Object *blob, const char *path, Err *err)
 {
     const char *to = path_of(remote, blob);
-    return dir_make(path_dir(remote->arena, to), err) &&
-           (rename(path, to) == 0 || err_system(err, "cannot write %s", to));
+    return dir_make(path_dir(remote->arena, to), err) && file_sync(path, err) &&
+           (rename(path, to) == 0 || err_system(err, "cannot write %s", to)) &&
+           file_sync_parents(to, remote->url.path, err);
 }
 
 static bool folder_remove(Remote *remote, const Object *object, Err *err)

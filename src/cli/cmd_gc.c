@@ -8,6 +8,7 @@ static bool find_garbage(Cli *cli, Installs allowed, Installs *out, Err *err)
     Installs all, candidates = {0};
     Map held;
     if (!store_list(cli->workspace->store, NULL, &all, err) ||
+        !store_check_listing(cli->workspace->store, err) ||
         !holds_read(cli->workspace->store, &held, err))
         return false;
     Map is_allowed = {0};
@@ -22,23 +23,13 @@ static bool find_garbage(Cli *cli, Installs allowed, Installs *out, Err *err)
     return true;
 }
 
-static bool sweep(Cli *cli, Err *err)
-{
-    Strs removed;
-    if (!store_sweep(cli->workspace->store, &removed, err))
-        return false;
-    vec_each (path, &removed)
-        notice(cli->notices, "Removed the incomplete %s", *path);
-    return true;
-}
-
 static bool run(Cli *cli, Err *err)
 {
     Specs specs = {0};
     Installs matches, garbage;
     if (!cli_specs(cli, 0, &specs, err) || !query_any(cli, specs, &matches, err) ||
         !find_garbage(cli, matches, &garbage, err) || !query_confirm_removal(cli, garbage, err) ||
-        !sweep(cli, err))
+        !query_sweep(cli, err))
         return false;
     if (!garbage.len) {
         notice(cli->notices, "No package is unused");

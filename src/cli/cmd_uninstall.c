@@ -66,7 +66,7 @@ static bool check_unused(Cli *cli, Installs busy, Err *err)
 static bool run(Cli *cli, Err *err)
 {
     Installs installs, dependents = {0};
-    if (!query_own(cli, &installs, err) ||
+    if (!query_removable(cli, &installs, err) ||
         (cli_flag(cli, "dependents") && !find_dependents(cli, installs, &dependents, err)))
         return false;
     vec_extend(cli->arena, &installs, &dependents);
@@ -77,9 +77,10 @@ static bool run(Cli *cli, Err *err)
     Removal removal;
     bool ok = removal_begin(cli->arena, store, installs, &removal, err) &&
               check_unused(cli, removal.busy, err) && check_unneeded(cli, installs, err) &&
+              (cli_flag(cli, "force") || check_unheld(cli, installs, err)) &&
               removal_run(cli->arena, store, installs, cli->notices, err);
     removal_end(&removal);
-    return ok;
+    return ok && query_sweep(cli, err);
 }
 
 const CliCommand uninstall_command = {

@@ -162,14 +162,26 @@ static Installs own_only(Arena *arena, Installs installs)
     return own;
 }
 
-static bool resolve_spec(Cli *cli, Spec *spec, QueryCount count, bool must_own, Installs *out,
-                         Err *err)
+/* A leftover has no record, so only its folder's name tells what it was. */
+static bool names_leftover(Arena *arena, const Spec *spec, Strs leftovers)
+{
+    vec_each (folder, &leftovers)
+        if ((spec->name || spec->hash) &&
+            (!spec->name || str_starts(*folder, str_fmt(arena, "%s-", spec->name))) &&
+            (!spec->hash || str_starts(*folder + strlen(*folder) - HASH_LENGTH, spec->hash)))
+            return true;
+    return false;
+}
+
+static bool resolve_spec(Cli *cli, Spec *spec, QueryCount count, bool must_own, Strs leftovers,
+                         Installs *out, Err *err)
 {
     Installs found;
     if (!matches_of(cli, spec, &found, err))
         return false;
     if (!found.len)
-        return query_fail_unmatched(cli, (Specs){.items = &spec, .len = 1}, err);
+        return names_leftover(cli->arena, spec, leftovers) ||
+               query_fail_unmatched(cli, (Specs){.items = &spec, .len = 1}, err);
     *out = must_own ? own_only(cli->arena, found) : found;
     if (!out->len)
         return err_fail(err, "%s belongs to the upstream %s, which is read-only",
@@ -177,7 +189,8 @@ static bool resolve_spec(Cli *cli, Spec *spec, QueryCount count, bool must_own, 
     return count == QUERY_MANY || out->len == 1 || fail_ambiguous(cli, spec, *out, count, err);
 }
 
-static bool resolve_operands(Cli *cli, QueryCount count, bool must_own, Installs *out, Err *err)
+static bool resolve_operands(Cli *cli, QueryCount count, bool must_own, Strs leftovers,
+                             Installs *out, Err *err)
 {
     bool takes_all = count != QUERY_ONE && cli_flag(cli, "all");
     Specs specs = {0};
@@ -196,7 +209,8 @@ static bool resolve_operands(Cli *cli, QueryCount count, bool must_own, Installs
     Map listed = {0};
     vec_each (spec, &specs) {
         Installs found = {0};
-        if (!resolve_spec(cli, *spec, takes_all ? QUERY_MANY : count, must_own, &found, err))
+        if (!resolve_spec(cli, *spec, takes_all ? QUERY_MANY : count, must_own, leftovers, &found,
+                          err))
             return false;
         add_new(cli->arena, out, &listed, found);
     }
@@ -205,12 +219,30 @@ static bool resolve_operands(Cli *cli, QueryCount count, bool must_own, Installs
 
 bool query_operands(Cli *cli, QueryCount count, Installs *out, Err *err)
 {
-    return resolve_operands(cli, count, false, out, err);
+    return resolve_operands(cli, count, false, (Strs){0}, out, err);
 }
 
 bool query_own(Cli *cli, Installs *out, Err *err)
 {
-    return resolve_operands(cli, QUERY_ONE_OR_ALL, true, out, err);
+    return resolve_operands(cli, QUERY_ONE_OR_ALL, true, (Strs){0}, out, err);
+}
+
+bool query_removable(Cli *cli, Installs *out, Err *err)
+{
+    Strs leftovers;
+    return workspace_need(cli->workspace, NEED_STORE, err) &&
+           store_leftovers(cli->workspace->store, &leftovers, err) &&
+           resolve_operands(cli, QUERY_ONE_OR_ALL, true, leftovers, out, err);
+}
+
+bool query_sweep(Cli *cli, Err *err)
+{
+    Strs removed;
+    if (!store_sweep(cli->workspace->store, &removed, err))
+        return false;
+    vec_each (path, &removed)
+        notice(cli->notices, "Removed the incomplete %s", *path);
+    return true;
 }
 
 bool query_one(Cli *cli, Install *out, Err *err)

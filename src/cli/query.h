@@ -22,6 +22,10 @@ bool query_operands(Cli *cli, QueryCount count, Installs *out, Err *err);
 bool query_one(Cli *cli, Install *out, Err *err);
 /* As QUERY_ONE_OR_ALL, for a command that changes installs: those of upstreams do not count. */
 bool query_own(Cli *cli, Installs *out, Err *err);
+/* The same, but a spec may instead name what an interrupted command has left for query_sweep. */
+bool query_removable(Cli *cli, Installs *out, Err *err);
+/* Removes what killed installs and uninstalls left behind, and says so. */
+bool query_sweep(Cli *cli, Err *err);
 
 /* As QUERY_MANY, but in an environment, no spec means all of it. */
 bool query_or_environment(Cli *cli, Installs *out, Err *err);

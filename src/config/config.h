@@ -26,6 +26,15 @@ typedef struct {
 } Requirement;
 typedef VEC(Requirement) Requirements;
 
+typedef enum { AUDIENCE_UNSTATED, AUDIENCE_USER, AUDIENCE_GROUP, AUDIENCE_WORLD } Audience;
+
+/* Who may read and write a package's prefix. */
+typedef struct {
+    Audience read, write;
+    const char *group; /* a name or a number; or NULL */
+    Loc group_loc;
+} Permissions;
+
 /* An entry of `packages:`: a package, a virtual, or `all`. Higher scopes come first in lists. */
 typedef struct {
     const char *name;
@@ -37,6 +46,7 @@ typedef struct {
     const Spec *variants; /* preferred; or NULL */
     Map providers;        /* virtual to Specs*, best first */
     Strs targets;         /* preferred */
+    Permissions permissions;
 } PackageConfig;
 
 typedef struct {

@@ -250,6 +250,36 @@ static bool read_providers(ConfigReader *reader, const Doc *doc, PackageConfig *
     return doc_expect_map(doc, "providers", reader->err);
 }
 
+static bool read_audience(const Doc *permissions, const char *key, Audience *out, Err *err)
+{
+    const Doc *doc = doc_get(permissions, key);
+    const char *text = NULL;
+    Strs names = STRS("user", "group", "world");
+    if (!doc_text(doc, key, &text, err))
+        return false;
+    for (size_t i = 0; i < names.len; i++)
+        if (str_eq(text, names.items[i]))
+            *out = (Audience)(AUDIENCE_USER + i);
+    return !text || *out ||
+           err_at(err, doc->loc, "%s is user, group or world, not '%s'", key, text);
+}
+
+static bool read_permissions(ConfigReader *reader, const Doc *doc, Permissions *out)
+{
+    Err *err = reader->err;
+    if (!doc)
+        return true;
+    if (!reader_check_keys(reader, doc, "permissions", "read write group", "") ||
+        !read_audience(doc, "read", &out->read, err) ||
+        !read_audience(doc, "write", &out->write, err) ||
+        !doc_text(doc_get(doc, "group"), "group", &out->group, err))
+        return false;
+    if (out->group)
+        out->group_loc = doc_get(doc, "group")->loc;
+    return !out->read || out->write <= out->read ||
+           err_at(err, doc->loc, "permissions let more users write than read");
+}
+
 static bool read_package(ConfigReader *reader, const DocEntry *entry)
 {
     const Doc *doc = entry->value, *buildable = doc_get(doc, "buildable");
@@ -261,8 +291,8 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
     bool can_build = true;
     if (!reader_check_keys(reader, doc, "a package's entry",
                            "buildable externals require prefer conflict version variants "
-                           "providers target",
-                           "compiler permissions package_attributes") ||
+                           "providers target permissions",
+                           "compiler package_attributes") ||
         !doc_bool(buildable, "buildable", &can_build, reader->err))
         return false;
     PackageConfig *package = config_package_entry(reader->arena, reader->config, entry->key);
@@ -280,6 +310,7 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
            read_versions(reader, doc_get(doc, "version"), package) &&
            read_variants(reader, doc_get(doc, "variants"), package) &&
            read_providers(reader, doc_get(doc, "providers"), package) &&
+           read_permissions(reader, doc_get(doc, "permissions"), &package->permissions) &&
            doc_strs(reader->arena, doc_get(doc, "target"), "target", &package->targets,
                     reader->err);
 }

@@ -157,12 +157,15 @@ static bool publish(Env *env, Err *err)
         if (!view_update(workspace, view, roots, err))
             return false;
     const char *real = file_real_path(workspace->arena, env->manifest.dir);
-    const char *holder =
-        path_join(workspace->arena, real ? real : env->manifest.dir, path_base(env->manifest.path));
-    Err problem = err_new(workspace->arena);
-    if (!holds_set(workspace->store, holder, runtime_nodes(workspace->arena, roots), &problem))
-        warning(workspace->notices, "uninstall will not know of this environment: %s",
-                problem.message);
+    if (!real)
+        return err_system(err, "cannot examine %s", env->manifest.dir);
+    const char *holder = path_join(workspace->arena, real, path_base(env->manifest.path));
+    if (holds_set(workspace->store, holder, runtime_nodes(workspace->arena, roots), err))
+        return true;
+    if (!err_is_denial(err))
+        return false;
+    warning(workspace->notices, "uninstall will not know of this environment: %s", err->message);
+    *err = err_new(err->arena);
     return true;
 }
 

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "spec/graph_json.h"
 
+#include <errno.h>
+
 enum { LOCKFILE_FORMAT = 1 };
 
 Node *lockfile_find(const Lockfile *lockfile, const char *spec)
@@ -59,7 +61,7 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
     Doc *doc;
     long format = 0;
     *out = (Lockfile){0};
-    if (!file_exists(path))
+    if (file_is_absent(path))
         return true;
     bool ok = json_read_file(arena, path, &doc, err) &&
               doc_long(doc_get(doc, "format"), "format", &format, err);
@@ -69,7 +71,9 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
                    LOCKFILE_FORMAT);
         return err_hint(err, "use a newer hpcpkg; the lockfile was left untouched");
     }
-    return (ok && interpret(arena, doc, out, err)) ||
+    if (ok && interpret(arena, doc, out, err))
+        return true;
+    return !err->system_error &&
            err_hint(err, "restore the lockfile, or remove it to solve the manifest afresh");
 }
 
@@ -105,7 +109,10 @@ static void write_nodes(JsonWriter *json, const Graph *graph)
 
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)
 {
-    Lockfile sorted = {0};
+    Lockfile sorted = {0}, old;
+    /* Whatever cannot be read, a newer format above all, is not overwritten. */
+    if (!lockfile_read(arena, path, &old, err))
+        return false;
     vec_extend(arena, &sorted.roots, &lockfile->roots);
     vec_sort(&sorted.roots, by_spec);
     Graph graph = lockfile_graph(arena, &sorted);
@@ -124,5 +131,7 @@ bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Er
     write_nodes(&json, &graph);
     json_end_map(&json);
     const char *real = file_real_path(arena, path);
+    if (!real && errno != ENOENT)
+        return err_system(err, "cannot write %s", path);
     return file_replace(real ? real : path, json_text(&json), true, err);
 }

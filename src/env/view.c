@@ -57,30 +57,41 @@ static Nodes choose_nodes(Workspace *workspace, const EnvView *view, Nodes roots
     return chosen;
 }
 
-static bool is_same_content(const char *left, const char *right, Arena *arena)
+/* A package may hold a link that is broken, or that this user cannot follow. */
+static bool leads_nowhere(int cause)
 {
-    Err ignored = err_new(arena);
-    const char *left_sum, *right_sum;
-    return left && right && sha256_file(arena, left, &left_sum, &ignored) &&
-           sha256_file(arena, right, &right_sum, &ignored) && str_eq(left_sum, right_sum);
+    return cause == ENOENT || cause == ENOTDIR || cause == ELOOP || cause == EACCES;
 }
 
-/* False if the place belongs to something else. */
-static bool claim(Merge *merge, const char *relative, const char *target)
+static bool compare_content(Merge *merge, const char *left, const char *right, bool *is_same)
+{
+    Err problem = err_new(merge->err->arena);
+    const char *left_sum, *right_sum;
+    *is_same = sha256_file(merge->arena, left, &left_sum, &problem) &&
+               sha256_file(merge->arena, right, &right_sum, &problem) &&
+               str_eq(left_sum, right_sum);
+    if (!problem.kind || leads_nowhere(problem.system_error) || problem.system_error == EISDIR)
+        return true;
+    *merge->err = problem;
+    return false;
+}
+
+/* `*is_free` is false if the place belongs to something else. */
+static bool claim(Merge *merge, const char *relative, const char *target, bool *is_free)
 {
     Arena *arena = merge->arena;
     const Place *taken = map_get(&merge->places, relative);
-    if (!taken) {
+    *is_free = !taken || (!taken->target && !target);
+    if (!taken)
         map_put(arena, &merge->places, relative,
                 arena_copy(arena, &(Place){merge->owner, target}, sizeof(Place)));
-        return true;
-    }
-    if ((!taken->target && !target) || is_same_content(taken->target, target, arena))
-        return true;
-    vec_push(arena, &merge->clashes,
-             str_fmt(arena, "%s: %s and %s", relative, node_label(arena, taken->owner),
-                     node_label(arena, merge->owner)));
-    return false;
+    else if (taken->target && target && !compare_content(merge, taken->target, target, is_free))
+        return false;
+    if (taken && !*is_free)
+        vec_push(arena, &merge->clashes,
+                 str_fmt(arena, "%s: %s and %s", relative, node_label(arena, taken->owner),
+                         node_label(arena, merge->owner)));
+    return true;
 }
 
 /* Every package that has such a file has its own, and no program needs it. */
@@ -91,12 +102,16 @@ static bool is_left_out(const char *relative)
 }
 
 /* A link such as lib64 -> lib has to merge with another package's real lib64. */
-static bool leads_to_own_folder(const Merge *merge, const char *path)
+static bool follow_link(const Merge *merge, const char *path, bool *is_own_folder)
 {
-    const char *real = file_real_path(merge->arena, path);
     const char *parent = file_real_path(merge->arena, path_dir(merge->arena, path));
-    return real && parent && file_is_dir(real) && path_within(real, merge->real_prefix) &&
-           !path_within(parent, real);
+    const char *real = parent ? file_real_path(merge->arena, path) : NULL;
+    struct stat info;
+    if (!real || stat(real, &info) != 0)
+        return leads_nowhere(errno) || err_system(merge->err, "cannot read %s", path);
+    *is_own_folder = S_ISDIR(info.st_mode) && path_within(real, merge->real_prefix) &&
+                     !path_within(parent, real);
+    return true;
 }
 
 /* Below a link that was followed, links stay links, so that a cycle of them ends. */
@@ -114,11 +129,10 @@ static bool add_folder(Merge *merge, const char *folder, bool follows_links)
             continue;
         if (lstat(path, &info) != 0)
             return err_system(merge->err, "cannot read %s", path);
-        bool is_link = S_ISLNK(info.st_mode);
-        bool is_folder =
-            S_ISDIR(info.st_mode) || (is_link && follows_links && leads_to_own_folder(merge, path));
-        if (claim(merge, relative, is_folder ? NULL : path) && is_folder &&
-            !add_folder(merge, relative, follows_links && !is_link))
+        bool is_link = S_ISLNK(info.st_mode), is_folder = S_ISDIR(info.st_mode), is_free;
+        if ((is_link && follows_links && !follow_link(merge, path, &is_folder)) ||
+            !claim(merge, relative, is_folder ? NULL : path, &is_free) ||
+            (is_free && is_folder && !add_folder(merge, relative, follows_links && !is_link)))
             return false;
     }
     return true;
@@ -152,56 +166,93 @@ static bool make_links(Merge *merge, const char *dir)
     return true;
 }
 
+static bool add_node(Merge *merge, const Store *store, const Node *node)
+{
+    merge->owner = node;
+    merge->prefix = store_prefix(store, node);
+    merge->real_prefix = file_real_path(merge->arena, merge->prefix);
+    return merge->real_prefix ? add_folder(merge, "", true)
+                              : err_system(merge->err, "cannot read %s", merge->prefix);
+}
+
 /* A generation appears whole or not at all. */
 static bool make_generation(Workspace *workspace, const EnvView *view, Nodes nodes, const char *dir,
                             Err *err)
 {
     Merge merge = {.arena = arena_new(), .err = err};
     bool ok = true;
-    vec_each (node, &nodes) {
-        merge.owner = *node;
-        merge.prefix = store_prefix(workspace->store, *node);
-        const char *real = file_real_path(merge.arena, merge.prefix);
-        merge.real_prefix = real ? real : merge.prefix;
-        ok = ok && add_folder(&merge, "", true);
-    }
+    vec_each (node, &nodes)
+        ok = ok && add_node(&merge, workspace->store, *node);
     const char *temp = file_temp_name(merge.arena, dir);
-    ok = ok && report_clashes(&merge, view) && make_links(&merge, temp) &&
+    ok = ok && store_check_answers(workspace->store, err) && report_clashes(&merge, view) &&
+         make_links(&merge, temp) && file_sync_tree(temp, err) &&
          (rename(temp, dir) == 0 || err_system(err, "cannot create %s", dir));
+    Err ignored = err_new(merge.arena);
+    if (!ok)
+        file_remove(temp, &ignored);
     arena_free(merge.arena);
     return ok;
 }
 
-static const char *generation_name(Workspace *workspace, Nodes nodes)
+/* The manifests count too, since a prefix can gain an output, or be built again from a tree. */
+static bool name_generation(Workspace *workspace, Nodes nodes, const char **out, Err *err)
 {
     Arena *arena = workspace->arena;
-    Strs prefixes = {0};
-    vec_each (node, &nodes)
-        vec_push(arena, &prefixes, store_prefix(workspace->store, *node));
-    strs_sort_unique(&prefixes);
-    return str_slice(arena, sha256_hex(arena, str_of(strs_join(arena, prefixes, "\n"))),
+    Strs lines = {0};
+    vec_each (node, &nodes) {
+        const char *prefix = store_prefix(workspace->store, *node), *digest;
+        if (!sha256_file(arena, path_join(arena, prefix, PREFIX_MANIFEST), &digest, err))
+            return false;
+        vec_push(arena, &lines, str_fmt(arena, "%s %s", prefix, digest));
+    }
+    strs_sort_unique(&lines);
+    *out = str_slice(arena, sha256_hex(arena, str_of(strs_join(arena, lines, "\n"))),
                      GENERATION_LENGTH);
+    return store_check_answers(workspace->store, err);
 }
 
-/* An empty folder gives way; anything else that hpcpkg did not make is somebody's. */
-static bool check_root(const char *root, const char *link, const char *home, Err *err)
+/* Gives what the root points to, or NULL. An empty folder gives way; anything else that hpcpkg did
+ * not make is somebody's. */
+static bool read_root(Arena *arena, const char *root, const char *home, const char **out, Err *err)
 {
-    if (link ? path_within(link, home) : rmdir(root) == 0 || errno == ENOENT)
+    *out = file_link_target(arena, root);
+    if (*out ? path_within(*out, home) : errno == ENOENT || (errno == EINVAL && rmdir(root) == 0))
         return true;
+    if (!*out && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST)
+        return err_system(err, "cannot create the link %s", root);
     err_record(err, ERR_FAILED, (Loc){0}, "%s exists, and is not a view that hpcpkg made", root);
     return err_hint(err, "move it away, or give the view another root in the manifest");
 }
 
-/* The one before stays, for programs that started in it. */
-static bool remove_older(Arena *arena, const char *dir, Strs kept, Err *err)
+/* Each loses its name first, so that half of one is never taken for a whole one. */
+static bool remove_others(Arena *arena, const char *dir, Strs kept, Err *err)
 {
     Strs names;
     if (!dir_list(arena, dir, &names, err))
         return false;
-    vec_each (name, &names)
-        if (!strs_contain(kept, *name) && !file_remove(path_join(arena, dir, *name), err))
+    vec_each (name, &names) {
+        if (strs_contain(kept, *name))
+            continue;
+        const char *path = path_join(arena, dir, *name), *aside = file_temp_name(arena, path);
+        if (rename(path, aside) != 0 && errno != ENOENT)
+            return err_system(err, "cannot remove %s", path);
+        if (!file_sync(dir, err) || !file_remove(aside, err))
             return false;
+    }
     return true;
+}
+
+static bool switch_root(Arena *arena, const char *root, const char *target, const char *dir,
+                        Err *err)
+{
+    if (!file_sync(path_dir(arena, dir), err))
+        return false;
+    const char *link = file_temp_name(arena, dir);
+    if (symlink(target, link) == 0 && rename(link, root) == 0)
+        return file_sync(path_dir(arena, root), err);
+    err_record_errno(err, "cannot create the link %s", root);
+    unlink(link);
+    return false;
 }
 
 bool view_update(Workspace *workspace, const EnvView *view, Nodes roots, Err *err)
@@ -210,20 +261,24 @@ bool view_update(Workspace *workspace, const EnvView *view, Nodes roots, Err *er
     if (!workspace_need(workspace, NEED_STORE | NEED_HOST, err))
         return false;
     Nodes nodes = choose_nodes(workspace, view, roots);
-    const char *name = generation_name(workspace, nodes);
-    const char *home = str_fmt(arena, ".%s.generations", path_base(view->root));
-    const char *target = path_join(arena, home, name), *old = file_link_target(arena, view->root);
-    const char *dir = path_join(arena, path_dir(arena, view->root), target);
-    if (!check_root(view->root, old, home, err))
+    const char *home = str_fmt(arena, ".%s.generations", path_base(view->root)), *name, *old;
+    if (!name_generation(workspace, nodes, &name, err) ||
+        !read_root(arena, view->root, home, &old, err))
         return false;
-    if (!file_is_dir(dir) && !make_generation(workspace, view, nodes, dir, err))
+    const char *target = path_join(arena, home, name);
+    const char *dir = path_join(arena, path_dir(arena, view->root), target);
+    bool is_made;
+    if (!file_probe(dir, &is_made, err) ||
+        (!is_made && !make_generation(workspace, view, nodes, dir, err)))
         return false;
     if (str_eq(old, target))
         return true;
-    const char *link = file_temp_name(arena, dir);
-    if (symlink(target, link) != 0 || rename(link, view->root) != 0)
-        return err_system(err, "cannot create the link %s", view->root);
+    /* The present one stays, for programs that started in it. The switch comes last, since a
+     * second attempt does nothing once it is made. */
+    if (!remove_others(arena, path_dir(arena, dir), STRS(name, old ? path_base(old) : ""), err) ||
+        !switch_root(arena, view->root, target, dir, err))
+        return false;
     notice(workspace->notices, "The view %s has %zu package%s", view->root, nodes.len,
            nodes.len == 1 ? "" : "s");
-    return remove_older(arena, path_dir(arena, dir), STRS(name, old ? path_base(old) : ""), err);
+    return true;
 }

@@ -1,7 +1,6 @@
 #include "install/install.h"
 
 #include "build/run.h"
-#include "cache/pull.h"
 #include "install/identity.h"
 #include "install/scheduler.h"
 
@@ -20,7 +19,7 @@ static bool is_built(const Task *task)
 static Strs lacking_outputs(const Job *job, const Node *node)
 {
     Arena *arena = job->workspace->arena;
-    Strs omitted = pull_omitted(arena, store_prefix(job->workspace->store, node)), lacking = {0};
+    Strs omitted = store_omitted(job->workspace->store, node), lacking = {0};
     vec_each (output, &omitted)
         if (!strs_contain(job->options.without_outputs, *output))
             vec_push(arena, &lacking, *output);
@@ -75,7 +74,8 @@ static bool new_task(const Survey *survey, Node *node, Task **out)
     task->state = node->external           ? TASK_EXTERNAL
                   : install_has(job, task) ? TASK_PRESENT
                                            : TASK_PENDING;
-    return task->state != TASK_PENDING || choose_cache(job, task, survey->err);
+    return store_check_answers(job->workspace->store, survey->err) &&
+           (task->state != TASK_PENDING || choose_cache(job, task, survey->err));
 }
 
 /* What is installed or cached needs only what it links and runs; a build also needs its tools. */
@@ -116,6 +116,9 @@ static bool add_tasks(Job *job, Err *err)
             vec_each (edge, &(*root)->edges)
                 ok = ok && add_task(&survey, edge->node, &task);
     }
+    map_each (entry, &survey.earlier)
+        if (!map_get(&survey.tasks, entry->key))
+            store_unlock(((Task *)entry->value)->lock);
     return ok;
 }
 
@@ -264,15 +267,14 @@ static bool sum_up(const Job *job, Err *err)
     return false;
 }
 
-/* A cache that has let a task down leaves it skipped, with an error. */
 static bool needs_another_round(const Job *job)
 {
-    bool has_failure = false, has_rejection = false;
+    bool has_failure = false, wants_plan = false;
     vec_each (task, &job->tasks) {
         has_failure |= (*task)->state == TASK_FAILED;
-        has_rejection |= (*task)->state == TASK_SKIPPED && (*task)->cached && (*task)->err.kind;
+        wants_plan |= (*task)->state == TASK_SKIPPED && (*task)->needs_new_plan;
     }
-    return has_rejection && !(has_failure && job->options.fail_fast);
+    return wants_plan && !(has_failure && job->options.fail_fast);
 }
 
 bool install_run(Job *job, const InstallObserver *observer, Err *err)

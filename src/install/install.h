@@ -19,7 +19,7 @@ typedef enum {
     TASK_RUNNING,
     TASK_DONE,
     TASK_FAILED,
-    TASK_SKIPPED, /* a dependency failed, or its cache did and there will be another round */
+    TASK_SKIPPED, /* a dependency failed, or there will be another round */
 } TaskState;
 
 typedef struct Task {
@@ -31,9 +31,10 @@ typedef struct Task {
     const Lookup *cached; /* if it is to come from a cache */
 
     StoreLock *lock;
-    bool is_settled;   /* nothing more will happen to it */
-    bool is_waiting;   /* for another process's lock */
-    bool is_announced; /* by an earlier round, after which a cache was passed over */
+    bool is_settled;     /* nothing more will happen to it */
+    bool is_waiting;     /* for another process's lock */
+    bool is_announced;   /* by an earlier round, or before it let go of its lock */
+    bool needs_new_plan; /* its cache has let it down, or another process has removed it */
     const char *phase;
     double started, seconds;
     Err err;
@@ -70,7 +71,7 @@ bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions
                   Err *err);
 /* A failure stops only the tasks that need it. Each is reported to the observer as it happens, and
  * `err` then has a kind but no message. A signal that ends hpcpkg does so after the builds are
- * cleared away. */
+ * cleared away. Until the store is closed, no other process can remove what the tasks installed. */
 bool install_run(Job *job, const InstallObserver *observer, Err *err);
 
 /* Whether the task's node is installed, with every output that the job wants. */

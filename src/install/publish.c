@@ -68,20 +68,15 @@ static bool warn_of_strays(Workspace *workspace, const Push *push, Err *err)
     return true;
 }
 
-static bool is_published(Workspace *workspace, Cache *cache, const Node *node, const Key *key,
+static bool is_published(Workspace *workspace, Lookup *lookup, const Node *node, const Key *key,
                          bool *out, Err *err)
 {
     Arena *arena = workspace->arena;
-    Lookup lookup = cache_lookup(cache, &(Trust){.accepts_any = true}, node->name, node->hash);
-    Key *signer = &lookup.entry.signer;
+    Key *signer = &lookup->entry.signer;
     *out = false;
-    if (lookup.state == LOOKUP_FAILED) {
-        *err = lookup.err;
-        return false;
-    }
-    if (lookup.state != LOOKUP_ACCEPTED || (key && !signer->name))
+    if (lookup->state != LOOKUP_ACCEPTED || (key && !signer->name))
         return true;
-    if (!cache_has_archives(&lookup, out, err))
+    if (!cache_has_archives(lookup, out, err))
         return false;
     bool is_anothers = key && !keys_find((Keys){.items = signer, .len = 1}, key);
     if (*out)
@@ -92,16 +87,47 @@ static bool is_published(Workspace *workspace, Cache *cache, const Node *node, c
     return true;
 }
 
+static bool check_whole(Workspace *workspace, const Node *node, Err *err)
+{
+    bool is_installed = store_has(workspace->store, node);
+    Strs omitted = store_omitted(workspace->store, node);
+    if (!store_check_answers(workspace->store, err))
+        return false;
+    if (!is_installed) {
+        err_record(err, ERR_FAILED, (Loc){0}, "it is not installed");
+        return err_hint(err, "install what needs it again, or push with --only package");
+    }
+    if (!omitted.len)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "it was installed without the output %s",
+               strs_join(workspace->arena, omitted, ", "));
+    return err_hint(err, "`hpcpkg install /%.*s` completes it", SHORT_HASH_LENGTH, node->hash);
+}
+
+/* Even --force leaves what a newer hpcpkg has pushed, which the look-up fails on. */
+static bool needs_push(Workspace *workspace, Cache *cache, const Node *node,
+                       const PublishOptions *options, bool *out, Err *err)
+{
+    Lookup lookup = cache_lookup(cache, &(Trust){.accepts_any = true}, node->name, node->hash);
+    bool is_there = false;
+    if (lookup.state == LOOKUP_FAILED) {
+        *err = lookup.err;
+        return false;
+    }
+    bool ok =
+        options->force || is_published(workspace, &lookup, node, options->key, &is_there, err);
+    *out = !is_there;
+    return ok;
+}
+
 static bool push_node(Workspace *workspace, Cache *cache, Node *node, const Key *key, Err *err)
 {
     Arena *arena = workspace->arena;
     Push push = {node, store_prefix(workspace->store, node), .key = key,
                  .threads = host_cpu_count()};
     uint64_t size;
-    if (!store_has(workspace->store, node)) {
-        err_record(err, ERR_FAILED, (Loc){0}, "it is not installed");
-        return err_hint(err, "install what needs it again, or push with --only package");
-    }
+    if (!check_whole(workspace, node, err))
+        return false;
     if (!consult_recipe(workspace, &push, err) || !warn_of_strays(workspace, &push, err))
         return false;
     Arena *scratch = arena_new();
@@ -146,10 +172,9 @@ bool publish(Workspace *workspace, Cache *cache, Nodes roots, const PublishOptio
     bool ok = true, has_any = false;
     for (size_t i = 0; ok && i < nodes.len; i++) {
         Node *node = nodes.items[i];
-        bool is_there = false;
-        ok = ((options->force ||
-               is_published(workspace, cache, node, options->key, &is_there, err)) &&
-              (is_there || push_node(workspace, cache, node, options->key, err))) ||
+        bool is_needed = false;
+        ok = (needs_push(workspace, cache, node, options, &is_needed, err) &&
+              (!is_needed || push_node(workspace, cache, node, options->key, err))) ||
              err_context(err, "cannot push %s", node_label(arena, node));
         has_any |= ok;
     }

@@ -1,7 +1,7 @@
 /*
- * Locks cannot deadlock here. None is ever waited for in the kernel, a CHANGE lock is held only by
- * a build that is under way, and a USE lock only on a prefix that is complete, which no installer
- * needs to change.
+ * Locks cannot deadlock here. None is ever waited for in the kernel. A CHANGE lock is held only by
+ * work that is under way. USE locks are held for long, so a process that waits for the users of a
+ * prefix, as to add an output to it, first gives up its own.
  */
 #include "install/scheduler.h"
 
@@ -20,8 +20,7 @@ typedef struct {
     Store *store;
     Jobserver jobserver;
     VEC(Worker) workers;
-    bool builds_anything;
-    bool wants_token, wants_lock, is_stopping;
+    bool wants_token, wants_lock, waits_for_users, is_stopping;
 } Scheduler;
 
 static void announce(const Scheduler *scheduler, TaskEvent event, const Task *task)
@@ -59,57 +58,101 @@ static bool take_lock(Scheduler *scheduler, Task *task, StoreLockMode mode)
     return task->lock != NULL;
 }
 
+/* The USE lock comes first, so that no gc gets in between. */
+static void lower_lock(Scheduler *scheduler, Task *task)
+{
+    Err ignored = err_new(task->err.arena);
+    StoreLock *change = task->lock;
+    store_try_lock(scheduler->store, task->node, STORE_LOCK_USE, &task->lock, &ignored);
+    store_unlock(change);
+}
+
+static bool is_being_changed(const Scheduler *scheduler, const Task *task)
+{
+    Err ignored = err_new(task->err.arena);
+    StoreLock *lock;
+    store_try_lock(scheduler->store, task->node, STORE_LOCK_USE, &lock, &ignored);
+    store_unlock(lock);
+    return !lock;
+}
+
+/* Someone who may only read a store still gets to use what is in it. */
+static bool mark_explicit(Scheduler *scheduler, Task *task)
+{
+    if (store_mark_explicit(scheduler->store, task->node, true, &task->err))
+        return true;
+    if (!err_is_denial(&task->err))
+        return false;
+    warning(scheduler->job->workspace->notices, "%s is not marked as asked for: %s",
+            task->node->name, task->err.message);
+    return true;
+}
+
+static void miss(Scheduler *scheduler, Task *task)
+{
+    release_lock(task);
+    if (!store_check_answers(scheduler->store, &task->err)) {
+        fail(scheduler, task);
+    } else if (task->plan.node || task->cached) {
+        task->state = TASK_PENDING;
+        task->is_announced = false;
+        scheduler->wants_lock = true;
+    } else {
+        notice(scheduler->job->workspace->notices, "Another process has just removed %s",
+               node_label(task->err.arena, task->node));
+        task->state = TASK_SKIPPED;
+        task->is_settled = task->needs_new_plan = true;
+    }
+}
+
 /* Keeps a complete prefix from being removed while builds may be using it. */
 static void hold(Scheduler *scheduler, Task *task)
 {
-    if (scheduler->builds_anything && !take_lock(scheduler, task, STORE_LOCK_USE))
+    if (!task->lock && !take_lock(scheduler, task, STORE_LOCK_USE))
         return;
-    if (!store_has(scheduler->store, task->node)) {
-        release_lock(task);
-        task->state = TASK_PENDING;
-        if (task->plan.node || task->cached) {
-            scheduler->wants_lock = true;
-            return;
-        }
-        err_record(&task->err, ERR_FAILED, (Loc){0}, "another process has just removed %s",
-                   node_label(task->err.arena, task->node));
-        err_record_hint(&task->err, "run the command again");
+    if (!install_has(scheduler->job, task)) {
+        miss(scheduler, task);
+    } else if (task->is_explicit && !mark_explicit(scheduler, task)) {
         fail(scheduler, task);
-        return;
+    } else {
+        task->is_settled = true;
+        if (task->state != TASK_DONE && !task->is_announced)
+            announce(scheduler, TASK_EVENT_STATE, task);
     }
-    task->is_settled = true;
-    if (task->state == TASK_DONE || task->is_announced)
-        return;
-    Err err = err_new(task->err.arena);
-    if (task->is_explicit && !store_mark_explicit(scheduler->store, task->node, true, &err))
-        warning(scheduler->job->workspace->notices, "%s is not marked as asked for: %s",
-                task->node->name, err.message);
+}
+
+/* False if no worker was started. */
+static bool launch(Scheduler *scheduler, Task *task)
+{
+    Worker worker;
+    if (!take_lock(scheduler, task, STORE_LOCK_CHANGE)) {
+        scheduler->waits_for_users |= !task->is_settled && !is_being_changed(scheduler, task);
+        return false;
+    }
+    if (install_has(scheduler->job, task)) {
+        task->state = TASK_PRESENT;
+        lower_lock(scheduler, task);
+        hold(scheduler, task);
+        return false;
+    }
+    if (!store_check_answers(scheduler->store, &task->err) ||
+        !worker_start(scheduler->job, task, scheduler->jobserver.make_flags, &worker, &task->err)) {
+        fail(scheduler, task);
+        return false;
+    }
+    vec_push(scheduler->job->workspace->arena, &scheduler->workers, worker);
+    task->state = TASK_RUNNING;
+    task->started = clock_seconds();
     announce(scheduler, TASK_EVENT_STATE, task);
+    return true;
 }
 
 static void start(Scheduler *scheduler, Task *task)
 {
-    if (!jobserver_take(&scheduler->jobserver)) {
+    if (!jobserver_take(&scheduler->jobserver))
         scheduler->wants_token = true;
-        return;
-    }
-    Worker worker;
-    if (take_lock(scheduler, task, STORE_LOCK_CHANGE)) {
-        if (install_has(scheduler->job, task)) {
-            release_lock(task);
-            scheduler->wants_lock = true;
-        } else if (!worker_start(scheduler->job, task, scheduler->jobserver.make_flags, &worker,
-                                 &task->err)) {
-            fail(scheduler, task);
-        } else {
-            vec_push(scheduler->job->workspace->arena, &scheduler->workers, worker);
-            task->state = TASK_RUNNING;
-            task->started = clock_seconds();
-            announce(scheduler, TASK_EVENT_STATE, task);
-            return;
-        }
-    }
-    jobserver_give_back(&scheduler->jobserver);
+    else if (!launch(scheduler, task))
+        jobserver_give_back(&scheduler->jobserver);
 }
 
 static void advance(Scheduler *scheduler, Task *task)
@@ -126,6 +169,7 @@ static void advance(Scheduler *scheduler, Task *task)
         task->err = *unfetched;
         fail(scheduler, task);
     } else if (is_doomed || task->state == TASK_EXTERNAL) {
+        release_lock(task);
         task->state = is_doomed ? TASK_SKIPPED : TASK_EXTERNAL;
         task->is_settled = true;
         announce(scheduler, TASK_EVENT_STATE, task);
@@ -141,6 +185,9 @@ static void finish(Scheduler *scheduler, size_t index, bool is_cancelled)
     Task *task = worker.task;
     Err err = err_new(task->err.arena);
     bool succeeded = worker_finish(&worker) || install_has(scheduler->job, task);
+    if (succeeded && !worker.succeeded)
+        warning(scheduler->job->workspace->notices, "%s is complete, though %s", task->node->name,
+                task->err.message);
     jobserver_give_back(&scheduler->jobserver);
     task->seconds = clock_seconds() - task->started;
     Store *store = scheduler->store;
@@ -151,11 +198,15 @@ static void finish(Scheduler *scheduler, size_t index, bool is_cancelled)
     Caches *caches = scheduler->job->workspace->caches;
     if (!succeeded && !is_cancelled && task->cached && caches->use != CACHE_ONLY) {
         caches_reject(caches, task->cached, &task->err);
+        task->needs_new_plan = true;
     } else if (!succeeded && !is_cancelled) {
         fail(scheduler, task);
         return;
     }
-    release_lock(task);
+    if (succeeded)
+        lower_lock(scheduler, task);
+    else
+        release_lock(task);
     task->state = succeeded ? TASK_DONE : TASK_SKIPPED;
     task->is_settled = !succeeded;
     announce(scheduler, TASK_EVENT_STATE, task);
@@ -180,13 +231,29 @@ static bool wait_for_events(Scheduler *scheduler, int signals, struct pollfd *po
     return !polled[count].revents;
 }
 
+/* All are killed first, since clearing one away can take long. */
 static void cancel_builds(Scheduler *scheduler)
 {
+    vec_each (worker, &scheduler->workers)
+        worker_kill(worker);
     while (scheduler->workers.len)
         finish(scheduler, 0, true);
 }
 
-static void run_tasks(Scheduler *scheduler, int signals)
+static void let_go(Scheduler *scheduler)
+{
+    vec_each (item, &scheduler->job->tasks) {
+        Task *task = *item;
+        if (!task->lock)
+            continue;
+        task->is_announced |= task->is_settled;
+        task->is_settled = false;
+        release_lock(task);
+    }
+}
+
+/* False if a signal has cut it short. */
+static bool run_tasks(Scheduler *scheduler, int signals)
 {
     Job *job = scheduler->job;
     struct pollfd *polled = arena_array(job->workspace->arena, job->tasks.len + 2, sizeof *polled);
@@ -195,14 +262,17 @@ static void run_tasks(Scheduler *scheduler, int signals)
         if (scheduler->is_stopping)
             cancel_builds(scheduler);
         is_over = true;
-        scheduler->wants_token = scheduler->wants_lock = false;
+        scheduler->wants_token = scheduler->wants_lock = scheduler->waits_for_users = false;
         vec_each (task, &job->tasks) {
             if (!(*task)->is_settled && (*task)->state != TASK_RUNNING)
                 advance(scheduler, *task);
             is_over &= (*task)->is_settled;
         }
+        if (scheduler->waits_for_users && !scheduler->workers.len)
+            let_go(scheduler);
     } while (!is_over && wait_for_events(scheduler, signals, polled));
     cancel_builds(scheduler);
+    return is_over;
 }
 
 sigset_t scheduler_ending_signals(void)
@@ -221,8 +291,6 @@ sigset_t scheduler_ending_signals(void)
 bool scheduler_run(Job *job, const InstallObserver *observer, Err *err)
 {
     Scheduler scheduler = {.job = job, .observer = observer, .store = job->workspace->store};
-    vec_each (task, &job->tasks)
-        scheduler.builds_anything |= (*task)->state == TASK_PENDING;
     if (!jobserver_open(job->workspace->arena, job->options.jobs, &scheduler.jobserver, err))
         return false;
     sigset_t ending = scheduler_ending_signals(), before;
@@ -230,11 +298,10 @@ bool scheduler_run(Job *job, const InstallObserver *observer, Err *err)
     int signals = signalfd(-1, &ending, SFD_CLOEXEC);
     bool ok = signals >= 0 || err_system(err, "cannot watch for signals");
     if (ok) {
-        run_tasks(&scheduler, signals);
+        if (!run_tasks(&scheduler, signals))
+            let_go(&scheduler);
         close(signals);
     }
-    vec_each (task, &job->tasks)
-        release_lock(*task);
     jobserver_close(&scheduler.jobserver);
     /* The signal was never read, so it is still pending, and ends hpcpkg here. */
     sigprocmask(SIG_SETMASK, &before, NULL);

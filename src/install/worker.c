@@ -2,7 +2,6 @@
 #include "install/worker.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "build/run.h"
 #include "build/stage_lock.h"
@@ -53,27 +52,21 @@ static bool build_and_commit(const Job *job, Task *task, const RunOptions *optio
     stage_hold(job->workspace->arena, &job->workspace->layout, plan->stage);
     if (!store_begin(store, task->node, err) ||
         !build_run(job->workspace->arena, plan, options, err) ||
-        !store_commit(store, task->node, plan->log, task->is_explicit, err))
+        !store_seal(store, task->node, plan->log, task->is_explicit, err))
         return false;
+    /* Before the record: after it, no second attempt would clear away what a kill leaves here. */
     if (job->options.keep_stage)
         notice(options->notices, "Kept the stage %s", plan->stage);
     else if (!file_remove(plan->stage, err))
-        warning(options->notices, "%s", err->message);
-    return true;
+        warning(options->notices, "%s; 'hpcpkg clean' removes the stage", err->message);
+    return store_record(store, task->node, err);
 }
 
 static bool take_from_cache(const Job *job, const Task *task, int *fd, Err *err)
 {
     Workspace *workspace = job->workspace;
-    const char *mark =
-        path_join(workspace->arena, store_prefix(workspace->store, task->node), PREFIX_EXPLICIT);
-    /* An install that only lacked an output keeps its mark. */
-    Pull pull = {task->node,
-                 task->cached,
-                 job->options.without_outputs,
-                 task->is_explicit || file_exists(mark),
-                 report_phase,
-                 fd};
+    Pull pull = {task->node,        task->cached, job->options.without_outputs,
+                 task->is_explicit, report_phase, fd};
     return pull_run(workspace->arena, workspace->store, &pull, err);
 }
 
@@ -173,10 +166,15 @@ bool worker_read(Worker *worker, const Job *job, const InstallObserver *observer
     return got > 0;
 }
 
+void worker_kill(const Worker *worker)
+{
+    kill(-worker->pid, SIGKILL);
+}
+
 bool worker_finish(Worker *worker)
 {
     Task *task = worker->task;
-    kill(-worker->pid, SIGKILL);
+    worker_kill(worker);
     process_wait(worker->pid);
     close(worker->reports);
     if (worker->succeeded || task->err.message)

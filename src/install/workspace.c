@@ -44,6 +44,8 @@ static bool open_store(Workspace *workspace, Err *err)
 {
     bool ok = store_open(workspace->arena, workspace->config->install_tree, workspace->notices,
                          &workspace->store, err);
+    if (ok)
+        store_configure(workspace->store, workspace->config);
     vec_each (upstream, &workspace->config->upstreams)
         ok =
             ok && store_add_upstream(workspace->store, upstream->name, upstream->install_tree, err);

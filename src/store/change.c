@@ -1,28 +1,22 @@
-/* Adding and removing prefixes. A kill between any two steps leaves the store true. */
+/* Adding prefixes. A kill or a power loss between any two steps leaves the store true. */
 #include "base/file.h"
 #include "base/path.h"
 #include "store/index.h"
 #include "store/manifest.h"
 #include "store/record.h"
 #include "store/relocation.h"
+#include "store/sharing.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
-static const char *own_prefix(const Store *store, const Node *node)
+static bool make_folder(const Store *store, const Node *node, const char *path, Err *err)
 {
-    return path_join(store->arena, store->root, store_folder(store->arena, node));
-}
-
-/* The record goes first, and the marker before that, so that store_sweep can finish the job. */
-static bool clear_prefix(Store *store, const char *folder, Err *err)
-{
-    const char *prefix = path_join(store->arena, store->root, folder);
-    if (!store_prepare(store, err) || !index_mark_pending(store->index, folder, err))
-        return false;
-    const char *record = path_join(store->arena, prefix, PREFIX_RECORD);
-    if (record_exists(prefix) && unlink(record) != 0)
-        return err_system(err, "cannot remove %s", record);
-    return file_remove(prefix, err);
+    Sharing sharing;
+    return sharing_of_package(store, node->name, &sharing, err) &&
+           sharing_make_folder(sharing, path, err);
 }
 
 bool store_begin(Store *store, const Node *node, Err *err)
@@ -30,31 +24,38 @@ bool store_begin(Store *store, const Node *node, Err *err)
     const char *folder = store_folder(store->arena, node);
     if (node->external || strchr(folder, '/'))
         return err_fail(err, "%s cannot have a prefix in the store", folder);
-    return clear_prefix(store, folder, err) && dir_make(own_prefix(store, node), err);
+    return store_check_answers(store, err) && store_prepare(store, err) &&
+           store_clear(store, folder, err) && index_mark_pending(store->index, folder, err) &&
+           make_folder(store, node, store_own_prefix(store, node), err);
 }
 
-static bool set_explicit(Arena *arena, const char *prefix, bool is_explicit, Err *err)
+static bool write_mark(Arena *arena, const char *prefix, bool is_explicit, Err *err)
 {
     const char *mark = path_join(arena, prefix, PREFIX_EXPLICIT);
-    if (is_explicit == file_exists(mark))
-        return true;
     return is_explicit ? file_write(mark, str_of(""), err) : file_remove(mark, err);
 }
 
-/* Nothing is synced: the page cache outlives a killed process, and a sync of every file would cost
- * more than many builds do. */
-static bool finish(Arena *arena, const char *prefix, Node *node, Manifest manifest,
-                   bool is_explicit, Err *err)
+/* Writes all of the description but the record, and puts the whole folder on disk. */
+static bool describe(Arena *arena, const Store *store, Sharing sharing, const char *folder,
+                     Manifest trusted, bool is_explicit, Err *err)
 {
-    return manifest_write(arena, prefix, manifest, err) &&
-           set_explicit(arena, prefix, is_explicit, err) && record_write(prefix, node, err);
+    Manifest manifest;
+    return sharing_apply_tree(sharing, folder, err) &&
+           manifest_scan(arena, folder, trusted, &manifest, err) &&
+           manifest_write(arena, folder, manifest, err) &&
+           (!is_explicit || write_mark(arena, folder, true, err)) && file_sync_tree(folder, err) &&
+           file_sync(store->pending_dir, err) && file_sync(store->root, err) &&
+           store_check_answers(store, err);
 }
 
 /* A build may have made its prefix read-only, or copied another's description into it. */
 static bool clear_description(Arena *arena, const char *prefix, Err *err)
 {
     struct stat info;
-    if (lstat(prefix, &info) != 0 || !S_ISDIR(info.st_mode))
+    bool is_there = lstat(prefix, &info) == 0;
+    if (!is_there && errno != ENOENT)
+        return err_system(err, "cannot examine %s", prefix);
+    if (!is_there || !S_ISDIR(info.st_mode))
         return err_fail(err, "the build removed or replaced its prefix %s", prefix);
     if ((info.st_mode & S_IRWXU) != S_IRWXU)
         chmod(prefix, info.st_mode | S_IRWXU);
@@ -71,18 +72,48 @@ static bool copy_log(Arena *arena, const char *log_path, const char *prefix, Err
     return ok;
 }
 
-bool store_commit(Store *store, Node *node, const char *log_path, bool is_explicit, Err *err)
+bool store_seal(Store *store, Node *node, const char *log_path, bool is_explicit, Err *err)
 {
-    const char *prefix = own_prefix(store, node);
+    const char *prefix = store_own_prefix(store, node);
+    Sharing sharing;
+    if (!sharing_of_package(store, node->name, &sharing, err))
+        return false;
     Arena *scratch = arena_new();
-    Manifest manifest;
+    mode_t mask = sharing_umask(sharing);
     bool ok = clear_description(scratch, prefix, err) &&
               relocation_shorten(scratch, store, node, prefix, err) &&
               (!log_path || copy_log(scratch, log_path, prefix, err)) &&
-              manifest_scan(scratch, prefix, (Manifest){0}, &manifest, err) &&
-              finish(scratch, prefix, node, manifest, is_explicit, err);
+              describe(scratch, store, sharing, prefix, (Manifest){0}, is_explicit, err);
+    umask(mask);
     arena_free(scratch);
     return ok;
+}
+
+bool store_record(Store *store, Node *node, Err *err)
+{
+    const char *prefix = store_own_prefix(store, node);
+    Sharing sharing;
+    if (!sharing_of_package(store, node->name, &sharing, err))
+        return false;
+    mode_t mask = sharing_umask(sharing);
+    bool ok = record_write(prefix, node, err);
+    umask(mask);
+    return ok;
+}
+
+bool store_commit(Store *store, Node *node, const char *log_path, bool is_explicit, Err *err)
+{
+    return store_seal(store, node, log_path, is_explicit, err) && store_record(store, node, err);
+}
+
+bool store_receive(Store *store, const Node *node, const char **folder, Err *err)
+{
+    const char *prefix = store_own_prefix(store, node);
+    bool is_installed = store_is_complete(store, prefix);
+    *folder = is_installed ? file_temp_name(store->arena, prefix) : prefix;
+    return (is_installed ? make_folder(store, node, *folder, err)
+                         : store_begin(store, node, err)) &&
+           make_folder(store, node, path_join(store->arena, *folder, PREFIX_META), err);
 }
 
 /* The digests that came with the prefix still hold for the files that relocation left alone. */
@@ -98,96 +129,115 @@ static Manifest without_files(Arena *arena, Manifest manifest, Sites sites)
     return rest;
 }
 
-bool store_adopt(Store *store, Node *node, bool is_explicit, Err *err)
+static bool check_description(Arena *arena, const char *folder, Err *err)
 {
-    const char *prefix = own_prefix(store, node);
-    Arena *scratch = arena_new();
-    const char *meta = path_join(scratch, prefix, PREFIX_META);
+    const char *meta = path_join(arena, folder, PREFIX_META);
     struct stat info;
-    Manifest old, manifest;
+    if (lstat(meta, &info) != 0)
+        return err_system(err, "cannot examine %s", meta);
+    return (S_ISDIR(info.st_mode) || err_fail(err, "%s is not a folder", meta)) &&
+           file_remove(path_join(arena, folder, PREFIX_RECORD), err) &&
+           file_remove(path_join(arena, folder, PREFIX_EXPLICIT), err);
+}
+
+/* NFS and Lustre cannot exchange two folders, so there the prefix is absent for an instant. */
+static bool exchange(Arena *arena, const char *fresh, const char *prefix, Err *err)
+{
+    if (renameat2(AT_FDCWD, fresh, AT_FDCWD, prefix, RENAME_EXCHANGE) == 0)
+        return true;
+    if (errno != EINVAL && errno != ENOSYS)
+        return err_system(err, "cannot replace %s", prefix);
+    const char *aside = file_temp_name(arena, prefix);
+    if (rename(prefix, aside) != 0)
+        return err_system(err, "cannot replace %s", prefix);
+    if (rename(fresh, prefix) == 0)
+        return rename(aside, fresh) == 0 || err_system(err, "cannot remove %s", aside);
+    err_record_errno(err, "cannot replace %s", prefix);
+    (void)rename(aside, prefix);
+    return false;
+}
+
+bool store_adopt(Store *store, Node *node, const char *folder, bool is_explicit, Err *err)
+{
+    const char *prefix = store_own_prefix(store, node);
+    bool replaces = !str_eq(folder, prefix), was_explicit = false;
+    Sharing sharing;
+    if (!sharing_of_package(store, node->name, &sharing, err) ||
+        (replaces &&
+         !file_probe(path_join(store->arena, prefix, PREFIX_EXPLICIT), &was_explicit, err)))
+        return false;
+    Arena *scratch = arena_new();
+    mode_t mask = sharing_umask(sharing);
+    Manifest old;
     Sites sites;
-    bool ok = ((lstat(meta, &info) == 0 && S_ISDIR(info.st_mode)) ||
-               err_fail(err, "%s is missing, or is not a folder", meta)) &&
-              file_remove(path_join(scratch, prefix, PREFIX_RECORD), err) &&
-              file_remove(path_join(scratch, prefix, PREFIX_EXPLICIT), err) &&
-              manifest_read(scratch, prefix, &old, err) &&
-              relocation_move_here(scratch, store, node, prefix, &sites, err) &&
-              manifest_scan(scratch, prefix, without_files(scratch, old, sites), &manifest, err) &&
-              finish(scratch, prefix, node, manifest, is_explicit, err);
+    bool ok = check_description(scratch, folder, err) &&
+              manifest_read(scratch, folder, &old, err) &&
+              relocation_move_here(scratch, store, node, folder, &sites, err) &&
+              describe(scratch, store, sharing, folder, without_files(scratch, old, sites),
+                       is_explicit || was_explicit, err) &&
+              record_write(folder, node, err) &&
+              (!replaces || (exchange(scratch, folder, prefix, err) &&
+                             file_sync(store->root, err) && file_remove(folder, err)));
+    umask(mask);
     arena_free(scratch);
     return ok;
+}
+
+void store_discard(const Store *store, const Node *node, const char *folder)
+{
+    Err ignored = err_new(store->arena);
+    if (!str_eq(folder, store_own_prefix(store, node)))
+        file_remove(folder, &ignored);
 }
 
 bool store_index(Store *store, Node *node, Err *err)
 {
     if (node->external || store_holding(store, node) != store)
         return true;
-    if (!index_mark_pending(store->index, store_folder(store->arena, node), err))
-        return false;
-    Err problem = err_new(store->arena);
-    if (!index_update(store->index, &problem))
-        warning(store->notices, "%s; listings are slower until that is mended", problem.message);
-    return true;
+    index_update_later(store->index);
+    return index_mark_pending(store->index, store_folder(store->arena, node), err);
 }
 
-bool store_abort(Store *store, const Node *node, Err *err)
+static bool change_mark(Store *store, const Node *node, bool is_explicit, Err *err)
 {
-    const char *folder = store_folder(store->arena, node);
-    if (!clear_prefix(store, folder, err))
+    Arena *arena = store->arena;
+    const char *prefix = store_own_prefix(store, node),
+               *meta = path_join(arena, prefix, PREFIX_META);
+    bool is_installed, was_explicit;
+    if (!record_probe(prefix, &is_installed, err) ||
+        !file_probe(path_join(arena, prefix, PREFIX_EXPLICIT), &was_explicit, err))
         return false;
-    index_forget(store->index, folder);
-    return true;
+    if (!is_installed)
+        return err_fail(err, "another process has just removed %s", node_label(arena, node));
+    if (was_explicit == is_explicit)
+        return true;
+    mode_t mask = dir_umask(meta);
+    bool ok = write_mark(arena, prefix, is_explicit, err);
+    umask(mask);
+    return ok && file_sync(meta, err);
 }
 
+/* The lock keeps out a gc that has already taken the install for garbage. */
 bool store_mark_explicit(Store *store, Node *node, bool is_explicit, Err *err)
 {
-    return node->external || store_holding(store, node) != store ||
-           set_explicit(store->arena, own_prefix(store, node), is_explicit, err);
-}
-
-bool store_remove(Store *store, const Node *node, Err *err)
-{
-    const Store *holder = store_holding(store, node);
-    if (holder != store)
-        return err_fail(err, "%s belongs to the upstream %s, which is read-only",
-                        node_label(store->arena, node), holder->upstream_name);
-    return store_abort(store, node, err);
-}
-
-static bool sweep_folder(Store *store, const char *folder, Strs *removed, Err *err)
-{
-    const char *prefix = path_join(store->arena, store->root, folder);
-    const Node node = {.hash = folder + strlen(folder) - HASH_LENGTH};
     StoreLock *lock;
-    if (!store_try_lock(store, &node, STORE_LOCK_CHANGE, &lock, err))
+    if (node->external || store_holding(store, node) != store)
+        return true;
+    if (!store_try_lock(store, node, STORE_LOCK_USE, &lock, err))
         return false;
-    bool ok = true;
-    if (lock && !record_exists(prefix)) {
-        if (file_exists(prefix))
-            vec_push(store->arena, removed, prefix);
-        ok = clear_prefix(store, folder, err);
-        if (ok)
-            index_forget(store->index, folder);
+    if (!lock) {
+        err_record(err, ERR_FAILED, (Loc){0}, "another process is installing or removing %s",
+                   node_label(store->arena, node));
+        return err_hint(err, "try again when it has finished");
     }
+    bool ok = change_mark(store, node, is_explicit, err);
     store_unlock(lock);
     return ok;
-}
-
-bool store_sweep(Store *store, Strs *removed, Err *err)
-{
-    Strs folders;
-    *removed = (Strs){0};
-    if (!dir_list(store->arena, store->pending_dir, &folders, err))
-        return err_forgive_absence(err);
-    vec_each (folder, &folders)
-        if (strlen(*folder) > HASH_LENGTH && !sweep_folder(store, *folder, removed, err))
-            return false;
-    return true;
 }
 
 bool store_reindex(Store *store, size_t *count, Err *err)
 {
     *count = 0;
-    return !file_exists(store->root) ||
+    return file_is_absent(store->root) ||
            (store_prepare(store, err) && index_rebuild(store->index, count, err));
 }

@@ -17,6 +17,7 @@ struct Index {
     struct stat opened;
     bool has_tried_repair;
     bool has_seen_store;
+    bool is_due;    /* for an update */
     Strs forgotten; /* folders whose rows the next update drops */
 
     /* For a reader who has no index and cannot make one. */
@@ -36,14 +37,6 @@ static void close_file(Index *index)
 {
     index_file_close(index->file);
     index->file = NULL;
-}
-
-void index_close(Index *index)
-{
-    Err ignored = err_new(index->store->arena);
-    if (index->forgotten.len)
-        index_update(index, &ignored);
-    close_file(index);
 }
 
 /* NULL if the name is not that of a prefix. */
@@ -102,7 +95,7 @@ static bool write_changes(Index *index, Arena *scratch, IndexFile *file, Strs co
 {
     bool ok = true, is_entered;
     vec_each (folder, &index->forgotten)
-        if (!file_exists(path_join(scratch, index->store->root, *folder)))
+        if (file_is_absent(path_join(scratch, index->store->root, *folder)))
             ok = ok && index_file_drop(file, *folder, err);
     vec_each (folder, &complete)
         ok = ok && enter(index, file, *folder, &is_entered, err);
@@ -133,8 +126,13 @@ static bool write_index(Index *index, Arena *scratch, bool anew, size_t *count, 
     if (!is_saved)
         return file ? false : err_fail(err, "SQLite cannot create an index for %s", store->root);
     index->forgotten.len = 0;
-    vec_each (folder, &complete)
+    vec_each (folder, &complete) {
         unlink(path_join(scratch, store->pending_dir, *folder));
+        /* Its removal may have begun meanwhile, and that needs the marker. */
+        if (!record_exists(path_join(scratch, store->root, *folder)) &&
+            !index_mark_pending(index, *folder, err))
+            return false;
+    }
     return true;
 }
 
@@ -150,25 +148,34 @@ static bool try_write(Index *index, bool anew, size_t *count, bool *got_lock, Er
     return ok;
 }
 
-bool index_update(Index *index, Err *err)
+static bool may_write(const Store *store)
 {
+    return !store->upstream_name && access(store->state_dir, W_OK) == 0;
+}
+
+void index_update_later(Index *index)
+{
+    index->is_due = true;
+}
+
+void index_close(Index *index)
+{
+    const Store *store = index->store;
+    Err problem = err_new(store->arena);
     size_t count;
     bool got_lock;
-    return try_write(index, false, &count, &got_lock, err);
+    if (index->is_due && may_write(store) &&
+        !try_write(index, false, &count, &got_lock, &problem) && store->is_prepared)
+        warning(store->notices, "%s; listings are slower until that is mended", problem.message);
+    index->is_due = false;
+    close_file(index);
 }
 
 bool index_rebuild(Index *index, size_t *count, Err *err)
 {
-    enum { ATTEMPTS = 600, PAUSE_US = 50000 };
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        bool got_lock;
-        if (!try_write(index, true, count, &got_lock, err))
-            return false;
-        if (got_lock)
-            return true;
-        usleep(PAUSE_US);
-    }
-    return err_fail(err, "another process keeps %s locked", index->path);
+    bool got_lock;
+    return lock_wait(index->store->locks, INDEX_LOCK, err) &&
+           try_write(index, true, count, &got_lock, err);
 }
 
 bool index_mark_pending(Index *index, const char *folder, Err *err)
@@ -182,6 +189,7 @@ void index_forget(Index *index, const char *folder)
     Store *store = index->store;
     unlink(path_join(store->arena, store->pending_dir, folder));
     vec_push(store->arena, &index->forgotten, folder);
+    index->is_due = true;
 }
 
 static bool is_unchanged(const struct stat *a, const struct stat *b)
@@ -207,7 +215,7 @@ static bool query(Index *index, Arena *arena, const char *name, const char *hash
 static bool repair(Index *index)
 {
     const Store *store = index->store;
-    if (index->has_tried_repair || store->upstream_name || access(store->state_dir, W_OK) != 0)
+    if (index->has_tried_repair || !may_write(store))
         return false;
     index->has_tried_repair = true;
     Err ignored = err_new(store->arena);
@@ -273,6 +281,8 @@ bool index_folders(Index *index, Arena *arena, const char *name, const char *has
         return true;
     if (!list_folders(arena, index->store->pending_dir, &pending, err))
         return false;
+    /* A process that was killed has left its update to the next. */
+    index->is_due |= pending.len > 0;
     if (!name && !hash)
         return find_all(index, arena, pending, out, err);
     if (!query(index, arena, name, hash, out) &&

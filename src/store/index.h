@@ -20,6 +20,6 @@ bool index_folders(Index *index, Arena *arena, const char *name, const char *has
 /* Both are called under the prefix's CHANGE lock: before it changes, and once it is gone. */
 bool index_mark_pending(Index *index, const char *folder, Err *err);
 void index_forget(Index *index, const char *folder);
-/* Enters the pending prefixes that are complete. Does nothing while another process is at it. */
-bool index_update(Index *index, Err *err);
+/* Has index_close enter the pending prefixes that are complete, unless another process is at it. */
+void index_update_later(Index *index);
 bool index_rebuild(Index *index, size_t *count, Err *err);

@@ -1,10 +1,9 @@
 #include "store/index_file.h"
 
 #include "base/file.h"
+#include "base/path.h"
 
 #include <sqlite3.h>
-#include <stdio.h>
-#include <unistd.h>
 
 struct IndexFile {
     sqlite3 *db;
@@ -137,7 +136,6 @@ bool index_file_drop(IndexFile *file, const char *folder, Err *err)
            fail(file, err);
 }
 
-/* The temporary file has a fixed name, so that killed writers leave no more than one behind. */
 bool index_file_save(IndexFile *file, const char *path, Err *err)
 {
     sqlite3_int64 size;
@@ -146,12 +144,9 @@ bool index_file_save(IndexFile *file, const char *path, Err *err)
                                : NULL;
     if (!bytes)
         return fail(file, err);
-    const char *temp = str_fmt(err->arena, "%s.new", path);
-    bool ok = file_remove(temp, err) &&
-              file_write(temp, (Str){(const char *)bytes, (size_t)size}, err) &&
-              (rename(temp, path) == 0 || err_system(err, "cannot replace %s", path));
-    if (!ok)
-        unlink(temp);
+    mode_t mask = dir_umask(path_dir(err->arena, path));
+    bool ok = file_replace(path, (Str){(const char *)bytes, (size_t)size}, true, err);
+    umask(mask);
     sqlite3_free(bytes);
     return ok;
 }

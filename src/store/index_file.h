@@ -19,5 +19,5 @@ bool index_file_find(IndexFile *file, Arena *arena, const char *name, const char
 bool index_file_put(IndexFile *file, const char *folder, const char *name, const char *hash,
                     Err *err);
 bool index_file_drop(IndexFile *file, const char *folder, Err *err);
-/* Replaces `path` atomically. The caller keeps other writers out. */
+/* Replaces `path` atomically and durably. The caller keeps other writers out. */
 bool index_file_save(IndexFile *file, const char *path, Err *err);

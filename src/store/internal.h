@@ -11,9 +11,10 @@ typedef struct Index Index;
 struct Store {
     Arena *arena;
     const Notices *notices;
+    const Config *config; /* or NULL */
     const char *root;
     const char *state_dir;   /* the format, the index, the locks and the alias */
-    const char *pending_dir; /* an empty file for each prefix that the index may be wrong about */
+    const char *pending_dir; /* a file for each prefix that the index may be wrong about */
     const char *alias;
     const char *upstream_name; /* NULL for the user's own */
     VEC(Store *) upstreams;
@@ -21,12 +22,19 @@ struct Store {
 
     Index *index;
     LockFile *locks;
-    Map lock_counts; /* hash to how often it is locked in each mode */
-    Map *nodes;      /* by hash: all that were read, from this store and its upstreams */
-    Map installs;    /* folder to the Install that was last read from it */
+    Map lock_counts;  /* hash to how often it is locked in each mode */
+    Map *nodes;       /* by hash: all that were read, from this store and its upstreams */
+    Map installs;     /* folder to the Install that was last read from it */
+    Strs passed_over; /* prefixes whose record could not be read */
+    Err *unanswered;  /* see store_check_answers; shared with the upstreams */
 };
 
 /* NAME-VERSION-HASH */
 const char *store_folder(Arena *arena, const Node *node);
+const char *store_own_prefix(const Store *store, const Node *node);
+/* As store_has, for a path. */
+bool store_is_complete(const Store *store, const char *prefix);
+/* Under a CHANGE lock: removes a prefix, complete or not. */
+bool store_clear(Store *store, const char *folder, Err *err);
 /* The store or upstream where a node is installed; else `store`, where it would be. */
 const Store *store_holding(const Store *store, const Node *node);

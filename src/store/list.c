@@ -19,13 +19,21 @@ typedef struct {
     Installs *out;
 } Listing;
 
+/* A build may copy another's record into its prefix, and NFS calls a removed one stale. */
+static bool is_changing(const Store *store, Arena *scratch, const char *folder, const Err *problem)
+{
+    return (!problem->system_error || problem->system_error == ESTALE) &&
+           file_exists(path_join(scratch, store->pending_dir, folder));
+}
+
 /* Leaves `*out` NULL if the folder holds no complete install. */
 static bool examine(Store *store, Arena *scratch, const char *folder, const Install **out, Err *err)
 {
     Known *known = map_get(&store->installs, folder);
     if (known) {
-        *out = !known->is_damaged && record_exists(known->install.prefix) ? &known->install : NULL;
-        return true;
+        bool is_there = !known->is_damaged && store_is_complete(store, known->install.prefix);
+        *out = is_there ? &known->install : NULL;
+        return store_check_answers(store, err);
     }
     *out = NULL;
     const char *prefix = path_join(store->arena, store->root, folder);
@@ -34,12 +42,13 @@ static bool examine(Store *store, Arena *scratch, const char *folder, const Inst
     if (record_read(store->arena, prefix, store->nodes, &known->install, &problem)) {
         *out = &known->install;
     } else if (problem.system_error == ENOENT || problem.system_error == ENOTDIR ||
-               file_exists(path_join(scratch, store->pending_dir, folder))) {
+               is_changing(store, scratch, folder, &problem)) {
         return true;
     } else if (problem.system_error && problem.system_error != EACCES) {
         return err_fail(err, "%s", problem.message);
     } else {
         known->is_damaged = true;
+        vec_push(store->arena, &store->passed_over, prefix);
         const char *place = loc_text(scratch, problem.loc);
         warning(store->notices, "%s is passed over: %s%s%s", folder, place, *place ? ": " : "",
                 problem.message);
@@ -64,7 +73,9 @@ static bool list_one_store(Store *store, Listing *listing, Err *err)
             continue;
         map_put(scratch, &listing->seen, found->node->hash, NULL);
         Install install = *found;
-        install.is_explicit = file_exists(path_join(scratch, install.prefix, PREFIX_EXPLICIT));
+        const char *mark = path_join(scratch, install.prefix, PREFIX_EXPLICIT);
+        if (!file_probe(mark, &install.is_explicit, err))
+            return false;
         vec_push(store->arena, listing->out, install);
     }
     return true;
@@ -98,4 +109,14 @@ bool store_list(Store *store, const char *name, Installs *out, Err *err)
 bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err)
 {
     return list(store, NULL, prefix, out, err);
+}
+
+bool store_check_listing(const Store *store, Err *err)
+{
+    if (!store->passed_over.len)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "there is no telling which packages %s needs",
+               store->passed_over.items[0]);
+    return err_hint(err, "use an account and an hpcpkg that can read its record; if that is "
+                         "damaged, delete the folder and install the package again");
 }

@@ -31,25 +31,38 @@ bool record_write(const char *prefix, Node *node, Err *err)
     }
     buf_add(&text, "]}\n");
     bool ok = file_replace(path_join(scratch, prefix, PREFIX_RECORD),
-                           (Str){buf_text(&text), text.len}, false, err);
+                           (Str){buf_text(&text), text.len}, true, err);
     arena_free(scratch);
     return ok;
 }
 
 /* A build that copies a dependency's whole prefix copies its record too, hence the hash. */
-bool record_exists(const char *prefix)
+bool record_probe(const char *prefix, bool *exists, Err *err)
 {
     char path[PATH_MAX], start[256];
     size_t len = strlen(prefix);
+    *exists = false;
     if (len < HASH_LENGTH ||
         snprintf(path, sizeof path, "%s/" PREFIX_RECORD, prefix) >= (int)sizeof path)
-        return false;
+        return true;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
+        return errno == ENOENT || errno == ENOTDIR || err_system(err, "cannot read %s", path);
     ssize_t got = TEMP_FAILURE_RETRY(read(fd, start, sizeof start));
+    bool ok = got >= 0 || errno == EISDIR || err_system(err, "cannot read %s", path);
     close(fd);
-    return got > 0 && memmem(start, (size_t)got, prefix + len - HASH_LENGTH, HASH_LENGTH);
+    *exists = got > 0 && memmem(start, (size_t)got, prefix + len - HASH_LENGTH, HASH_LENGTH);
+    return ok;
+}
+
+bool record_exists(const char *prefix)
+{
+    Arena *scratch = arena_new();
+    Err ignored = err_new(scratch);
+    bool exists;
+    record_probe(prefix, &exists, &ignored);
+    arena_free(scratch);
+    return exists;
 }
 
 static bool describes_known_node(Str line, const Map *known)

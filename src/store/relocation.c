@@ -141,7 +141,9 @@ static bool read_move(Arena *arena, const Store *store, Nodes nodes, const Doc *
         out->to = store->root;
     vec_each (node, &nodes) {
         if (str_eq(out->key, (*node)->hash)) {
-            out->to = path_absolute(arena, store_prefix(store, *node));
+            /* The first is the package itself, of which an upstream may have a part. */
+            out->to = node == nodes.items ? store_own_prefix(store, *node)
+                                          : path_absolute(arena, store_prefix(store, *node));
             out->is_foreign = (*node)->external != NULL;
         }
     }

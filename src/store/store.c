@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "store/index.h"
 #include "store/record.h"
+#include "store/sharing.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -44,6 +45,8 @@ bool store_open(Arena *arena, const char *root, const Notices *notices, Store **
     store->alias = path_join(arena, store->state_dir, alias_name);
     store->locks = lock_file_new(arena, path_join(arena, store->state_dir, "locks"), notices);
     store->nodes = arena_make(arena, Map);
+    store->unanswered = arena_make(arena, Err);
+    *store->unanswered = err_new(arena);
     store->index = index_new(store);
     if (!check_format(store, err))
         return false;
@@ -75,8 +78,14 @@ bool store_add_upstream(Store *store, const char *name, const char *root, Err *e
         warning(store->notices, "the upstream %s is passed over: %s does not exist", name, root);
     upstream->upstream_name = name;
     upstream->nodes = store->nodes;
+    upstream->unanswered = store->unanswered;
     vec_push(store->arena, &store->upstreams, upstream);
     return true;
+}
+
+void store_configure(Store *store, const Config *config)
+{
+    store->config = config;
 }
 
 /* Makefiles, configure scripts and linker flags all take a prefix unquoted. */
@@ -100,7 +109,7 @@ static bool check_spelling(const char *path, Err *err)
 
 static bool suggest_writable_store(const Store *store, Err *err)
 {
-    if (err->system_error != EACCES && err->system_error != EPERM && err->system_error != EROFS)
+    if (err->hint || !err_is_denial(err))
         return false;
     return err_hint(err,
                     OTHER_STORE_HINT "a folder of your own; to use what is in %s from there, "
@@ -108,28 +117,30 @@ static bool suggest_writable_store(const Store *store, Err *err)
                     store->root);
 }
 
-/* Whoever may add a prefix to the store needs its state too, whatever the first user's umask. */
-static void share_like_root(const Store *store, const char *path)
+/* The format comes last, so a store that has it is whole. */
+static bool fill_state(const Store *store, const char *format, bool is_new, Err *err)
 {
-    struct stat root, info;
-    if (stat(store->root, &root) == 0 && (root.st_mode & S_IWGRP) && stat(path, &info) == 0)
-        chmod(path, info.st_mode | (info.st_mode & S_IRWXU) >> 3);
+    if (!dir_make(store->pending_dir, err))
+        return false;
+    if (symlink("..", store->alias) != 0 && errno != EEXIST)
+        return err_system(err, "cannot create a link in %s", store->state_dir);
+    return !is_new ||
+           (file_sync_parents(store->state_dir, path_dir(store->arena, store->root), err) &&
+            file_replace(format, str_of(str_fmt(store->arena, "%d\n", STORE_FORMAT)), true, err));
 }
 
 static bool create_state(const Store *store, Err *err)
 {
     const char *format = path_join(store->arena, store->state_dir, "format");
-    const char *locks = path_join(store->arena, store->state_dir, "locks");
-    if (file_exists(format) && file_exists(store->alias) && file_exists(store->pending_dir))
-        return true;
-    if (!dir_make(store->pending_dir, err) || !file_write(locks, str_of(""), err))
+    bool has_format;
+    if (!file_probe(format, &has_format, err) || !sharing_prepare(store, !has_format, err))
         return false;
-    share_like_root(store, store->state_dir);
-    share_like_root(store, store->pending_dir);
-    share_like_root(store, locks);
-    if (symlink("..", store->alias) != 0 && errno != EEXIST)
-        return err_system(err, "cannot create a link in %s", store->state_dir);
-    return file_replace(format, str_of(str_fmt(store->arena, "%d\n", STORE_FORMAT)), false, err);
+    if (has_format && file_exists(store->alias) && file_exists(store->pending_dir))
+        return true;
+    mode_t mask = dir_umask(store->state_dir);
+    bool ok = fill_state(store, format, !has_format, err);
+    umask(mask);
+    return ok;
 }
 
 /* Builds resolve links, so the path behind them counts too, though its end may not exist yet. */
@@ -146,8 +157,9 @@ bool store_prepare(Store *store, Err *err)
     const char *real = real_start(store->arena, store->root);
     if (!check_spelling(store->root, err) || (real && !check_spelling(real, err)))
         return false;
+    /* A newer hpcpkg may have been here while this one solved or fetched. */
     store->is_prepared =
-        create_state(store, err) &&
+        check_format(store, err) && create_state(store, err) &&
         ((access(store->root, W_OK) == 0 && access(store->pending_dir, W_OK) == 0) ||
          err_system(err, "cannot write to the store %s", store->root));
     return store->is_prepared || suggest_writable_store(store, err);
@@ -163,9 +175,40 @@ static const char *below(const Store *store, const char *root, const Node *node)
     return path_join(store->arena, root, store_folder(store->arena, node));
 }
 
+const char *store_own_prefix(const Store *store, const Node *node)
+{
+    return below(store, store->root, node);
+}
+
+/* A prefix that is closed to this user is of no more use to them than an absent one. */
+static void note_unanswered(const Store *store, const Err *problem)
+{
+    if (problem->system_error != EACCES && !store->unanswered->kind)
+        *store->unanswered = *problem;
+}
+
+bool store_check_answers(const Store *store, Err *err)
+{
+    const Err *problem = store->unanswered;
+    if (!problem->kind)
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "%s", problem->message);
+    err->system_error = problem->system_error;
+    return false;
+}
+
+bool store_is_complete(const Store *store, const char *prefix)
+{
+    Err problem = err_new(store->arena);
+    bool exists;
+    if (!record_probe(prefix, &exists, &problem))
+        note_unanswered(store, &problem);
+    return exists;
+}
+
 static bool holds(const Store *store, const Node *node)
 {
-    return record_exists(below(store, store->root, node));
+    return store_is_complete(store, store_own_prefix(store, node));
 }
 
 const Store *store_holding(const Store *store, const Node *node)
@@ -191,6 +234,19 @@ const char *store_build_prefix(const Store *store, const Node *node)
 bool store_has(const Store *store, const Node *node)
 {
     return node->external ? file_is_dir(node->external) : holds(store_holding(store, node), node);
+}
+
+Strs store_omitted(const Store *store, const Node *node)
+{
+    Arena *arena = store->arena;
+    Err problem = err_new(arena);
+    Str text;
+    if (file_read(arena, path_join(arena, store_prefix(store, node), PREFIX_OMITTED), &text,
+                  &problem))
+        return str_split(arena, text.ptr, '\n');
+    if (!err_forgive_absence(&problem))
+        note_unanswered(store, &problem);
+    return (Strs){0};
 }
 
 typedef struct {

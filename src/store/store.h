@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/err.h"
+#include "config/config.h"
 #include "spec/graph.h"
 
 /* Where a prefix describes itself. The record and the mark belong to one store; all else travels
@@ -12,6 +13,7 @@
 #define PREFIX_MANIFEST PREFIX_META "/files.json"
 #define PREFIX_RELOCATION PREFIX_META "/relocation.json"
 #define PREFIX_LOG PREFIX_META "/build.log"
+#define PREFIX_OMITTED PREFIX_META "/omitted" /* the outputs that it lacks, one a line */
 
 typedef struct Store Store;
 
@@ -29,6 +31,8 @@ bool store_open(Arena *arena, const char *root, const Notices *notices, Store **
 void store_close(Store *store);
 /* Adds another store, whose installs are listed and used but never changed. */
 bool store_add_upstream(Store *store, const char *name, const char *root, Err *err);
+/* New prefixes get the `permissions` of this config. */
+void store_configure(Store *store, const Config *config);
 /* Makes the store ready for installs, or says why it cannot take any. */
 bool store_prepare(Store *store, Err *err);
 
@@ -40,10 +44,19 @@ const char *store_build_prefix(const Store *store, const Node *node);
 
 /* Whether the prefix is there and complete. This asks the prefix, not the index. */
 bool store_has(const Store *store, const Node *node);
+/* The outputs that its prefix was installed without. */
+Strs store_omitted(const Store *store, const Node *node);
+/* The four above cannot fail, so they take an I/O error for absence, and the Store remembers it.
+ * This then fails with that error, and so does every change to the store. */
+bool store_check_answers(const Store *store, Err *err);
+
 /* Complete installs of one package or, with NULL, of all; by name, then newest version first. */
 bool store_list(Store *store, const char *name, Installs *out, Err *err);
 /* Those whose hash starts with `prefix`. */
 bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err);
+
+/* Fails if a listing has passed over a prefix of this store, which may need any other. */
+bool store_check_listing(const Store *store, Err *err);
 
 /* A lock on one prefix, which works across machines and ends with its process. */
 typedef struct StoreLock StoreLock;
@@ -56,27 +69,39 @@ void store_unlock(StoreLock *lock);
 
 /*
  * An install is store_begin, a build, store_commit and store_index, or store_abort, all under a
- * CHANGE lock. The first two and store_abort leave the index alone, so a forked worker may call
- * them.
+ * CHANGE lock. Only the last two change the index, so a forked worker may call the others.
  */
-/* Gives the node an empty prefix, clearing what an interrupted install left. */
+/* Gives the node an empty prefix, clearing whatever is there. */
 bool store_begin(Store *store, const Node *node, Err *err);
-/* Shortens the alias in every file, and writes the prefix's record, which is renamed in last.
- * `log_path` (or NULL) is copied into the prefix. */
+/* store_seal and store_record. */
 bool store_commit(Store *store, Node *node, const char *log_path, bool is_explicit, Err *err);
-/* In place of store_commit, when the files of a prefix from another store were unpacked into this
- * one: moves every path in them to this store and to the externals of `node`. */
-bool store_adopt(Store *store, Node *node, bool is_explicit, Err *err);
-/* Only makes later listings faster: a committed prefix is listed with or without it. */
+/* Shortens the alias in every file, describes the prefix, and puts it on disk. `log_path` (or NULL)
+ * is copied into it. */
+bool store_seal(Store *store, Node *node, const char *log_path, bool is_explicit, Err *err);
+/* Writes the record, which makes a sealed prefix an install. */
+bool store_record(Store *store, Node *node, Err *err);
+/* In place of store_begin, for the files of a prefix from another store: gives a folder to unpack
+ * them in, which holds only PREFIX_META. If the node is installed, that is a temporary one. */
+bool store_receive(Store *store, const Node *node, const char **folder, Err *err);
+/* In place of store_commit: moves every path in those files to this store and to the externals of
+ * `node`. An install that this replaces stays whole until then, and passes on its explicit mark. */
+bool store_adopt(Store *store, Node *node, const char *folder, bool is_explicit, Err *err);
+/* After a failure of either: removes the folder if it is a temporary one. */
+void store_discard(const Store *store, const Node *node, const char *folder);
+/* Has store_close update the index. A committed prefix is listed with or without that. */
 bool store_index(Store *store, Node *node, Err *err);
+/* Removes the prefix and its marker, unless it is complete. */
 bool store_abort(Store *store, const Node *node, Err *err);
 
 /* Leaves an upstream's install as it is. */
 bool store_mark_explicit(Store *store, Node *node, bool is_explicit, Err *err);
-/* Under a CHANGE lock. The record goes first, so a half-removed prefix is not an install. */
+/* Under a CHANGE lock. The record goes first, so a half-removed prefix is not an install. It counts
+ * as a leftover until store_abort. */
 bool store_remove(Store *store, const Node *node, Err *err);
-/* Removes what killed installs and uninstalls left behind, and lists those folders. This Store
- * must have no install under way. */
+/* The names of the prefixes whose install or removal was cut short. This Store must have none under
+ * way. */
+bool store_leftovers(Store *store, Strs *folders, Err *err);
+/* Removes those, and lists the paths that were still there. */
 bool store_sweep(Store *store, Strs *removed, Err *err);
 /* Makes the index anew from the prefixes, and counts them. */
 bool store_reindex(Store *store, size_t *count, Err *err);

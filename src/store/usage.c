@@ -89,6 +89,10 @@ bool removal_run(Arena *arena, Store *store, Installs installs, const Notices *n
             return false;
         notice(notices, "Uninstalled %s", node_label(arena, node));
     }
+    /* Until here, a second attempt can tell that these were named rightly. */
+    vec_each (node, &graph.roots)
+        if (!store_abort(store, *node, err))
+            return false;
     return true;
 }
 

@@ -48,7 +48,7 @@ static void move(Store *from, Store *to, Node *node)
 {
     Strs differences;
     unpack(from, to, node);
-    assert_ok(store_adopt(to, node, false, &err));
+    assert_ok(store_adopt(to, node, store_prefix(to, node), false, &err));
     assert_ok(manifest_verify(arena, store_prefix(to, node), &differences, &err));
     assert_int_equal(differences.len, 0);
 }
@@ -159,7 +159,8 @@ TEST(a_resolved_path_moves_as_far_as_its_room_allows)
     assert_string_equal(test_output(STRS(in_prefix(shorter, node, "bin/a"))),
                         str_fmt(arena, "/////%s\n", store_prefix(shorter, node)));
     unpack(shorter, longer, node);
-    assert_fails(store_adopt(longer, node, false, &err), "bin/a has room for");
+    assert_fails(store_adopt(longer, node, store_prefix(longer, node), false, &err),
+                 "bin/a has room for");
     assert_false(store_has(longer, node));
     store_close(built);
     store_close(shorter);

@@ -1,0 +1,149 @@
+/* Removing prefixes, complete or not. A marker outlasts each, so that a sweep can finish the job.
+ */
+#include "base/file.h"
+#include "base/path.h"
+#include "store/index.h"
+#include "store/record.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* A killed build may have closed its prefix even to its owner. */
+static bool probe_own(const char *prefix, bool *is_complete, Err *err)
+{
+    struct stat info;
+    if (lstat(prefix, &info) == 0 && S_ISDIR(info.st_mode) && (info.st_mode & S_IRWXU) != S_IRWXU)
+        chmod(prefix, info.st_mode | S_IRWXU);
+    return record_probe(prefix, is_complete, err);
+}
+
+/* The record itself becomes the marker, which takes one step and no room on a full disk. It has to
+ * be gone from the disk before any file is. */
+static bool unlist(const Store *store, const char *folder, const char *prefix, Err *err)
+{
+    const char *record = path_join(store->arena, prefix, PREFIX_RECORD);
+    const char *marker = path_join(store->arena, store->pending_dir, folder);
+    if (rename(record, marker) != 0 &&
+        !((errno == ENOSPC || errno == EDQUOT || errno == EXDEV) && unlink(record) == 0)) {
+        err_record_errno(err, "cannot remove %s", record);
+        return err->system_error == EACCES &&
+               err_hint(err, "only its owner can; 'permissions' in config shares later installs");
+    }
+    return file_sync(path_dir(store->arena, record), err) && file_sync(store->pending_dir, err);
+}
+
+/* What another user's killed build left may be closed to this one, and must not be in the way. */
+static bool remove_files(const Store *store, const char *prefix, Err *err)
+{
+    if (file_remove(prefix, err))
+        return true;
+    if (!err_is_denial(err))
+        return false;
+    const char *aside = file_temp_name(store->arena, prefix);
+    if (rename(prefix, aside) != 0)
+        return false;
+    warning(store->notices, "%s; the rest is now %s, which its owner's 'hpcpkg gc' removes",
+            err->message, aside);
+    *err = err_new(err->arena);
+    return true;
+}
+
+bool store_clear(Store *store, const char *folder, Err *err)
+{
+    const char *prefix = path_join(store->arena, store->root, folder);
+    bool is_complete;
+    return probe_own(prefix, &is_complete, err) &&
+           (!is_complete || unlist(store, folder, prefix, err)) && remove_files(store, prefix, err);
+}
+
+static bool remove_incomplete(Store *store, const char *folder, Err *err)
+{
+    const char *prefix = path_join(store->arena, store->root, folder);
+    bool is_complete;
+    if (!probe_own(prefix, &is_complete, err) ||
+        (!is_complete && !remove_files(store, prefix, err)))
+        return false;
+    if (!is_complete)
+        index_forget(store->index, folder);
+    return true;
+}
+
+bool store_abort(Store *store, const Node *node, Err *err)
+{
+    return remove_incomplete(store, store_folder(store->arena, node), err);
+}
+
+bool store_remove(Store *store, const Node *node, Err *err)
+{
+    const Store *holder = store_holding(store, node);
+    if (holder != store)
+        return err_fail(err, "%s belongs to the upstream %s, which is read-only",
+                        node_label(store->arena, node), holder->upstream_name);
+    return store_check_answers(store, err) && store_prepare(store, err) &&
+           store_clear(store, store_folder(store->arena, node), err);
+}
+
+static bool lock_folder(Store *store, const char *folder, StoreLockMode mode, StoreLock **out,
+                        Err *err)
+{
+    return store_try_lock(store, &(Node){.hash = folder + strlen(folder) - HASH_LENGTH}, mode, out,
+                          err);
+}
+
+bool store_leftovers(Store *store, Strs *folders, Err *err)
+{
+    Strs pending;
+    *folders = (Strs){0};
+    if (!dir_list(store->arena, store->pending_dir, &pending, err))
+        return err_forgive_absence(err);
+    vec_each (folder, &pending) {
+        Err problem = err_new(store->arena);
+        bool is_complete;
+        StoreLock *lock;
+        if (**folder == '.' || strlen(*folder) <= HASH_LENGTH)
+            continue;
+        if (!record_probe(path_join(store->arena, store->root, *folder), &is_complete, &problem)) {
+            if (problem.system_error == EACCES)
+                continue;
+            *err = problem;
+            return false;
+        }
+        if (is_complete)
+            continue;
+        if (!lock_folder(store, *folder, STORE_LOCK_USE, &lock, err))
+            return false;
+        if (lock)
+            vec_push(store->arena, folders, *folder);
+        store_unlock(lock);
+    }
+    return true;
+}
+
+static bool sweep_folder(Store *store, const char *folder, Strs *removed, Err *err)
+{
+    const char *prefix = path_join(store->arena, store->root, folder);
+    StoreLock *lock;
+    if (!lock_folder(store, folder, STORE_LOCK_CHANGE, &lock, err))
+        return false;
+    bool was_there = lock && file_exists(prefix);
+    bool ok = !lock || remove_incomplete(store, folder, err);
+    if (was_there && file_is_absent(prefix))
+        vec_push(store->arena, removed, prefix);
+    store_unlock(lock);
+    return ok;
+}
+
+bool store_sweep(Store *store, Strs *removed, Err *err)
+{
+    Strs folders;
+    *removed = (Strs){0};
+    dir_remove_abandoned(store->root);
+    dir_remove_abandoned(store->state_dir);
+    if (!store_leftovers(store, &folders, err))
+        return false;
+    vec_each (folder, &folders)
+        if (!sweep_folder(store, *folder, removed, err))
+            return false;
+    return true;
+}
