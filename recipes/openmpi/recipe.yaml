@@ -103,6 +103,7 @@ when:
   "+internal-pmix":
     depends: [zlib-api]
     autotools:
+      enable: {mca-no-build: prtereachable-netlink}
       with:
         zlib: "${^zlib-api.prefix | sub '^/usr$' 'yes'}"
         slurm: schedulers=slurm

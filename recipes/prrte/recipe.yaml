@@ -21,7 +21,13 @@ variants:
 build_depends: [pkgconfig, perl]
 depends: ["pmix@4.2.4:", "libevent@2.0.21:", hwloc]
 autotools:
-  enable: {static: false, sphinx: false, devel-check: false, prte-prefix-by-default: true}
+  enable:
+    static: false
+    sphinx: false
+    devel-check: false
+    prte-prefix-by-default: true
+    # It would link the system's libnl, and has no switch of its own.
+    mca-no-build: prtereachable-netlink
   # Given /usr, configure looks in lib and lib64 alone and misses Debian's libraries.
   with:
     pmix: "${^pmix.prefix | keep '^(?!/usr$)'}"
