@@ -11,8 +11,8 @@ ROOT = Path(__file__).resolve().parent.parent
 # A folder may include those on later rows.
 LAYERS = [
     ["cli"],
-    ["author", "report"],
-    ["env", "ci"],
+    ["author", "ci", "report"],
+    ["env"],
     ["install"],
     ["build"],
     ["cache"],

@@ -4,8 +4,8 @@
 #include "cli/output.h"
 #include "cli/query.h"
 #include "install/publish.h"
+#include "install/selector.h"
 #include "spec/graph_json.h"
-#include "spec/match.h"
 
 #include <unistd.h>
 
@@ -97,14 +97,6 @@ static bool read_query(Cli *cli, Specs *out, Err *err)
     return true;
 }
 
-static bool matches_any(const Cli *cli, Specs specs, const Node *node)
-{
-    vec_each (spec, &specs)
-        if (node_matches(node, *spec, cli->workspace->facts))
-            return true;
-    return false;
-}
-
 typedef VEC(Lookup) Lookups;
 
 /* Spares reading the manifests of other packages. */
@@ -130,7 +122,7 @@ static bool select_entries(Cli *cli, Cache *cache, Specs specs, Lookups *out, Er
         if (!cache_check(cache, err))
             return false;
         bool is_read = lookup.state == LOOKUP_ACCEPTED || lookup.state == LOOKUP_REFUSED;
-        if (is_read ? !specs.len || matches_any(cli, specs, lookup.entry.node)
+        if (is_read ? !specs.len || selector_matches(cli->workspace, specs, lookup.entry.node)
                     : lookup.state != LOOKUP_ABSENT)
             vec_push(cli->arena, out, lookup);
     }
@@ -260,7 +252,7 @@ typedef struct {
 static bool is_unwanted(void *context, const Node *node)
 {
     const Unwanted *unwanted = context;
-    return matches_any(unwanted->cli, unwanted->specs, node);
+    return selector_matches(unwanted->cli->workspace, unwanted->specs, node);
 }
 
 static bool run_prune(Cli *cli, Err *err)

@@ -21,6 +21,7 @@
     X(mirror) \
     X(buildcache) \
     X(key) \
+    X(ci) \
     X(find) \
     X(location) \
     X(cd) \

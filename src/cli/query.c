@@ -2,44 +2,12 @@
 
 #include "cli/environment.h"
 #include "cli/output.h"
+#include "install/selector.h"
 #include "spec/match.h"
-
-/* A word that is no architecture stays, since recipes may have their own: `auto`, `none`. */
-static bool normalise(Cli *cli, Term *term, GpuKind kind, Err *err)
-{
-    Strs values = {0};
-    vec_each (value, &term->values) {
-        Strs gpus = {0};
-        if (str_eq(*value, "native")) {
-            if (!workspace_need(cli->workspace, NEED_HOST, err))
-                return false;
-            gpus = host_gpus(cli->workspace->host, kind);
-        }
-        Err ignored = err_new(cli->arena);
-        GpuArch arch;
-        if (gpus.len)
-            vec_extend(cli->arena, &values, &gpus);
-        else if (gpu_arch_parse(cli->arena, kind, *value, &arch, &ignored))
-            vec_push(cli->arena, &values, arch.name);
-        else
-            vec_push(cli->arena, &values, *value);
-    }
-    term->values = values;
-    return true;
-}
 
 bool query_prepare(Cli *cli, Spec *spec, Err *err)
 {
-    vec_each (term, &spec->terms) {
-        GpuKind kind = gpu_variant_kind(term->name);
-        if ((term->kind == TERM_FACT && !workspace_need(cli->workspace, NEED_HOST, err)) ||
-            (kind != GPU_NONE && !normalise(cli, term, kind, err)))
-            return false;
-    }
-    vec_each (edge, &spec->edges)
-        if (!query_prepare(cli, edge->spec, err))
-            return false;
-    return true;
+    return selector_prepare(cli->workspace, spec, err);
 }
 
 /* The store outlives recipes, so a query works without them. */

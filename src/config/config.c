@@ -10,7 +10,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const char SECTIONS[] = "packages mirrors upstreams repos config concretizer host";
+static const char SECTIONS[] = "packages mirrors upstreams repos config concretizer host ci slurm";
 
 /* The lowest scope. */
 static const char DEFAULTS[] = "config:\n"
@@ -307,7 +307,7 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
     bool ok = read_settings(&reader, doc_get(defaults, "config")) &&
               read_concretizer(&reader, doc_get(defaults, "concretizer")) &&
               reader_check_keys(&reader, doc, "a config file", SECTIONS,
-                                "bootstrap cdash ci compilers definitions develop env_vars include "
+                                "bootstrap cdash compilers definitions develop env_vars include "
                                 "modules spack toolchains view") &&
               reader_packages(&reader, doc_get(doc, "packages")) &&
               read_mirrors(&reader, doc_get(doc, "mirrors")) &&

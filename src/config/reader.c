@@ -185,3 +185,17 @@ bool reader_url(ConfigReader *reader, const Doc *doc, const char *what, const ch
     *out = strstr(text, "://") ? text : beside_file(reader->arena, doc, text);
     return true;
 }
+
+bool reader_specs(ConfigReader *reader, const Doc *doc, Specs *out)
+{
+    Docs items = doc_items(reader->arena, doc);
+    vec_each (item, &items) {
+        const char *text = NULL;
+        Spec *spec;
+        if (!doc_item_text(reader->arena, *item, "a spec", &text, reader->err) ||
+            !spec_parse(reader->arena, text, doc_text_loc(*item), &spec, reader->err))
+            return false;
+        vec_push(reader->arena, out, spec);
+    }
+    return true;
+}

@@ -23,6 +23,8 @@ void reader_ignore(ConfigReader *reader, Loc loc, const char *key, const char *w
 bool reader_path(ConfigReader *reader, const Doc *doc, const char *what, const char **out);
 /* A URL with its variables expanded; a folder or a file:// URL becomes a path. */
 bool reader_url(ConfigReader *reader, const Doc *doc, const char *what, const char **out);
+/* Appends one spec, or a list of them. */
+bool reader_specs(ConfigReader *reader, const Doc *doc, Specs *out);
 
 bool reader_packages(ConfigReader *reader, const Doc *packages);
 bool reader_unify(const Doc *doc, Unify *out, Err *err);

@@ -1,5 +1,6 @@
 #include "env/machine.h"
 
+#include "base/file.h"
 #include "spec/implies.h"
 
 #define SOLVE_AGAIN "'hpcpkg concretize --force' solves for this machine, with other hashes"
@@ -130,6 +131,53 @@ bool machine_check(Workspace *workspace, const Graph *graph, Err *err)
         return false;
     vec_each (root, &graph->roots)
         if (!check_node(workspace, *root, &seen, err))
+            return false;
+    return true;
+}
+
+static const char *family_of(const Facts *facts, const char *name)
+{
+    const Target *target = name ? map_get(&facts->targets, name) : NULL;
+    return target && target->ancestors.len ? target->ancestors.items[target->ancestors.len - 1]
+                                           : name;
+}
+
+bool machine_check_builder(Workspace *workspace, const Node *node, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Workspace own = {.arena = arena, .layout = workspace->layout};
+    if (!workspace_need(&own, NEED_HOST, err))
+        return false;
+    const Facts *facts = own.facts;
+    if (!str_eq(node->os, facts->os) || !str_eq(node->glibc, facts->glibc) ||
+        !str_eq(family_of(facts, node->target), family_of(facts, facts->target))) {
+        err_record(err, ERR_FAILED, (Loc){0}, "%s was solved for %s on %s, and this is %s on %s",
+                   node_label(arena, node), system_text(arena, node->os, node->glibc), node->target,
+                   system_text(arena, facts->os, facts->glibc), facts->target);
+        return err_hint(err, "send the job to a machine of that kind, or solve again with this "
+                             "one's os, glibc and target under 'host:'");
+    }
+    if (node->target && !facts_run_target(facts, node->target))
+        warning(workspace->notices, "%s is built for target=%s, which this %s cannot run",
+                node->name, node->target, facts->target);
+    Nodes used = node_closure(arena, node, DEP_ANY, DEP_RUNTIME);
+    vec_each (each, &used) {
+        if (!(*each)->external || file_is_dir((*each)->external))
+            continue;
+        err_record(err, ERR_FAILED, (Loc){0}, "%s needs the external %s, and there is no %s here",
+                   node_label(arena, node), node_format(arena, *each), (*each)->external);
+        return err_hint(err, "send the job to a machine that has it");
+    }
+    return true;
+}
+
+bool machine_check_externals(Workspace *workspace, const Node *node, Err *err)
+{
+    Nodes used = node_closure(workspace->arena, node, DEP_ANY, DEP_RUNTIME);
+    if (!workspace_need(workspace, NEED_DETECTED, err))
+        return false;
+    vec_each (each, &used)
+        if ((*each)->external && !check_external(workspace, *each, err))
             return false;
     return true;
 }

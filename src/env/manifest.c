@@ -7,7 +7,7 @@
 #include "doc/yaml.h"
 
 static const char OWN_KEYS[] = "specs definitions unify view include";
-static const char SPACK_KEYS[] = "bootstrap cdash ci compilers concretization develop env_vars "
+static const char SPACK_KEYS[] = "bootstrap cdash compilers concretization develop env_vars "
                                  "gitlab-ci include_concrete modules toolchains";
 
 const char *env_manifest_in(Arena *arena, const char *dir)
@@ -27,20 +27,6 @@ const char *env_manifest_view(const EnvManifest *manifest)
         if (view->is_default)
             return view->root;
     return NULL;
-}
-
-static bool read_specs(ConfigReader *reader, const Doc *doc, Specs *out)
-{
-    Docs items = doc_items(reader->arena, doc);
-    vec_each (item, &items) {
-        const char *text = NULL;
-        Spec *spec;
-        if (!doc_item_text(reader->arena, *item, "a spec", &text, reader->err) ||
-            !spec_parse(reader->arena, text, doc_text_loc(*item), &spec, reader->err))
-            return false;
-        vec_push(reader->arena, out, spec);
-    }
-    return true;
 }
 
 static bool read_link(ConfigReader *reader, const Doc *doc, EnvView *view)
@@ -71,8 +57,8 @@ static bool read_view(ConfigReader *reader, const char *name, const Doc *doc, En
     } else if (!reader_check_keys(reader, doc, "a view", "root select exclude link",
                                   "group link_dirs link_type projections") ||
                !reader_path(reader, doc_get(doc, "root"), "root", &view.root) ||
-               !read_specs(reader, doc_get(doc, "select"), &view.select) ||
-               !read_specs(reader, doc_get(doc, "exclude"), &view.exclude) ||
+               !reader_specs(reader, doc_get(doc, "select"), &view.select) ||
+               !reader_specs(reader, doc_get(doc, "exclude"), &view.exclude) ||
                !read_link(reader, doc_get(doc, "link"), &view)) {
         return false;
     }

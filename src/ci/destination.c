@@ -1,0 +1,45 @@
+#include "ci/destination.h"
+
+#define DEFAULT_NAME "buildcache-destination"
+
+bool destination_open(Workspace *workspace, const char *name, Cache **out, Err *err)
+{
+    if (!workspace_need(workspace, NEED_CACHES, err))
+        return false;
+    const Caches *caches = workspace->caches;
+    Strs names = {0};
+    vec_each (cache, &caches->all) {
+        const char *own = (*cache)->remote.mirror->name;
+        if (str_eq(own, name ? name : DEFAULT_NAME) || (!name && caches->all.len == 1)) {
+            *out = *cache;
+            return cache_check_writable(*cache, err);
+        }
+        vec_push(workspace->arena, &names, own);
+    }
+    if (!name && names.len) {
+        err_record(err, ERR_USAGE, (Loc){0},
+                   "there are several mirrors that a pipeline could fill: %s",
+                   strs_join(workspace->arena, names, ", "));
+        return err_hint(err, "choose one with --mirror, or name it " DEFAULT_NAME);
+    }
+    err_record(err, ERR_USAGE, (Loc){0}, "there is no mirror '%s' for binaries",
+               name ? name : DEFAULT_NAME);
+    return err_hint(err, "add it under 'mirrors:' in the manifest, where every job sees it");
+}
+
+bool destination_look_up(Workspace *workspace, Cache *cache, const Node *node,
+                         DestinationState *out, Err *err)
+{
+    Lookup lookup = cache_lookup(cache, &workspace->caches->trust, node->name, node->hash);
+    bool is_whole = false;
+    if (lookup.state == LOOKUP_FAILED) {
+        *err = lookup.err;
+        return false;
+    }
+    if (lookup.state == LOOKUP_ACCEPTED && !cache_has_archives(&lookup, &is_whole, err))
+        return false;
+    *out = is_whole                         ? DESTINATION_HAS
+           : lookup.state == LOOKUP_REFUSED ? DESTINATION_DISTRUSTS
+                                            : DESTINATION_LACKS;
+    return true;
+}

@@ -1,0 +1,190 @@
+#include "ci/rebuild.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "ci/destination.h"
+#include "ci/junit.h"
+#include "ci/service.h"
+#include "env/machine.h"
+#include "install/publish.h"
+
+static bool find_one(const Env *env, Nodes nodes, const char *hash, Node **out, Err *err)
+{
+    size_t count = 0;
+    vec_each (node, &nodes) {
+        if (!(*node)->external && str_starts((*node)->hash, hash)) {
+            *out = *node;
+            count++;
+        }
+    }
+    if (count > 1)
+        return err_usage(err, "%zu hashes in %s start with '%s'", count, env->lock_path, hash);
+    if (count)
+        return true;
+    if (file_exists(env->lock_path))
+        err_record(err, ERR_FAILED, (Loc){0}, "%s has no package with the hash %s", env->lock_path,
+                   hash);
+    else
+        err_record(err, ERR_FAILED, (Loc){0}, "there is no %s", env->lock_path);
+    return err_hint(err,
+                    "a job needs the lockfile that 'ci generate' wrote: list it among that job's "
+                    "artifacts, or commit it with the pipeline");
+}
+
+bool ci_find_locked(Env *env, Strs hashes, LockedNodes *out, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Lockfile lockfile;
+    *out = (LockedNodes){0};
+    if (!lockfile_read(arena, env->lock_path, &lockfile, err))
+        return false;
+    Graph graph = lockfile_graph(arena, &lockfile);
+    Nodes nodes = graph_nodes(arena, &graph);
+    vec_each (hash, &hashes) {
+        LockedNode locked = {0};
+        if (!find_one(env, nodes, *hash + (**hash == '/'), &locked.node, err))
+            return false;
+        vec_each (root, &graph.roots)
+            locked.is_root |= *root == locked.node;
+        vec_push(arena, out, locked);
+    }
+    return machine_bind_externals(env->workspace, &graph, err);
+}
+
+typedef struct {
+    Workspace *workspace;
+    const LockedNode *locked;
+    const RebuildOptions *options;
+    const char *report; /* the path of the report and of the log, less the suffix */
+    Cache *cache;
+    DestinationState state;
+    Key key;
+    bool signs;
+    const Err *shown; /* the failure of a task, which the observer has reported */
+} Rebuild;
+
+/* All that could stop the push is found out before hours of building. */
+static bool check_runner(Rebuild *rebuild, Err *err)
+{
+    Workspace *workspace = rebuild->workspace;
+    const RebuildOptions *options = rebuild->options;
+    const Node *node = rebuild->locked->node;
+    if (!destination_open(workspace, options->mirror, &rebuild->cache, err) ||
+        !destination_look_up(workspace, rebuild->cache, node, &rebuild->state, err))
+        return false;
+    if (rebuild->state == DESTINATION_HAS)
+        return true;
+    rebuild->signs = options->key || !rebuild->cache->remote.mirror->allows_unsigned;
+    if (rebuild->signs &&
+        !keys_choose(workspace->arena, &workspace->layout, options->key, &rebuild->key, err))
+        return err->kind == ERR_FAILED && !env_get(KEY_VARIABLE) &&
+               err_hint(
+                   err,
+                   "give the job the output of 'hpcpkg key export --secret NAME' in " KEY_VARIABLE);
+    return machine_check_externals(workspace, node, err) &&
+           machine_check_builder(workspace, node, err);
+}
+
+static bool install(Rebuild *rebuild, CacheUse use, InstallOptions options, Job *job, Err *err)
+{
+    Workspace *workspace = rebuild->workspace;
+    Graph graph = graph_of(workspace->arena, rebuild->locked->node);
+    options.jobs = rebuild->options->jobs;
+    workspace->caches->use = use;
+    if (!install_plan(workspace, &graph, &options, job, err))
+        return false;
+    InstallObserver observer = rebuild->options->observe(workspace, job, rebuild->options->verbose);
+    if (install_run(job, &observer, err))
+        return true;
+    vec_each (task, &job->tasks)
+        if ((*task)->state == TASK_FAILED && !err->message)
+            rebuild->shown = &(*task)->err;
+    return false;
+}
+
+static bool take_dependencies(Rebuild *rebuild, Err *err)
+{
+    Job job;
+    return install(rebuild, CACHE_ONLY, (InstallOptions){.only_dependencies = true}, &job, err) ||
+           err_hint(err, "a job builds no dependency: let that one's job finish, or generate the "
+                         "pipeline again");
+}
+
+static void keep_log(const Rebuild *rebuild, const char *log)
+{
+    Arena *arena = rebuild->workspace->arena;
+    const char *copy = str_fmt(arena, "%s.log", rebuild->report);
+    Err err = err_new(arena);
+    if (log && file_exists(log) && !(file_remove(copy, &err) && file_copy(log, copy, &err)))
+        warning(rebuild->workspace->notices, "%s", err.message);
+}
+
+/* The device code is checked here, and again by the push. */
+static bool build(Rebuild *rebuild, Err *err)
+{
+    Workspace *workspace = rebuild->workspace;
+    InstallOptions options = {.test_roots =
+                                  rebuild->options->test_roots && rebuild->locked->is_root};
+    Job job = {0};
+    bool ok = install(rebuild, CACHE_PREFERRED, options, &job, err);
+    if (ok)
+        keep_log(rebuild,
+                 path_join(workspace->arena, store_prefix(workspace->store, rebuild->locked->node),
+                           PREFIX_LOG));
+    else if (rebuild->shown)
+        keep_log(rebuild, job.tasks.items[job.tasks.len - 1]->plan.log);
+    return ok;
+}
+
+/* The dependencies are there already, unless they came from this runner's store or another cache.
+ */
+static bool push(Rebuild *rebuild, Err *err)
+{
+    Workspace *workspace = rebuild->workspace;
+    Nodes roots = graph_of(workspace->arena, rebuild->locked->node).roots;
+    bool replaces = rebuild->state == DESTINATION_DISTRUSTS;
+    PublishOptions options = {rebuild->signs ? &rebuild->key : NULL, .force = replaces,
+                              .with_roots = true, .with_dependencies = !replaces};
+    return publish(workspace, rebuild->cache, roots, &options, err);
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(Rebuild *rebuild, Err *err);
+} STEPS[] = {{"runner", check_runner},
+             {"dependencies", take_dependencies},
+             {"build", build},
+             {"push", push}};
+
+bool ci_rebuild(Workspace *workspace, const LockedNode *locked, const RebuildOptions *options,
+                Err *err)
+{
+    Arena *arena = workspace->arena;
+    const Node *node = locked->node;
+    Rebuild rebuild = {workspace, locked, options, .state = DESTINATION_LACKS,
+                       .report = str_fmt(arena, CI_REPORTS_DIR "/%s-%s", node->name, node->hash)};
+    JunitSuite suite = {.name = str_fmt(arena, "%s /%.*s", node_format(arena, node),
+                                        SHORT_HASH_LENGTH, node->hash)};
+    if (!dir_make(CI_REPORTS_DIR, err))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
+        double started = clock_seconds();
+        JunitCase result = {.name = STEPS[i].name};
+        if (!ok || rebuild.state == DESTINATION_HAS) {
+            result.skipped = ok ? "it is in the cache" : "an earlier step failed";
+        } else if (!STEPS[i].run(&rebuild, err)) {
+            ok = false;
+            result.failure = rebuild.shown ? rebuild.shown : err;
+        }
+        result.seconds = clock_seconds() - started;
+        vec_push(arena, &suite.cases, result);
+    }
+    if (ok && rebuild.state == DESTINATION_HAS)
+        notice(workspace->notices, "%s is already in the cache", node_label(arena, node));
+    Err ignored = err_new(arena);
+    return file_replace(str_fmt(arena, "%s.xml", rebuild.report), str_of(junit_text(arena, &suite)),
+                        false, ok ? err : &ignored) &&
+           ok;
+}

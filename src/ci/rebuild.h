@@ -1,0 +1,29 @@
+/* What a job of a pipeline does for one node of the lockfile. It never solves. */
+#pragma once
+
+#include "env/env.h"
+#include "install/install.h"
+
+typedef struct {
+    const char *mirror; /* see destination_open */
+    const char *key;    /* see keys_choose */
+    long jobs;
+    bool test_roots;
+    /* How an install shows its progress, and the errors of its tasks. */
+    InstallObserver (*observe)(Workspace *workspace, const Job *job, bool verbose);
+    bool verbose;
+} RebuildOptions;
+
+typedef struct {
+    Node *node;
+    bool is_root;
+} LockedNode;
+typedef VEC(LockedNode) LockedNodes;
+
+/* The nodes whose hashes start like these, with this machine's externals. */
+bool ci_find_locked(Env *env, Strs hashes, LockedNodes *out, Err *err);
+/* Takes the node's dependencies from the caches, builds it, signs it and pushes it. Whatever
+ * happens, it leaves a report in CI_REPORTS_DIR. As with install_run, an error that the observer
+ * has shown has no message. */
+bool ci_rebuild(Workspace *workspace, const LockedNode *locked, const RebuildOptions *options,
+                Err *err);
