@@ -1,9 +1,14 @@
 #include "base/path.h"
+#include "base/process.h"
 #include "cli/build_options.h"
 #include "cli/environment.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/solve.h"
+#include "env/machine.h"
+#include "install/slurm.h"
+#include "install/slurm_client.h"
+#include "install/slurm_job.h"
 #include "spec/graph_json.h"
 
 static const char *action_of(const Task *task)
@@ -12,6 +17,14 @@ static const char *action_of(const Task *task)
            : task->state == TASK_PRESENT ? "installed"
            : task->cached                ? "cache"
                                          : "build";
+}
+
+/* None, unless the task is to be a Slurm job. */
+static Strs sbatch_options(const Job *job, const Task *task)
+{
+    const Slurm *slurm =
+        job->options.runner && task->plan.node ? job->options.runner->context : NULL;
+    return slurm ? slurm_options_for(&slurm->options, task->node) : (Strs){0};
 }
 
 static void print_plan_json(const Job *job)
@@ -28,6 +41,9 @@ static void print_plan_json(const Job *job)
         json_string(&json, "prefix", store_prefix(job->workspace->store, task->node));
         if (task->cached)
             json_string(&json, "mirror", task->cached->cache->remote.mirror->name);
+        Strs sbatch = sbatch_options(job, task);
+        if (sbatch.len)
+            json_strings(&json, "sbatch", sbatch);
         if (task->plan.node)
             plan_write_json(&json, &task->plan);
         json_end_map(&json);
@@ -49,6 +65,9 @@ static void print_plan(const Job *job)
         if (task->cached)
             printf("  from: %s, %s\n", task->cached->cache->label,
                    str_from_size(arena, entry_size(&task->cached->entry)));
+        Strs sbatch = sbatch_options(job, task);
+        if (sbatch.len)
+            printf("  sbatch: %s\n", command_text(arena, sbatch));
         if (!task->plan.node)
             continue;
         alias = path_dir(arena, task->plan.prefix);
@@ -78,6 +97,18 @@ static bool read_cache_options(const Cli *cli, InstallOptions *out, Err *err)
     return true;
 }
 
+static bool read_slurm_options(const Cli *cli, InstallOptions *out, Err *err)
+{
+    if (!cli_flag(cli, "slurm"))
+        return !cli_flag(cli, "sbatch") || err_usage(err, "--sbatch needs --slurm");
+    Slurm *slurm = arena_make(cli->arena, Slurm);
+    slurm->jobs = out->jobs;
+    out->runner = arena_copy(cli->arena, &(Runner){slurm_run, slurm}, sizeof(Runner));
+    return slurm_options_read(cli->workspace, cli_values(cli, "sbatch"), out->jobs, &slurm->options,
+                              err) &&
+           (cli_flag(cli, "dry-run") || slurm_check_programs(err));
+}
+
 static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
 {
     const char *only = cli_value(cli, "only");
@@ -93,7 +124,7 @@ static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
         return err_usage(err, "--only takes 'dependencies', not '%s'", only);
     if (cli_flag(cli, "json") && !cli_flag(cli, "dry-run"))
         return err_usage(err, "--json needs --dry-run");
-    return read_cache_options(cli, out, err);
+    return read_cache_options(cli, out, err) && read_slurm_options(cli, out, err);
 }
 
 static bool run(Cli *cli, Err *err)
@@ -101,6 +132,9 @@ static bool run(Cli *cli, Err *err)
     InstallOptions options;
     Graph graph;
     Job job;
+    if (cli_flag(cli, "slurm-job"))
+        return slurm_job_run(cli->workspace, cli_value(cli, "slurm-job"), machine_check_builder,
+                             err);
     bool is_environment = cli->env || cli_flag(cli, "add");
     if (!read_options(cli, &options, err) ||
         !(is_environment ? environment_roots_to_install(cli, &graph, err)
@@ -138,6 +172,9 @@ const CliCommand install_command = {
             {"without", 0, "OUTPUT", "With --cache-only: leave out an output, such as dev"},
             {"keep-stage", 0, NULL, "Keep the stage of a build that succeeds"},
             {"fail-fast", 0, NULL, "Stop all builds when one fails"},
+            {"slurm", 0, NULL, "Run each build as a Slurm job; -j is then the CPUs of each"},
+            {"sbatch", 0, "OPTION", "With --slurm: give sbatch this option; may be repeated"},
+            {"slurm-job", 0, "PATH", "What such a job runs; not for use by hand"},
             {"yes-to-all", 'y', NULL, "Accepted for Spack's scripts; install asks nothing"},
             {0},
         },
@@ -146,6 +183,7 @@ const CliCommand install_command = {
             "hpcpkg install nccl cuda_arch=90",
             "hpcpkg install refcoll +rocm amdgpu_target=gfx90a:xnack+",
             "hpcpkg install --dry-run numactl@2.0.16 %gcc@12",
+            "hpcpkg install --slurm -j 32 --sbatch=--partition=build nccl cuda_arch=90",
             NULL,
         },
     .takes_specs = true,

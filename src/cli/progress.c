@@ -118,8 +118,11 @@ static void show_failure(Progress *progress, const Task *task)
     Arena *arena = progress->workspace->arena;
     Err err = task->err;
     if (task->started && !task->cached && file_exists(task->plan.log)) {
-        const char *log =
-            str_fmt(arena, "the stage is kept, with the whole log: %s", task->plan.log);
+        const char *log = str_fmt(arena, "%s: %s",
+                                  path_within(task->plan.log, task->plan.stage)
+                                      ? "the stage is kept, with the whole log"
+                                      : "the whole log",
+                                  task->plan.log);
         err.hint = err.hint ? str_fmt(arena, "%s\n%s", err.hint, log) : log;
     }
     output_error(&err);

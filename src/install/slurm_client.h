@@ -1,0 +1,24 @@
+/* Slurm, through sbatch, squeue and scancel. It needs no accounting database. */
+#pragma once
+
+#include "base/err.h"
+#include "base/map.h"
+
+typedef struct {
+    const char *state;  /* PENDING, RUNNING, TIMEOUT, ... */
+    const char *reason; /* why it waits */
+    const char *node;   /* or "" */
+} SlurmStatus;
+
+/* Fails if one of the three programs is missing. */
+bool slurm_check_programs(Err *err);
+/* `*id` is NULL, and there is no error, if the user has as many jobs as the site allows and
+ * `may_wait` is set. */
+bool slurm_submit(Arena *arena, Strs options, const char *script, bool may_wait, const char **id,
+                  Err *err);
+/* The user's jobs, as id to SlurmStatus. Slurm forgets one some minutes after its end. */
+bool slurm_list(Arena *arena, Map *out, Err *err);
+bool slurm_cancel(Arena *arena, Strs ids, Err *err);
+
+/* `status` is NULL for a job that Slurm has forgotten. */
+bool slurm_has_ended(const SlurmStatus *status);

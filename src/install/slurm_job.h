@@ -1,0 +1,24 @@
+/*
+ * One build as a Slurm job. Its files share a stem, in a folder of the store:
+ *
+ *   .json    what to build
+ *   .sh      the batch script
+ *   .out     what the job printed
+ *   .log     the build's log, since the stage may be on the node's own disk
+ *   .result  the job's notices, and its error
+ */
+#pragma once
+
+#include "install/install.h"
+
+/* How long a shared file system may take to show one machine what another has written. */
+enum { SLURM_SHARING_DELAY_S = 90 };
+
+/* Writes the first two. `jobs` is 0 to use the CPUs that the job gets. */
+bool slurm_job_write(const Job *job, const Task *task, long jobs, const char *stem, Err *err);
+/* Repeats the job's notices. False if it has left no error. */
+bool slurm_job_read_error(Workspace *workspace, const char *stem, Err *out);
+
+typedef bool SlurmNodeCheck(Workspace *workspace, const Node *node, Err *err);
+/* On the compute node, with a workspace of which nothing is open: builds, if `check` lets it. */
+bool slurm_job_run(Workspace *workspace, const char *stem, SlurmNodeCheck *check, Err *err);
