@@ -41,11 +41,27 @@ static bool check_buildable(Workspace *workspace, Node *node, Err *err)
     return err_hint(err, "solve again, with 'hpcpkg concretize --force --fresh'");
 }
 
+/* What tells the cells of a matrix apart: " cuda_arch=90 %gcc@12.2.0". */
+static const char *describe(Arena *arena, const Node *node)
+{
+    Buf text = {.arena = arena};
+    vec_each (variant, &node->variants)
+        if (gpu_variant_kind(variant->name) != GPU_NONE)
+            buf_fmt(&text, " %s=%s", variant->name, strs_join(arena, variant->values, ","));
+    vec_each (edge, &node->edges)
+        if (strs_contain(edge->virtuals, "c") || strs_contain(edge->virtuals, "cxx"))
+            buf_fmt(&text, " %%%s@%s", edge->node->name, edge->node->version.text);
+    return buf_text(&text);
+}
+
 static CiJob *new_build(Survey *survey, Node *node)
 {
     Arena *arena = survey->workspace->arena;
     CiJob *job = arena_make(arena, CiJob);
     vec_push(arena, &job->nodes, node);
+    /* Until it gets its own, this name sorts it, so that a new hash does not move it. */
+    job->name =
+        str_fmt(arena, "%s%s %s", node_format(arena, node), describe(arena, node), node->hash);
     job->attributes = ci_settings_attributes(survey->settings, node, survey->script);
     /* A dependency that is cached is of no use until what it links is cached too. */
     Nodes used = node_closure(arena, node, DEP_ANY, DEP_RUNTIME);
@@ -97,19 +113,6 @@ bool pipeline_survey(Workspace *workspace, const CiSettings *settings, Cache *ca
     return true;
 }
 
-/* What tells the cells of a matrix apart: " cuda_arch=90 %gcc@12.2.0". */
-static const char *describe(Arena *arena, const Node *node)
-{
-    Buf text = {.arena = arena};
-    vec_each (variant, &node->variants)
-        if (gpu_variant_kind(variant->name) != GPU_NONE)
-            buf_fmt(&text, " %s=%s", variant->name, strs_join(arena, variant->values, ","));
-    vec_each (edge, &node->edges)
-        if (strs_contain(edge->virtuals, "c") || strs_contain(edge->virtuals, "cxx"))
-            buf_fmt(&text, " %%%s@%s", edge->node->name, edge->node->version.text);
-    return buf_text(&text);
-}
-
 static void name_build(Arena *arena, CiJob *job, Map *taken)
 {
     enum { MOST_OF_A_WORD = 36, LONGEST_NAME = 128 };
@@ -131,9 +134,7 @@ static int by_stage(const void *a, const void *b)
     const CiJob *left = *(CiJob *const *)a, *right = *(CiJob *const *)b;
     if (left->stage != right->stage)
         return left->stage < right->stage ? -1 : 1;
-    const Node *first = left->nodes.items[0], *second = right->nodes.items[0];
-    int order = strcmp(first->name, second->name);
-    return order ? order : strcmp(first->hash, second->hash);
+    return strcmp(left->name, right->name);
 }
 
 /* Nodes of one stage never need each other, so joining them makes no cycle. */
