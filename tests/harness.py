@@ -96,6 +96,10 @@ class Hpcpkg:
         self.options += ["--config", path]
         return path
 
+    def let_builds_write(self, folder):
+        """For a test that watches a build through files outside its sandbox."""
+        self.config(f"config: {{sandbox: {{writable: ['{folder}']}}}}")
+
     def recipe(self, name, text):
         return write(self.repo / name / "recipe.yaml", text)
 

@@ -1,9 +1,12 @@
 """Tiny packages that tests build for real."""
 
+import contextlib
 import json
 import re
 import shutil
 import time
+import uuid
+from pathlib import Path
 
 import pytest
 from harness import output_of
@@ -56,3 +59,17 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+def unique_sleep():
+    """A command that is_running can find; a build's own process ids mean nothing outside it."""
+    return f"sleep 100.{uuid.uuid4().int % 10**15}"
+
+
+def is_running(command):
+    wanted = "".join(f"{word}\0" for word in command.split()).encode()
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if path.read_bytes() == wanted:
+                return True
+    return False

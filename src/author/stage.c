@@ -19,6 +19,7 @@ bool stage_plan(Workspace *workspace, Node *node, long jobs, Plan *out, Err *err
 
 bool stage_fetch(Workspace *workspace, Plan *plan, const InstallObserver *observer, Err *err)
 {
+    sandbox_prepare(workspace->arena, workspace->config, workspace->notices);
     install_fetch(workspace, &plan, 1, observer);
     const Err *failure = install_fetch_error(plan);
     if (failure)

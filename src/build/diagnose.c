@@ -63,6 +63,24 @@ static const char *read_output(Arena *arena, const char *log, size_t start)
     return text;
 }
 
+void diagnose_sandbox(const Plan *plan, const char *output, Err *err)
+{
+    if (!sandbox_is_active())
+        return;
+    if (!plan->sandbox.network &&
+        mentions(output,
+                 STRS("etwork is unreachable", "not resolve host", "n't resolve host",
+                      "n't connect to server", "unable to resolve host", "in name resolution",
+                      "Connection refused", "icense server", "FLEXlm", "FlexNet")))
+        err->hint =
+            "builds run in a sandbox with no network; make a download a resource of the "
+            "recipe or, for a licence server, run 'hpcpkg config add config:sandbox:network:true'";
+    else if (mentions(output, STRS("Read-only file system", "Permission denied",
+                                   "Invalid cross-device link", "Device or resource busy")))
+        err->hint = "builds run in a sandbox, and write only to their stage and prefix; list other "
+                    "folders under config:sandbox:writable, or set config:sandbox to false";
+}
+
 void diagnose_failure(const Plan *plan, size_t start, int status, Err *err)
 {
     Arena *arena = err->arena;
@@ -78,4 +96,6 @@ void diagnose_failure(const Plan *plan, size_t start, int status, Err *err)
                         "the disk that holds %s or the store is full; make room, or set "
                         "config:build_stage to another place",
                         plan->stage);
+    else
+        diagnose_sandbox(plan, output, err);
 }

@@ -105,6 +105,10 @@ bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks
     if (!plan_start(arena, site, node, out, &scope, err) ||
         !environment_configure(&scope, out, err))
         return false;
+    out->passed_variables = site->config->sandbox.variables;
+    out->sandbox = sandbox_for_site(arena, site->layout, site->config);
+    vec_push(arena, &out->sandbox.writable, out->stage);
+    vec_push(arena, &out->sandbox.writable, out->prefix);
     for (Phase phase = 0; phase < (with_checks ? PHASE_COUNT : PHASE_CHECK); phase++)
         vec_each (rule, &scope.rules.steps[phase])
             if (!add_step(&scope, phase, rule, out, err))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "binary/device_check.h"
+#include "build/sandbox.h"
 #include "doc/json.h"
 #include "fetch/fetch.h"
 #include "host/host.h"
@@ -47,7 +48,9 @@ typedef struct {
 
     VEC(PlanInput) inputs; /* the source, then resources, then patches */
     Map env;               /* name to text: the whole environment */
+    Strs passed_variables; /* added from the user's environment, and never shown */
     VEC(PlanStep) steps;
+    Sandbox sandbox;
 
     const char *wrapper;
     Map compilers;  /* a name in `wrapper_dir` to the compiler behind it */

@@ -20,6 +20,7 @@ typedef struct {
     Strs env;
     int log;
     const char *phase;
+    Phase start, end; /* of the steps at hand */
 } Run;
 
 bool build_check_stage_root(const char *root, Err *err)
@@ -72,14 +73,36 @@ static bool run_step(Run *run, const char *phase, const PlanStep *step, Err *err
                                    : action_perform(run->arena, step, err))
         return true;
     err->kind = ERR_FAILED;
+    if (step->action != ACTION_RUN)
+        diagnose_sandbox(run->plan, err->message, err);
     /* A program's failure is rarely the recipe's fault; a step that cannot be carried out is. */
     if (!err->detail || step->action != ACTION_RUN || str_eq(phase, "patch"))
         err->loc = step->loc;
     return false;
 }
 
+/* An archive may have put a link where a resource is to go, or a patch is to apply. */
+static bool check_in_source(const Run *run, const PlanInput *input, Err *err)
+{
+    Arena *arena = run->arena;
+    const char *dir = path_absolute(arena, input->destination), *real;
+    const char *source = file_real_path(arena, run->plan->source_dir);
+    if (!source || str_eq(dir, run->plan->source_dir))
+        return true;
+    if (input->role == INPUT_RESOURCE)
+        dir = path_dir(arena, dir);
+    while (!(real = file_real_path(arena, dir)))
+        dir = path_dir(arena, dir);
+    if (path_within(real, source))
+        return true;
+    err_record(err, ERR_FAILED, input->loc, "%s is a link that leads out of the source", dir);
+    return false;
+}
+
 static bool add_input(Run *run, const PlanInput *input, Err *err)
 {
+    if (!check_in_source(run, input, err))
+        return false;
     if (input->role != INPUT_PATCH)
         return dir_make(path_dir(run->arena, input->destination), err) &&
                (input->role == INPUT_SOURCE || file_remove(input->destination, err)) &&
@@ -119,6 +142,9 @@ static bool open_log(Run *run, Err *err)
     if (run->options->make_flags && !map_get(&plan->env, "MAKEFLAGS"))
         vec_push(run->arena, &run->env,
                  str_fmt(run->arena, "MAKEFLAGS=%s", run->options->make_flags));
+    vec_each (name, &plan->passed_variables)
+        if (env_get(*name) && !map_get(&plan->env, *name))
+            vec_push(run->arena, &run->env, str_fmt(run->arena, "%s=%s", *name, env_get(*name)));
     return true;
 }
 
@@ -134,19 +160,41 @@ static bool stage(Run *run, Err *err)
     Strs planned = plan_environment(run->arena, plan);
     vec_each (entry, &planned)
         dprintf(run->log, "==> [environment] %s\n", *entry);
-    vec_each (input, &plan->inputs)
-        if (!add_input(run, input, err))
-            return false;
-    return dir_make(plan->source_dir, err);
+    return true;
 }
 
-static bool run_steps(Run *run, Phase start, Phase end, Err *err)
+static bool add_inputs(Run *run, Err *err)
 {
-    vec_each (step, &run->plan->steps)
-        if (step->phase >= start && step->phase < end &&
-            !run_step(run, phase_name(step->phase), step, err))
+    vec_each (input, &run->plan->inputs)
+        if (!add_input(run, input, err))
             return false;
-    return true;
+    return dir_make(run->plan->source_dir, err);
+}
+
+static bool blame_phase(const Run *run, Err *err)
+{
+    return err_context(err, "%s failed in %s", node_label(run->arena, run->plan->node), run->phase);
+}
+
+static bool run_steps(void *context, Err *err)
+{
+    Run *run = context;
+    bool ok = run->start != PHASE_AFTER_PATCH || add_inputs(run, err);
+    vec_each (step, &run->plan->steps)
+        if (step->phase >= run->start && step->phase < run->end)
+            ok = ok && run_step(run, phase_name(step->phase), step, err);
+    return ok || blame_phase(run, err);
+}
+
+static bool run_in_sandbox(Run *run, Phase start, Phase end, Err *err)
+{
+    Sandbox sandbox = run->plan->sandbox;
+    sandbox.loopback = start == PHASE_CHECK;
+    vec_each (input, &run->plan->inputs)
+        vec_push(run->arena, &sandbox.inputs, input->fetched.path);
+    run->start = start;
+    run->end = end;
+    return sandbox_run(&sandbox, run_steps, run, err);
 }
 
 static bool check_result(Run *run, Err *err)
@@ -166,11 +214,17 @@ static bool run_phases(Arena *arena, const Plan *plan, const RunOptions *options
 {
     Run run = {.arena = arena, .plan = plan, .options = options, .log = -1};
     enter_phase(&run, start == PHASE_AFTER_PATCH ? "stage" : phase_name(start));
-    bool ok = (start == PHASE_AFTER_PATCH ? stage(&run, err) : open_log(&run, err)) &&
-              run_steps(&run, start, end, err) && (end < PHASE_COUNT || check_result(&run, err));
+    bool is_last = end == PHASE_COUNT;
+    bool has_checks =
+        plan->steps.len && plan->steps.items[plan->steps.len - 1].phase == PHASE_CHECK;
+    bool ok = ((start == PHASE_AFTER_PATCH ? stage(&run, err) : open_log(&run, err)) ||
+               blame_phase(&run, err)) &&
+              run_in_sandbox(&run, start, is_last ? PHASE_CHECK : end, err) &&
+              (!is_last || !has_checks || run_in_sandbox(&run, PHASE_CHECK, end, err)) &&
+              (!is_last || check_result(&run, err) || blame_phase(&run, err));
     if (run.log >= 0)
         close(run.log);
-    return ok || err_context(err, "%s failed in %s", node_label(arena, plan->node), run.phase);
+    return ok;
 }
 
 bool build_stage(Arena *arena, const Plan *plan, const RunOptions *options, Err *err)

@@ -21,6 +21,7 @@ static const char DEFAULTS[] = "config:\n"
                                "  detect: true\n"
                                "  deprecated: false\n"
                                "  offline: false\n"
+                               "  sandbox: true\n"
                                "concretizer:\n"
                                "  reuse: true\n"
                                "packages:\n"
@@ -183,6 +184,25 @@ static bool read_count(ConfigReader *reader, const Doc *section, const char *key
             err_at(reader->err, doc->loc, "%s must be from 0 to %d", key, MOST));
 }
 
+/* A boolean, or a map of what it allows. */
+static bool read_sandbox(ConfigReader *reader, const Doc *doc)
+{
+    __typeof__(reader->config->sandbox) *sandbox = &reader->config->sandbox;
+    if (!doc || doc->kind != DOC_MAP)
+        return doc_bool(doc, "sandbox", &sandbox->enabled, reader->err);
+    Docs paths = doc_items(reader->arena, doc_get(doc, "writable"));
+    vec_each (item, &paths) {
+        const char *path = NULL;
+        if (!reader_path(reader, *item, "writable", &path))
+            return false;
+        vec_push(reader->arena, &sandbox->writable, path);
+    }
+    return reader_check_keys(reader, doc, "sandbox", "writable network variables", "") &&
+           doc_bool(doc_get(doc, "network"), "network", &sandbox->network, reader->err) &&
+           doc_strs(reader->arena, doc_get(doc, "variables"), "a variable", &sandbox->variables,
+                    reader->err);
+}
+
 static bool read_settings(ConfigReader *reader, const Doc *doc)
 {
     Config *config = reader->config;
@@ -194,7 +214,7 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
     return reader_check_keys(
                reader, doc, "config",
                "install_tree build_stage source_cache build_jobs connect_timeout ssl_certs proxy "
-               "detect deprecated offline",
+               "detect deprecated offline sandbox",
                "additional_external_search_paths aliases allow_sgid binary_index_root "
                "binary_index_ttl build_language ccache checksum concretization_cache concretizer "
                "concurrent_packages db_lock_timeout debug develop_stage_link dirty "
@@ -211,6 +231,7 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
            read_count(reader, doc, "connect_timeout", &config->connect_timeout) &&
            reader_path(reader, certs, "ssl_certs", &config->ssl_certs) &&
            doc_text(doc_get(doc, "proxy"), "proxy", &config->proxy, err) &&
+           read_sandbox(reader, doc_get(doc, "sandbox")) &&
            doc_bool(doc_get(doc, "detect"), "detect", &config->detect, err) &&
            doc_bool(doc_get(doc, "deprecated"), "deprecated", &config->deprecated, err) &&
            doc_bool(doc_get(doc, "offline"), "offline", &config->offline, err);

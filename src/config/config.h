@@ -80,6 +80,11 @@ typedef struct {
     bool detect, deprecated, offline;
 
     /* `concretizer:` */
+    struct {
+        bool enabled, network;
+        Strs writable;
+        Strs variables; /* of the user's environment, which builds get */
+    } sandbox;
     bool reuse;
     Unify unify;
 

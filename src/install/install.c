@@ -242,6 +242,8 @@ static bool prepare_builds(Job *job, const InstallObserver *observer, Err *err)
         (plans.len && !build_check_stage_root(workspace->config->build_stage, err)) ||
         (has_archives && !fetch_prepare_staging(err)))
         return false;
+    if (plans.len)
+        sandbox_prepare(workspace->arena, workspace->config, workspace->notices);
     install_fetch(workspace, plans.items, plans.len, observer);
     return true;
 }

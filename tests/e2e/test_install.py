@@ -10,16 +10,11 @@ from pathlib import Path
 
 import pytest
 from harness import output_of
-from packages import library, scripted, wait_until
+from packages import is_running, library, scripted, unique_sleep, wait_until
 
 
 def prefixes(hpcpkg):
     return sorted(path.name.split("-")[0] for path in hpcpkg.home.glob("store/*-1.0-*"))
-
-
-def is_running(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and stat.read_text().rpartition(")")[2].split()[0] != "Z"
 
 
 def test_a_chain_is_built_once_and_runs(hpcpkg):
@@ -98,6 +93,7 @@ def test_a_full_disk_is_named(hpcpkg):
 
 
 def test_independent_nodes_build_side_by_side(hpcpkg, tmp_path):
+    hpcpkg.let_builds_write(tmp_path)
     for name, other in ("ab", "ba"):
         wait = f"for i in $(seq 3000); do [ -e {tmp_path}/{other} ] && break; sleep .01; done"
         scripted(hpcpkg, name, f"touch {tmp_path}/{name}; {wait}; test -e {tmp_path}/{other}")
@@ -106,6 +102,7 @@ def test_independent_nodes_build_side_by_side(hpcpkg, tmp_path):
 
 
 def test_all_builds_share_one_budget_of_jobs(hpcpkg, tmp_path):
+    hpcpkg.let_builds_write(tmp_path)
     trace = tmp_path / "trace"
     makefile = (
         f"all: 1 2 3 4 5 6\n1 2 3 4 5 6:\n\techo 1 >> {trace}; sleep .15; echo -1 >> {trace}\n"
@@ -141,21 +138,23 @@ def test_a_dry_run_prints_what_a_real_run_does(hpcpkg):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_builds_end_with_hpcpkg(hpcpkg, tmp_path, number):
-    pid_file = tmp_path / "pid"
-    scripted(hpcpkg, "slow", f"[ -e {pid_file} ] || {{ sleep 100 & echo $! > {pid_file}; wait; }}")
+    sleep, again = unique_sleep(), tmp_path / "again"
+    scripted(hpcpkg, "slow", f"[ -e {again} ] || {{ {sleep} & wait; }}")
     with hpcpkg.start(
         "install", "slow", preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
     ) as run:
-        wait_until(lambda: pid_file.exists() and pid_file.read_text())
+        wait_until(lambda: is_running(sleep))
         run.send_signal(number)
         assert run.wait(30) == -number
-    wait_until(lambda: not is_running(int(pid_file.read_text())))
+    wait_until(lambda: not is_running(sleep))
+    again.touch()
     assert hpcpkg.installed() == []
     hpcpkg("install", "slow")
     assert hpcpkg.installed() == ["slow"]
 
 
 def test_two_installs_at_once_build_once(hpcpkg, tmp_path):
+    hpcpkg.let_builds_write(tmp_path)
     started, go = tmp_path / "started", tmp_path / "go"
     scripted(hpcpkg, "tool", f"echo x >> {started}; until [ -e {go} ]; do sleep .01; done")
     with hpcpkg.start("install", "tool") as first:

@@ -148,6 +148,7 @@ def test_uninstall_asks_on_a_terminal(stack, answer, status, left):
 
 
 def test_what_a_running_build_uses_is_not_removed(stack, tmp_path):
+    stack.let_builds_write(tmp_path)
     started, go_on = tmp_path / "started", tmp_path / "go-on"
     script = f"touch {started}; until [ -e {go_on} ]; do sleep 0.02; done; touch $0/file"
     scripted(stack, "slow", "depends: [middle]", script)
@@ -253,6 +254,7 @@ def test_a_newer_store_is_refused_and_left_alone(stack):
 
 
 def test_a_store_path_with_a_space_is_refused_before_the_build(hpcpkg, tmp_path):
+    hpcpkg.let_builds_write(tmp_path)
     scripted(hpcpkg, "a", script=f"touch {tmp_path}/built")
     home = {"HPCPKG_HOME": str(tmp_path / "my home")}
     message = hpcpkg("install", "a", env=home, status=1).stderr

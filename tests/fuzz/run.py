@@ -78,7 +78,8 @@ def main():
     options = parser.parse_intermixed_args()
     clean = True
     for name in options.names:
-        with tempfile.TemporaryDirectory() as scratch:
+        # In memory, since one target rewrites a file for most inputs.
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
             clean &= fuzz(name, options, Path(scratch))
     return 0 if clean else 1
 

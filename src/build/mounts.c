@@ -1,0 +1,131 @@
+#include "build/mounts.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <mntent.h>
+#include <sys/mount.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Linux 5.12's mount_setattr, which the headers of older systems lack. */
+enum { CALL_MOUNT_SETATTR = 442, SETATTR_RECURSIVE = 0x8000, SETATTR_READ_ONLY = 1 };
+
+static bool bind_mount(const char *from, const char *to)
+{
+    return mount(from, to, NULL, MS_BIND | MS_REC, NULL) == 0;
+}
+
+/* A user may not drop the flags that a mount came with, so they are stated again. */
+static bool remount(const char *path, unsigned long read_only)
+{
+    struct statvfs info;
+    if (statvfs(path, &info) != 0)
+        return false;
+    unsigned long kept = info.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC);
+    return mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | kept | read_only, NULL) == 0;
+}
+
+static bool make_all_read_only(Err *err)
+{
+    uint64_t attributes[4] = {SETATTR_READ_ONLY};
+    if (syscall(CALL_MOUNT_SETATTR, AT_FDCWD, "/", SETATTR_RECURSIVE, attributes,
+                sizeof attributes) == 0)
+        return true;
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    if (!table)
+        return err_system(err, "cannot list the mounts");
+    /* What fails here is covered by another mount, or out of this user's reach. */
+    for (const struct mntent *entry; (entry = getmntent(table));)
+        if (!str_eq(entry->mnt_type, "autofs"))
+            remount(entry->mnt_dir, MS_RDONLY);
+    endmntent(table);
+    return remount("/", MS_RDONLY) || err_system(err, "cannot make / read-only");
+}
+
+static bool is_among(Arena *arena, Strs paths, const char *real_path)
+{
+    vec_each (path, &paths)
+        if (str_eq(file_real_path(arena, *path), real_path))
+            return true;
+    return false;
+}
+
+/* Other users' programs make and remove these at any time, so a failure is no error. */
+static void bring_back(Arena *arena, const Sandbox *sandbox, const char *from, const char *to)
+{
+    Err ignored = err_new(arena);
+    struct stat info;
+    if (lstat(from, &info) != 0)
+        return;
+    if (S_ISLNK(info.st_mode))
+        file_copy(from, to, &ignored);
+    else if (S_ISDIR(info.st_mode)
+                 ? access(from, X_OK) == 0 && mkdir(to, 0700) == 0
+                 : is_among(arena, sandbox->inputs, to) && file_write(to, str_of(""), &ignored))
+        bind_mount(from, to);
+}
+
+/* Lays an empty file system over a folder such as /tmp. The folders in it stay in sight, since a
+ * store, a stage or an external may lie in one. */
+static bool make_private(const Sandbox *sandbox, const char *folder, Err *err)
+{
+    Arena *arena = err->arena;
+    Strs names;
+    if (!dir_list(arena, folder, &names, err))
+        return false;
+    int old = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool ok =
+        (old >= 0 && mount("tmpfs", folder, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") == 0) ||
+        err_system(err, "cannot mount a private %s", folder);
+    for (size_t i = 0; ok && i < names.len; i++)
+        bring_back(arena, sandbox, str_fmt(arena, "/proc/self/fd/%d/%s", old, names.items[i]),
+                   path_join(arena, folder, names.items[i]));
+    if (old >= 0)
+        close(old);
+    return ok;
+}
+
+static bool hide(const char *path, Err *err)
+{
+    return !file_exists(path) ||
+           (file_is_dir(path) ? mount("tmpfs", path, "tmpfs", MS_RDONLY, "mode=500") == 0
+                              : bind_mount("/dev/null", path)) ||
+           err_system(err, "cannot hide %s", path);
+}
+
+bool mounts_confine(const Sandbox *sandbox, bool own_proc, Err *err)
+{
+    Arena *arena = err->arena;
+    /* Nothing goes out from here, but what the automounter adds still comes in. */
+    if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) != 0)
+        return err_system(err, "cannot change mounts");
+    if (own_proc && mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) != 0)
+        return err_system(err, "cannot mount /proc");
+
+    Strs shared = STRS("/tmp", "/var/tmp", "/dev/shm"), private = {0};
+    vec_each (folder, &shared) {
+        const char *real = file_real_path(arena, *folder);
+        if (!real || strs_contain(private, real) || is_among(arena, sandbox->writable, real))
+            continue;
+        if (!make_private(sandbox, real, err))
+            return false;
+        vec_push(arena, &private, real);
+    }
+    if (!make_all_read_only(err))
+        return false;
+    /* The CUDA driver fails if it cannot name its threads. */
+    vec_push(arena, &private, "/proc");
+    vec_each (path, &private)
+        if (!remount(*path, 0))
+            return err_system(err, "cannot make %s writable", *path);
+    vec_each (path, &sandbox->writable)
+        if (file_exists(*path) && !(bind_mount(*path, *path) && remount(*path, 0)))
+            return err_system(err, "cannot make %s writable", *path);
+    vec_each (path, &sandbox->secrets)
+        if (!hide(*path, err))
+            return false;
+    return true;
+}

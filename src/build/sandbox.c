@@ -1,0 +1,269 @@
+/*
+ * Namespaces and Landlock are stacked, each where the kernel has it. With a namespace of processes
+ * there are three children, each forked by the one before: one makes the namespaces, one is their
+ * init, and one does the work.
+ */
+#include "build/sandbox.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "build/landlock.h"
+#include "build/mounts.h"
+#include "build/namespaces.h"
+#include "cache/keys.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+typedef struct {
+    unsigned namespaces; /* Namespace bits */
+    int landlock;        /* as from landlock_version */
+} Means;
+
+static Means available;
+
+/* An Err in memory that the children share with the caller. */
+typedef struct {
+    bool is_over, ok;
+    int line, column;
+    char file[4096], message[8192], detail[32768], hint[4096];
+} Outcome;
+
+typedef struct {
+    const Sandbox *sandbox;
+    Means means;
+    SandboxWork *work; /* NULL for a trial */
+    void *context;
+    Outcome *outcome;
+    int lifeline[2]; /* a pipe that only the caller writes to, so it closes when the caller dies */
+    Err *err;
+} Child;
+
+static void keep_text(char *room, size_t size, const char *text)
+{
+    memcpy(room, text ? text : "", text ? strnlen(text, size - 1) : 0);
+}
+
+static _Noreturn void finish(const Child *child, bool ok)
+{
+    Outcome *outcome = child->outcome;
+    const Err *err = child->err;
+    keep_text(outcome->file, sizeof outcome->file, err->loc.file);
+    keep_text(outcome->message, sizeof outcome->message, err->message);
+    keep_text(outcome->detail, sizeof outcome->detail, err->detail);
+    keep_text(outcome->hint, sizeof outcome->hint, err->hint);
+    outcome->line = err->loc.line;
+    outcome->column = err->loc.column;
+    outcome->ok = ok;
+    outcome->is_over = true;
+    _exit(0);
+}
+
+static bool take_outcome(const Outcome *outcome, Err *err)
+{
+    if (outcome->ok)
+        return true;
+    if (!outcome->is_over) {
+        err_record(err, ERR_FAILED, (Loc){0}, "the build was killed");
+        return err_hint(err, "if the machine ran out of memory, try fewer jobs with -j");
+    }
+    Loc loc = {*outcome->file ? outcome->file : NULL, outcome->line, outcome->column};
+    err_record(err, ERR_FAILED, loc, "%s", outcome->message);
+    err->detail = *outcome->detail ? str_dup(err->arena, outcome->detail) : NULL;
+    err->hint = *outcome->hint ? str_dup(err->arena, outcome->hint) : NULL;
+    return false;
+}
+
+static _Noreturn void fail_to_start(const Child *child)
+{
+    if (child->work)
+        err_record_context(child->err, "cannot set up the sandbox");
+    err_record_hint(child->err, "'sandbox: false' under config: builds without one");
+    finish(child, false);
+}
+
+/* The pipe tells whether the caller died before this was asked for; an init has no parent id. */
+static void die_with_parent(const Child *child)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (poll(&(struct pollfd){.fd = child->lifeline[0], .events = POLLIN}, 1, 0) > 0)
+        _exit(1);
+}
+
+/* Returns only in a new child. The parent reaps all that it is left with until that child ends. */
+static void continue_in_child(const Child *child)
+{
+    pid_t pid = fork();
+    if (pid < 0) {
+        err_record_errno(child->err, "cannot start a process");
+        fail_to_start(child);
+    }
+    if (pid == 0) {
+        die_with_parent(child);
+        return;
+    }
+    for (pid_t ended = 0; ended != pid && (ended >= 0 || errno == EINTR);)
+        ended = wait(NULL);
+    _exit(0);
+}
+
+/* With these, root's programs could undo the sandbox. Those of other users never have them. */
+static void drop_capabilities(void)
+{
+    enum { PERFMON = 38, BPF = 39 }; /* older headers lack them */
+    static const int dropped[] = {
+        PERFMON,   BPF,           CAP_SYS_ADMIN,  CAP_NET_ADMIN,      CAP_SYS_PTRACE,
+        CAP_MKNOD, CAP_SYS_RAWIO, CAP_SYS_MODULE, CAP_DAC_READ_SEARCH};
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        prctl(PR_CAPBSET_DROP, dropped[i]);
+}
+
+static _Noreturn void run_child(const Child *child)
+{
+    const Sandbox *sandbox = child->sandbox;
+    unsigned namespaces = child->means.namespaces & ~(sandbox->network ? NAMESPACE_NETWORK : 0U);
+    bool has_own_processes = namespaces & NAMESPACE_PROCESSES;
+    Err *err = child->err;
+    close(child->lifeline[1]);
+    if (namespaces && !namespaces_enter(namespaces, err))
+        fail_to_start(child);
+    die_with_parent(child);
+    if (has_own_processes)
+        continue_in_child(child);
+    if ((namespaces & NAMESPACE_MOUNTS) && !mounts_confine(sandbox, has_own_processes, err))
+        fail_to_start(child);
+    /* These processes still hold the user's environment, which /proc would show. */
+    prctl(PR_SET_DUMPABLE, 0);
+    drop_capabilities();
+
+    Sandbox rest = *sandbox;
+    rest.shared_tmp |= (namespaces & NAMESPACE_MOUNTS) != 0;
+    rest.network |= (namespaces & NAMESPACE_NETWORK) || sandbox->loopback;
+    if (child->means.landlock && !landlock_confine(child->means.landlock, &rest, err))
+        fail_to_start(child);
+    if (has_own_processes)
+        continue_in_child(child);
+    finish(child, !child->work || child->work(child->context, err));
+}
+
+static bool run_confined(Child *child)
+{
+    Err *err = child->err;
+    child->outcome =
+        mmap(NULL, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (child->outcome == MAP_FAILED)
+        return err_system(err, "cannot set up the sandbox");
+    bool has_pipe = pipe2(child->lifeline, O_CLOEXEC) == 0;
+    pid_t pid = has_pipe ? fork() : -1;
+    if (pid == 0)
+        run_child(child);
+    if (pid > 0)
+        process_wait(pid);
+    bool ok =
+        pid > 0 ? take_outcome(child->outcome, err) : err_system(err, "cannot set up the sandbox");
+    if (has_pipe) {
+        close(child->lifeline[0]);
+        close(child->lifeline[1]);
+    }
+    munmap(child->outcome, sizeof(Outcome));
+    return ok;
+}
+
+bool sandbox_is_active(void)
+{
+    return available.namespaces || available.landlock;
+}
+
+bool sandbox_run(const Sandbox *sandbox, SandboxWork *work, void *context, Err *err)
+{
+    if (!sandbox_is_active())
+        return work(context, err);
+    return run_confined(&(Child){sandbox, available, work, context, .err = err});
+}
+
+/* A user namespace hides the ids of other users and groups, so that `cp -p` fails on a file whose
+ * ACL names one. What is made in `path` inherits such an ACL from its nearest existing folder. */
+static bool passes_on_named_acl(Arena *arena, const char *path)
+{
+    enum { SIZE_WITHOUT_NAMES = 4 + 4 * 8 };
+    while (!file_exists(path) && !str_eq(path, "/"))
+        path = path_dir(arena, path);
+    return getxattr(path, "system.posix_acl_default", NULL, 0) > SIZE_WITHOUT_NAMES;
+}
+
+/* Sites turn off each kind on its own, and containers forbid a second /proc. */
+static unsigned find_namespaces(Arena *arena, const Config *config, Err *why)
+{
+    static const unsigned choices[] = {
+        NAMESPACE_MOUNTS | NAMESPACE_NETWORK | NAMESPACE_PROCESSES,
+        NAMESPACE_MOUNTS | NAMESPACE_NETWORK,
+        NAMESPACE_MOUNTS | NAMESPACE_PROCESSES,
+        NAMESPACE_MOUNTS,
+        NAMESPACE_NETWORK,
+    };
+    static const Sandbox bare;
+    Strs folders = STRS(config->install_tree, config->build_stage);
+    vec_each (folder, &folders) {
+        if (geteuid() != 0 && passes_on_named_acl(arena, *folder)) {
+            err_record(why, ERR_FAILED, (Loc){0}, "the ACL of %s rules out a user namespace",
+                       *folder);
+            return 0;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (run_confined(&(Child){.sandbox = &bare, .means.namespaces = choices[i], .err = why}))
+            return choices[i];
+    return 0;
+}
+
+void sandbox_prepare(Arena *arena, const Config *config, const Notices *notices)
+{
+    static bool is_prepared;
+    if (is_prepared || !config->sandbox.enabled)
+        return;
+    is_prepared = true;
+    Err why = err_new(arena);
+    available = (Means){find_namespaces(arena, config, &why), landlock_version()};
+
+    Strs gaps = {0};
+    if (!(available.namespaces & NAMESPACE_NETWORK) && !config->sandbox.network)
+        vec_push(arena, &gaps,
+                 available.landlock >= LANDLOCK_WITH_TCP ? "use the network except by TCP"
+                                                         : "use the network");
+    if (!(available.namespaces & NAMESPACE_MOUNTS))
+        vec_push(arena, &gaps,
+                 available.landlock ? "write to the shared /tmp" : "write wherever you can");
+    if (gaps.len)
+        notice(notices, "Builds are not fully isolated here, and can %s (%s)",
+               strs_join(arena, gaps, ", and "), why.message);
+}
+
+Sandbox sandbox_for_site(Arena *arena, const Layout *layout, const Config *config)
+{
+    const char *store = file_real_path(arena, config->install_tree);
+    Sandbox sandbox = {.network = config->sandbox.network,
+                       .shared_tmp = !path_within(store ? store : config->install_tree, "/tmp")};
+    vec_extend(arena, &sandbox.writable, &config->sandbox.writable);
+    vec_push(arena, &sandbox.secrets, path_join(arena, layout->data_dir, "keys"));
+    vec_each (mirror, &config->mirrors)
+        if (mirror->secret_file)
+            vec_push(arena, &sandbox.secrets, mirror->secret_file);
+    Strs named = STRS(KEY_VARIABLE, "AWS_SHARED_CREDENTIALS_FILE", "SSH_AUTH_SOCK");
+    vec_each (variable, &named)
+        if (env_get(*variable) && file_real_path(arena, env_get(*variable)))
+            vec_push(arena, &sandbox.secrets, file_real_path(arena, env_get(*variable)));
+    const char *home = layout_user_home(arena);
+    Strs usual = STRS(".aws", ".docker", ".git-credentials", ".gnupg", ".netrc", ".ssh");
+    for (size_t i = 0; home && i < usual.len; i++)
+        vec_push(arena, &sandbox.secrets, path_join(arena, home, usual.items[i]));
+    return sandbox;
+}
