@@ -159,6 +159,7 @@ def test_the_sbom_passes_the_validator_of_spdx(varied_sbom):
 def test_clean_spares_running_builds_and_other_files(hpcpkg):
     started, go = hpcpkg.folder / "started", hpcpkg.folder / "go"
     scripted(hpcpkg, "bad", "false")
+    hpcpkg.let_builds_write(started.parent)
     scripted(hpcpkg, "slow", f"touch {started}; until test -e {go}; do sleep 0.1; done")
     hpcpkg("install", "bad", status=1)
     stages = hpcpkg.home / "cache/stage"
