@@ -269,7 +269,7 @@ static void add_installs(Catalog *catalog, Package *package)
         vec_each (pin, pins)
             vec_push(catalog->arena, &package->candidates, (Candidate){*pin, NULL, true});
     Nodes installs = {0};
-    if (world->reusable && !catalog->failed)
+    if (world->reusable && !catalog->hides_installs && !catalog->failed)
         catalog->failed = !world->reusable(world->context, package->name, &installs, catalog->err);
     vec_each (install, &installs) {
         bool is_pinned = false;
@@ -318,6 +318,37 @@ const char *package_unbuildable(Catalog *catalog, Package *package, Loc *loc)
         return "config sets buildable: false";
     }
     return recipe->versions.len ? NULL : "its recipe lists no version";
+}
+
+static bool is_plain_install(const Candidate *candidate)
+{
+    return !candidate->external && !candidate->pinned;
+}
+
+static bool could_be_built(Catalog *catalog, Package *package, const Node *install)
+{
+    Loc ignored;
+    if (package_unbuildable(catalog, package, &ignored))
+        return false;
+    const VersionRule *rule = recipe_version(package->recipe, install->version);
+    return rule && (!rule->deprecated || catalog->problem->allow_deprecated);
+}
+
+void catalog_hide_installs(Catalog *catalog)
+{
+    /* Asking whether a package can be built may add others. */
+    for (size_t i = 0; i < catalog->packages.entries.len; i++) {
+        Package *package = catalog->packages.entries.items[i].value;
+        vec_each (candidate, &package->candidates)
+            if (is_plain_install(candidate) && !could_be_built(catalog, package, candidate->node))
+                return;
+    }
+    catalog->hides_installs = true;
+    map_each (entry, &catalog->packages) {
+        Candidates *candidates = &((Package *)entry->value)->candidates;
+        while (candidates->len && is_plain_install(&candidates->items[candidates->len - 1]))
+            candidates->len--;
+    }
 }
 
 bool catalog_pin(Catalog *catalog, Node *install)

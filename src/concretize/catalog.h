@@ -38,6 +38,7 @@ typedef struct {
     bool has_native[3];
     Strs all_archs[3]; /* what `all` stands for, once that is known */
     Map awake;         /* name of a sticky variant to the Strs that something sets it to */
+    bool hides_installs;
     Err *err;
     bool failed; /* the first failure stays in `err`; later look-ups find nothing */
 } Catalog;
@@ -61,5 +62,8 @@ void catalog_wake(Catalog *catalog, const char *variant, const char *value);
 /* Whether an external names a compiler for this language. */
 bool external_compiles(const Map *attributes, const char *virtual_name);
 bool virtual_is_language(const char *name);
+/* From now on only externals and pinned installs are candidates, unless an install offers what
+ * could not be built. What keeps a package from being built is clearer without them. */
+void catalog_hide_installs(Catalog *catalog);
 /* Makes an install, and all that it links and runs, candidates whatever else may be reused. */
 bool catalog_pin(Catalog *catalog, Node *install);

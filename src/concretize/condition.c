@@ -19,7 +19,7 @@ static Lit ask_later(Solver *solver, Unit *unit, Pending question)
 static Lit fact_lit(Solver *solver, Unit *unit, const Term *term)
 {
     Lit here = lit_of(facts_hold(solver->facts, term->name, term->values));
-    if (!unit->origins.len)
+    if (!unit->origins.len || unit->asks_as_built)
         return here;
     Spec alone = {.terms = {.items = (Term *)term, .len = 1}};
     Conjunction unlike_here = {0};
@@ -175,7 +175,7 @@ static Lit edge_lit(Solver *solver, Unit *unit, const SpecEdge *edge)
     bool is_direct = edge->direct || edge->virtuals.len || !edge->spec->name;
     Lit built =
         is_direct ? direct_lit(solver, unit, edge) : transitive_lit(solver, unit, edge->spec);
-    if (!unit->origins.len)
+    if (!unit->origins.len || unit->asks_as_built)
         return built;
     Spec alone = {.edges = {.items = (SpecEdge *)edge, .len = 1}};
     return OR(solver->sat, built, unit_candidates_meeting(solver, unit, &alone));

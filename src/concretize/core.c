@@ -39,9 +39,17 @@ static bool is_other_than(const Member *member, const void *excluded)
     return member != excluded;
 }
 
-static bool is_not_of_kinds(const Member *member, const void *kinds)
+/* Kinds of reasons, as bits. */
+typedef struct {
+    unsigned anywhere, below_roots;
+} SetAside;
+
+static bool is_not_set_aside(const Member *member, const void *context)
 {
-    return !member->reason || !(*(const unsigned *)kinds & 1U << member->reason->kind);
+    const SetAside *aside = context;
+    const Reason *reason = member->reason;
+    return !reason || !((aside->anywhere | (reason->unit->is_root ? 0 : aside->below_roots)) &
+                        1U << reason->kind);
 }
 
 static int compare_reasons(const void *left, const void *right)
@@ -61,11 +69,16 @@ static int compare_reasons(const void *left, const void *right)
 
 bool core_find(Solver *solver, Lits fixed, Lits extras, Core *out)
 {
-    /* A clash that holds on any machine says more than one that rests on what this one has. */
-    static const unsigned set_aside[] = {
-        1U << REASON_TOOLKIT | 1U << REASON_CANDIDATES | 1U << REASON_UNBUILDABLE,
-        1U << REASON_TOOLKIT,
-        0,
+    /* A clash that holds on any machine says more than one that rests on what this one has, and
+     * one that no external could get round says most. */
+    enum {
+        OF_THIS_MACHINE = 1U << REASON_TOOLKIT | 1U << REASON_CANDIDATES | 1U << REASON_UNBUILDABLE
+    };
+    static const SetAside set_aside[] = {
+        {OF_THIS_MACHINE, 1U << REASON_CONFLICT},
+        {OF_THIS_MACHINE, 0},
+        {1U << REASON_TOOLKIT, 0},
+        {0, 0},
     };
     Trial trial = {solver, round_guards(solver), 0};
     vec_extend(solver->arena, &trial.assumed, &fixed);
@@ -75,8 +88,8 @@ bool core_find(Solver *solver, Lits fixed, Lits extras, Core *out)
         vec_push(solver->arena, &members, (Member){(*reason)->selector, *reason});
     vec_each (extra, &extras)
         vec_push(solver->arena, &members, (Member){*extra, NULL});
-    for (size_t i = 0; !shrink(&trial, &members, is_not_of_kinds, &set_aside[i]); i++)
-        if (!set_aside[i])
+    for (size_t i = 0; !shrink(&trial, &members, is_not_set_aside, &set_aside[i]); i++)
+        if (!set_aside[i].anywhere)
             return false;
     /* From the last, which lie deepest in the graph. Those found to be needed stay at the end. */
     for (size_t needed = 0; needed < members.len;)

@@ -1,9 +1,11 @@
 /*
- * Takes the choices in order, each at its best option that no known nogood rules out, and asks for
- * a model. A failure is a new nogood against the least important pin in it. Nogoods stay true as
- * the formula grows, so a later round starts where the last one ended.
+ * Takes the choices in order, each at its best option that neither a known nogood nor the
+ * look-ahead rules out, and asks for a model. A failure is a new nogood against the least important
+ * pin in it. Nogoods stay true as the formula grows, so no later round fails in the same way.
  */
 #include "concretize/optimize.h"
+
+#include "concretize/lookahead.h"
 
 /* A pin that cannot hold together with `others`. */
 struct Nogood {
@@ -16,10 +18,17 @@ struct Nogood {
 enum { ASSUMED = 1, BLAMED = 2 };
 
 typedef struct {
+    size_t mark;  /* of the look-ahead, before the pin's choice */
+    bool is_real; /* it is known to be possible with its unit present */
+} PinState;
+
+typedef struct {
     Solver *solver;
+    Lookahead *look;
     Lits assumed; /* the hard ones, then one for each pin */
     size_t hard_count;
     Pins pins;
+    VEC(PinState) states;
     VEC(unsigned char) marks; /* by literal */
 } Pass;
 
@@ -33,19 +42,24 @@ static bool is_marked(const Pass *pass, Lit lit, unsigned mark)
     return lit_index(lit) < pass->marks.len && (pass->marks.items[lit_index(lit)] & mark);
 }
 
-static void assume(Pass *pass, Lit lit)
+static unsigned char *marks_of(Pass *pass, Lit lit)
 {
-    Arena *arena = pass->solver->arena;
     if (pass->marks.len <= lit_index(lit)) {
         size_t len = sat_var_limit(pass->solver->sat) * 3;
-        unsigned char *marks = arena_alloc(arena, len);
+        unsigned char *marks = arena_alloc(pass->solver->arena, len);
         if (pass->marks.len)
             memcpy(marks, pass->marks.items, pass->marks.len);
         pass->marks.items = marks;
         pass->marks.len = len;
     }
-    pass->marks.items[lit_index(lit)] = ASSUMED;
-    vec_push(arena, &pass->assumed, lit);
+    return &pass->marks.items[lit_index(lit)];
+}
+
+static void assume(Pass *pass, Lit lit)
+{
+    *marks_of(pass, lit) = ASSUMED;
+    vec_push(pass->solver->arena, &pass->assumed, lit);
+    lookahead_assume(pass->look, lit);
 }
 
 static const Nogood *nogood_against(Pass *pass, Lit lit)
@@ -66,23 +80,64 @@ static const Nogood *nogood_against(Pass *pass, Lit lit)
     return nogood;
 }
 
+static size_t option_count(const Choice *choice)
+{
+    return choice->kind == CHOICE_VERSION ? choice->unit->version_order.len : choice->options.len;
+}
+
+static Lit option_lit(const Pass *pass, const Choice *choice, size_t option)
+{
+    return choice->kind == CHOICE_VERSION ? version_option(pass->solver, choice->unit, option)
+                                          : choice->options.items[option];
+}
+
+/* The first option from this one on that is not known to fail; past the last if there is none. */
+static size_t next_hopeful(Pass *pass, const Choice *choice, size_t option)
+{
+    for (; option < option_count(choice); option++) {
+        Lit lit = option_lit(pass, choice, option);
+        if (lit == LIT_TRUE || is_marked(pass, lit, ASSUMED))
+            break;
+        const Nogood *nogood = nogood_against(pass, lit);
+        if (!nogood && lookahead_assume(pass->look, lit))
+            break;
+        if (!nogood)
+            lookahead_assume(pass->look, -lit);
+        else if (choice->kind == CHOICE_VERSION && nogood->unit == choice->unit &&
+                 nogood->through > option)
+            option = nogood->through;
+    }
+    return option;
+}
+
+/* As next_hopeful, supposing that the unit is present. */
+static size_t first_real(Pass *pass, const Choice *choice)
+{
+    Lit present = choice->unit->present;
+    size_t mark = lookahead_mark(pass->look);
+    if (nogood_against(pass, present) || !lookahead_assume(pass->look, present))
+        return option_count(choice);
+    unsigned char marks = *marks_of(pass, present);
+    *marks_of(pass, present) |= ASSUMED;
+    size_t option = next_hopeful(pass, choice, 0);
+    *marks_of(pass, present) = marks;
+    lookahead_undo(pass->look, mark);
+    return option;
+}
+
 static void pin_choice(Pass *pass, const Choice *choice)
 {
-    bool is_version = choice->kind == CHOICE_VERSION;
-    size_t count = is_version ? choice->unit->version_order.len : choice->options.len;
-    for (size_t option = 0; option < count; option++) {
-        Lit lit = is_version ? version_option(pass->solver, choice->unit, option)
-                             : choice->options.items[option];
-        if (lit == LIT_FALSE)
-            continue;
+    Arena *arena = pass->solver->arena;
+    size_t mark = lookahead_mark(pass->look);
+    size_t option = choice->must_be_real ? first_real(pass, choice) : next_hopeful(pass, choice, 0);
+    for (; option < option_count(choice); option = next_hopeful(pass, choice, option + 1)) {
+        Lit lit = option_lit(pass, choice, option);
+        if (choice->must_be_real)
+            lit = OR(pass->solver->sat, -choice->unit->present, lit);
         if (lit != LIT_TRUE && !is_marked(pass, lit, ASSUMED)) {
-            const Nogood *nogood = nogood_against(pass, lit);
-            if (nogood && is_version && nogood->unit == choice->unit && nogood->through > option)
-                option = nogood->through;
-            if (nogood)
-                continue;
             assume(pass, lit);
-            vec_push(pass->solver->arena, &pass->pins, (Pin){lit, choice, option});
+            vec_push(arena, &pass->pins, (Pin){lit, choice, option});
+            vec_push(arena, &pass->states, (PinState){.mark = mark});
         }
         if (choice->kind != CHOICE_ALL_OR_EACH || !option)
             return;
@@ -94,7 +149,8 @@ static void unpin_from(Pass *pass, size_t first)
 {
     for (size_t i = first; i < pass->pins.len; i++)
         pass->marks.items[lit_index(pass->pins.items[i].lit)] = 0;
-    pass->pins.len = first;
+    lookahead_undo(pass->look, pass->states.items[first].mark);
+    pass->pins.len = pass->states.len = first;
     pass->assumed.len = pass->hard_count + first;
 }
 
@@ -125,14 +181,19 @@ static void learn_against(Pass *pass, size_t index)
     for (size_t i = 0; i < pass->hard_count + index; i++)
         if (sat_blames(solver->sat, pass->assumed.items[i]))
             vec_push(solver->arena, &nogood->others, pass->assumed.items[i]);
+    Lit failed = option_lit(pass, pin->choice, pin->option);
+    if (pin->choice->must_be_real && sat_blames(solver->sat, pin->lit))
+        vec_push(solver->arena, &nogood->others, pin->choice->unit->present);
+    else if (pin->choice->must_be_real)
+        failed = pin->choice->unit->present;
     if (pin->choice->kind == CHOICE_VERSION) {
         nogood->unit = pin->choice->unit;
         nogood->through = versions_ruled_out(solver, nogood->others, pin);
     }
-    while (solver->nogoods.len <= lit_index(pin->lit))
+    while (solver->nogoods.len <= lit_index(failed))
         vec_push(solver->arena, &solver->nogoods, NULL);
-    nogood->next = solver->nogoods.items[lit_index(pin->lit)];
-    solver->nogoods.items[lit_index(pin->lit)] = nogood;
+    nogood->next = solver->nogoods.items[lit_index(failed)];
+    solver->nogoods.items[lit_index(failed)] = nogood;
 }
 
 /* The last pin that the failure blames; none is past the end. */
@@ -144,26 +205,38 @@ static size_t blamed_pin(const Pass *pass)
     return pass->pins.len;
 }
 
-/* The first pin that made others yield, though it can hold only while its unit is absent. */
+static bool may_be_hollow(const Pass *pass, size_t index)
+{
+    const Pin *pin = &pass->pins.items[index];
+    return pin->choice->must_be_real && !pass->states.items[index].is_real &&
+           !sat_holds(pass->solver->sat, pin->choice->unit->present) &&
+           (is_marked(pass, pin->lit, BLAMED) || lookahead_blames(pass->look, pin->lit));
+}
+
+/* A pin that made others yield, though it can hold only while its unit is absent. From the last,
+ * since a model for one pin may also serve those before it. */
 static size_t hollow_pin(Pass *pass)
 {
     Solver *solver = pass->solver;
-    for (size_t i = 0; i < pass->pins.len; i++) {
-        const Pin *pin = &pass->pins.items[i];
-        if (!pin->choice->must_be_real || !is_marked(pass, pin->lit, BLAMED) ||
-            sat_holds(solver->sat, pin->choice->unit->present))
+    for (size_t i = pass->pins.len; i--;) {
+        if (!may_be_hollow(pass, i))
             continue;
         Lits earlier = {.items = pass->assumed.items, .len = pass->hard_count + i + 1};
-        vec_push(solver->arena, &earlier, pin->choice->unit->present);
+        vec_push(solver->arena, &earlier, pass->pins.items[i].choice->unit->present);
         if (!sat_is_possible(solver->sat, earlier))
             return i;
+        for (size_t j = 0; j <= i; j++)
+            if (may_be_hollow(pass, j))
+                pass->states.items[j].is_real =
+                    sat_was_possible(solver->sat, pass->pins.items[j].choice->unit->present);
     }
     return pass->pins.len;
 }
 
 bool optimize(Solver *solver, Lits hard, Choices choices, Pins *out)
 {
-    Pass pass = {.solver = solver, .hard_count = hard.len};
+    Pass pass = {.solver = solver, .look = sat_lookahead(solver->sat), .hard_count = hard.len};
+    lookahead_restart(pass.look);
     vec_each (lit, &hard)
         assume(&pass, *lit);
     for (const Choice *next = choices.items;;) {
@@ -180,5 +253,6 @@ bool optimize(Solver *solver, Lits hard, Choices choices, Pins *out)
         while (culprit && pass.pins.items[culprit - 1].choice == next)
             culprit--;
         unpin_from(&pass, culprit);
+        sat_share_learned(solver->sat);
     }
 }

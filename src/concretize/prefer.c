@@ -30,25 +30,34 @@ static void add_rankings(Builder *builder, Unit *unit, const Rankings *rankings)
         add(builder, (Choice){.options = *options, .unit = unit, .must_be_real = true});
 }
 
-static void add_origin(Builder *builder, Unit *unit)
+/* An option for each of the unit's externals or installs, which holds only with `condition`. */
+static void push_origins(Solver *solver, Choice *choice, bool externals, Lit condition)
+{
+    const Unit *unit = choice->unit;
+    for (size_t i = 0; i < unit->origins.len; i++)
+        if ((unit->package->candidates.items[i].node->external != NULL) == externals)
+            vec_push(solver->arena, &choice->options,
+                     AND(solver->sat, unit->origins.items[i], condition));
+}
+
+/* One that lacks a value of the packages above is the last resort. */
+static void add_externals(Builder *builder, Unit *unit)
 {
     Solver *solver = builder->solver;
-    Sat *sat = solver->sat;
     add_rankings(builder, unit, &unit->config_rankings);
-    if (!unit->origins.len)
-        return;
     Choice choice = {.unit = unit, .must_be_real = true};
-    const Candidate *candidates = unit->package->candidates.items;
-    for (size_t i = 0; i < unit->origins.len; i++) {
-        Lit lacks = candidates[i].node->external ? unit->lacks_inherited : LIT_FALSE;
-        vec_push(solver->arena, &choice.options,
-                 OR(sat, -unit->present, AND(sat, unit->origins.items[i], -lacks)));
+    push_origins(solver, &choice, true, -unit->lacks_inherited);
+    if (choice.options.len && unit->lacks_inherited != LIT_FALSE) {
+        vec_push(solver->arena, &choice.options, -unit_is_external(solver, unit));
+        push_origins(solver, &choice, true, LIT_TRUE);
     }
-    if (unit->lacks_inherited != LIT_FALSE) {
-        vec_push(solver->arena, &choice.options, OR(sat, -unit->present, unit->fresh));
-        vec_each (origin, &unit->origins)
-            vec_push(solver->arena, &choice.options, OR(sat, -unit->present, *origin));
-    }
+    add(builder, choice);
+}
+
+static void add_installs(Builder *builder, Unit *unit)
+{
+    Choice choice = {.unit = unit, .must_be_real = true};
+    push_origins(builder->solver, &choice, false, LIT_TRUE);
     add(builder, choice);
 }
 
@@ -151,22 +160,53 @@ static Lit has_sole_provider(Solver *solver, const Unit *unit)
     return OR(solver->sat, -unit->present, conjunction_lit(solver->sat, &sole));
 }
 
-/* With `in_use_only`, only as far as providers exist already or are named in the request. */
-static void add_provider(Builder *builder, Unit *unit, bool in_use_only)
+static bool has_candidates_of_kind(const Package *package, bool externals)
+{
+    vec_each (candidate, &package->candidates)
+        if ((candidate->node->external != NULL) == externals)
+            return true;
+    return false;
+}
+
+/* The virtual's provider is one that has installs, and is not built. */
+static Lit provider_is_reused(Solver *solver, const Unit *unit)
+{
+    Lit any = LIT_FALSE;
+    vec_each (arc, &unit->out)
+        if (has_candidates_of_kind(arc->to->package, false))
+            any = OR(solver->sat, any, AND(solver->sat, arc->on, -unit_fresh(solver, arc->to)));
+    return any;
+}
+
+typedef enum {
+    PROVIDERS_GIVEN,    /* only those that the request names, and externals */
+    PROVIDERS_IF_BUILT, /* leaving it open whether an install will do */
+    PROVIDERS_ALL,
+} ProviderStep;
+
+static void add_provider(Builder *builder, Unit *unit, ProviderStep step)
 {
     Solver *solver = builder->solver;
+    Sat *sat = solver->sat;
     add_rankings(builder, unit, &unit->config_rankings);
     if (unit->out.len < 2)
         return;
     add_wish(builder, unit, NULL, has_sole_provider(solver, unit));
     Choice choice = {.unit = unit, .must_be_real = true};
     ProviderOptions options = site_provider_options(solver, unit);
+    Lit reused = step == PROVIDERS_IF_BUILT ? provider_is_reused(solver, unit) : LIT_FALSE;
     vec_each (option, &options) {
-        if (in_use_only && !option->existing && !package_is_named(solver, option->arc.to->package))
-            break;
-        Lit origin = option->existing ? -unit_fresh(solver, option->arc.to) : LIT_TRUE;
-        vec_push(solver->arena, &choice.options,
-                 OR(solver->sat, -unit->present, AND(solver->sat, option->arc.on, origin)));
+        Unit *provider = option->arc.to;
+        Lit origin = option->existing ? -unit_fresh(solver, provider) : LIT_TRUE;
+        if (step == PROVIDERS_IF_BUILT && option->existing)
+            continue;
+        if (step == PROVIDERS_GIVEN && !package_is_named(solver, provider->package)) {
+            if (!option->existing || !has_candidates_of_kind(provider->package, true))
+                continue;
+            if (provider->state != UNIT_STUB)
+                origin = unit_is_external(solver, provider);
+        }
+        vec_push(solver->arena, &choice.options, OR(sat, reused, AND(sat, option->arc.on, origin)));
     }
     add(builder, choice);
 }
@@ -249,12 +289,14 @@ static void add_root_choices(Builder *builder)
     Units packages = {0};
     vec_each (unit, &solver->order) {
         if ((*unit)->is_root && (*unit)->is_virtual)
-            add_provider(builder, *unit, false);
+            add_provider(builder, *unit, PROVIDERS_ALL);
         else if ((*unit)->is_root)
             vec_push(solver->arena, &packages, *unit);
     }
-    vec_each (unit, &packages)
-        add_origin(builder, *unit);
+    vec_each (unit, &packages) {
+        add_externals(builder, *unit);
+        add_installs(builder, *unit);
+    }
     vec_each (unit, &packages)
         add_version(builder, *unit);
     vec_each (unit, &packages)
@@ -265,10 +307,25 @@ static void add_root_choices(Builder *builder)
             add_single_copy(builder, *unit);
     vec_each (unit, &solver->order)
         if (virtual_is_language((*unit)->name) && (*unit)->is_virtual)
-            add_provider(builder, *unit, false);
+            add_provider(builder, *unit, PROVIDERS_ALL);
     vec_each (unit, &solver->order)
         if (!(*unit)->is_virtual && is_toolchain(solver, *unit))
             add_single_copy(builder, *unit);
+}
+
+/* By now all above the unit is settled, so propagation alone weeds out most of its installs. */
+static void add_install_or_version(Builder *builder, Unit *unit)
+{
+    if (!is_toolchain(builder->solver, unit))
+        add_single_copy(builder, unit);
+    if (unit->is_root)
+        return;
+    if (!unit->is_virtual) {
+        add_installs(builder, unit);
+        add_version(builder, unit);
+    } else if (provider_is_reused(builder->solver, unit) != LIT_FALSE) {
+        add_provider(builder, unit, PROVIDERS_ALL);
+    }
 }
 
 Choices prefer_choices(Solver *solver)
@@ -277,21 +334,17 @@ Choices prefer_choices(Solver *solver)
     add_root_choices(&builder);
     vec_each (unit, &solver->order) {
         if ((*unit)->is_virtual) {
-            add_provider(&builder, *unit, true);
+            add_provider(&builder, *unit, PROVIDERS_GIVEN);
         } else if (!(*unit)->is_root) {
-            add_origin(&builder, *unit);
+            add_externals(&builder, *unit);
             add_variants(&builder, *unit);
         }
     }
     vec_each (unit, &solver->order)
         if ((*unit)->is_virtual)
-            add_provider(&builder, *unit, false);
-    vec_each (unit, &solver->order) {
-        if (!is_toolchain(solver, *unit))
-            add_single_copy(&builder, *unit);
-        if (!(*unit)->is_root)
-            add_version(&builder, *unit);
-    }
+            add_provider(&builder, *unit, PROVIDERS_IF_BUILT);
+    vec_each (unit, &solver->order)
+        add_install_or_version(&builder, *unit);
     vec_each (unit, &solver->order)
         add_tie_breaks(&builder, *unit);
     return builder.choices;

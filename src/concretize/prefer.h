@@ -14,8 +14,8 @@ typedef struct {
     Lits options;
     Unit *unit;
     const Knob *knob; /* or NULL */
-    /* Every option holds if the unit is absent. With this, one counts only if it could also hold
-     * with the unit present, so that an unfit install is no reason to avoid a package. */
+    /* The options bind the unit only where it is present, and one counts only if it could hold
+     * there, so that an unfit install is no reason to avoid a package. */
     bool must_be_real;
 } Choice;
 typedef VEC(Choice) Choices;

@@ -2,6 +2,7 @@
 
 #include "concretize/condition.h"
 #include "concretize/impose.h"
+#include "concretize/installs.h"
 #include "concretize/knob.h"
 #include "concretize/reason.h"
 #include "concretize/site.h"
@@ -162,76 +163,6 @@ static void encode_constraints(Solver *solver, Unit *unit)
     }
 }
 
-bool candidate_is(Arena *arena, const Candidate *candidate, const Node *dependency)
-{
-    const Node *node = candidate->node;
-    if (node->hash)
-        return str_eq(node->hash, dependency->hash);
-    if (!dependency->external || version_compare(node->version, dependency->version) != 0)
-        return false;
-    Node sealed = *node;
-    node_seal(arena, &sealed);
-    return str_eq(sealed.hash, dependency->hash);
-}
-
-/* What the installs of one unit need of another. */
-typedef struct {
-    Unit *to;
-    Lits users;
-} Need;
-typedef VEC(Need) Needs;
-
-static void add_need(Solver *solver, Needs *needs, Unit *to, Lit user)
-{
-    size_t at = 0;
-    while (at < needs->len && needs->items[at].to != to)
-        at++;
-    if (at == needs->len)
-        vec_push(solver->arena, needs, (Need){.to = to});
-    vec_push(solver->arena, &needs->items[at].users, user);
-}
-
-static void tie_install_edge(Solver *solver, Unit *unit, const Node *install, const Edge *edge,
-                             Lit used, Needs *needs)
-{
-    Arena *arena = solver->arena;
-    Unit *to = unit_named(solver, edge->node->name, 0);
-    unit_open(solver, to);
-    Lit selector = BECAUSE(solver, REASON_DEPENDS, unit, (Loc){0}, "the install %s uses %s",
-                           node_label(arena, install), node_label(arena, edge->node));
-    Conjunction broken = {0};
-    for (size_t i = 0; i < to->origins.len; i++)
-        if (candidate_is(arena, &to->package->candidates.items[i], edge->node))
-            conjoin(solver->sat, &broken, -to->origins.items[i]);
-    CLAUSE(solver->sat, -selector, -used, -conjunction_lit(solver->sat, &broken));
-    add_need(solver, needs, to, used);
-    vec_each (name, &edge->virtuals) {
-        Unit *virtual_unit = unit_named(solver, *name, 0);
-        if (!virtual_unit->is_virtual || virtual_is_language(*name))
-            continue;
-        CLAUSE(solver->sat, -selector, -used,
-               provider_lit(solver, virtual_unit, &(Spec){.name = to->name}));
-        add_need(solver, needs, virtual_unit, used);
-    }
-}
-
-/* An install brings what it links and runs. What built it is no longer needed. */
-static void encode_installs(Solver *solver, Unit *unit)
-{
-    Needs needs = {0};
-    for (size_t i = 0; i < unit->origins.len; i++) {
-        const Node *install = unit->package->candidates.items[i].node;
-        vec_each (edge, &install->edges)
-            if (edge->types & DEP_RUNTIME)
-                tie_install_edge(solver, unit, install, edge,
-                                 AND(solver->sat, unit->present, unit->origins.items[i]), &needs);
-    }
-    vec_each (need, &needs) {
-        Lit on = sat_or(solver->sat, need->users);
-        unit_add_arc(solver, (Arc){unit, need->to, on, on});
-    }
-}
-
 static Lit provides_because(Solver *solver, Unit *provider, const char *virtual_name)
 {
     const Recipe *recipe = solver->explaining ? provider->package->recipe : NULL;
@@ -262,6 +193,7 @@ static void encode_package(Solver *solver, Unit *unit)
 {
     Loc ignored;
     bool has_rules = !package_unbuildable(solver->catalog, unit->package, &ignored);
+    unit->asks_as_built = true;
     if (has_rules)
         declare_links(solver, unit);
     unit->state = UNIT_LINKED;
@@ -270,7 +202,8 @@ static void encode_package(Solver *solver, Unit *unit)
     knobs_define(solver, unit);
     if (has_rules)
         encode_constraints(solver, unit);
-    encode_installs(solver, unit);
+    unit->asks_as_built = false;
+    installs_encode(solver, unit);
     settle_pending(solver, unit);
     for (size_t i = 0; i < unit->in.len; i++)
         if (unit->in.items[i].from->is_virtual)

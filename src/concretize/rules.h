@@ -1,4 +1,4 @@
-/* The rules of recipes, and the dependencies of installs, as clauses. */
+/* The rules of recipes, as clauses. */
 #pragma once
 
 #include "concretize/solver.h"
@@ -7,5 +7,3 @@
 void rules_encode(Solver *solver);
 /* The types of a dependency that count for this unit; 0 if none does. */
 unsigned rule_types(const Solver *solver, const Unit *unit, const DependRule *rule);
-/* Whether the candidate is this dependency of an install. */
-bool candidate_is(Arena *arena, const Candidate *candidate, const Node *dependency);

@@ -1,8 +1,11 @@
 #include "concretize/sat.h"
 
+#include "concretize/lookahead.h"
+
 #include <ccadical.h>
 
 enum { SATISFIABLE = 10, UNSATISFIABLE = 20 };
+enum { LONGEST_SHARED = 40 };
 
 typedef struct {
     uint32_t hash;
@@ -13,12 +16,48 @@ typedef struct {
 struct Sat {
     Arena *arena;
     CCaDiCaL *engine;
+    Lookahead *lookahead;
     Lit last_var;
     Gate *gates; /* a hash table; an output of 0 is free */
     size_t gate_count, gate_slots;
     Lits inputs, scratch;
+    Lits clause;  /* being written */
+    Lits learned; /* by CaDiCaL since sat_share_learned; a 0 ends each clause */
     VEC(bool) model;
 };
+
+static void add_literal(Sat *sat, Lit lit)
+{
+    ccadical_add(sat->engine, lit);
+    vec_push(sat->arena, &sat->clause, lit);
+}
+
+static void end_clause(Sat *sat)
+{
+    ccadical_add(sat->engine, 0);
+    lookahead_add_clause(sat->lookahead, sat->clause);
+    sat->clause.len = 0;
+}
+
+static void note_learned(void *context, int *clause)
+{
+    Sat *sat = context;
+    do
+        vec_push(sat->arena, &sat->learned, *clause);
+    while (*clause++);
+}
+
+void sat_share_learned(Sat *sat)
+{
+    for (size_t first = 0, end = 0; end < sat->learned.len; end++) {
+        if (sat->learned.items[end])
+            continue;
+        lookahead_add_clause(sat->lookahead,
+                             (Lits){.items = &sat->learned.items[first], .len = end - first});
+        first = end + 1;
+    }
+    sat->learned.len = 0;
+}
 
 Sat *sat_new(Arena *arena)
 {
@@ -26,15 +65,19 @@ Sat *sat_new(Arena *arena)
     static const char *const off[] = {"phase", "lucky",  "elim",      "probe",   "subsume",
                                       "walk",  "vivify", "decompose", "compact", "profile"};
     Sat *sat = arena_make(arena, Sat);
-    *sat = (Sat){.arena = arena, .engine = ccadical_init(), .last_var = LIT_TRUE};
+    *sat = (Sat){.arena = arena,
+                 .engine = ccadical_init(),
+                 .lookahead = lookahead_new(arena),
+                 .last_var = LIT_TRUE};
     for (size_t i = 0; i < COUNT_OF(off); i++)
         ccadical_set_option(sat->engine, off[i], 0);
     ccadical_set_option(sat->engine, "quiet", 1);
     ccadical_set_option(sat->engine, "realtime", 1); /* its other clock is a system call */
+    ccadical_set_learn(sat->engine, sat, LONGEST_SHARED, note_learned);
     vec_push(arena, &sat->model, false);
     vec_push(arena, &sat->model, true);
-    ccadical_add(sat->engine, LIT_TRUE);
-    ccadical_add(sat->engine, 0);
+    add_literal(sat, LIT_TRUE);
+    end_clause(sat);
     return sat;
 }
 
@@ -53,6 +96,11 @@ size_t sat_var_limit(const Sat *sat)
     return (size_t)sat->last_var + 1;
 }
 
+Lookahead *sat_lookahead(const Sat *sat)
+{
+    return sat->lookahead;
+}
+
 void sat_clause(Sat *sat, Lits any)
 {
     vec_each (lit, &any)
@@ -60,8 +108,8 @@ void sat_clause(Sat *sat, Lits any)
             return;
     vec_each (lit, &any)
         if (*lit != LIT_FALSE)
-            ccadical_add(sat->engine, *lit);
-    ccadical_add(sat->engine, 0);
+            add_literal(sat, *lit);
+    end_clause(sat);
 }
 
 static Gate *gate_slot(const Sat *sat, uint32_t hash, Lits inputs)
@@ -109,9 +157,9 @@ static Lit and_gate(Sat *sat, Lits inputs)
     vec_each (lit, &inputs)
         CLAUSE(sat, -gate->output, *lit);
     vec_each (lit, &inputs)
-        ccadical_add(sat->engine, -*lit);
-    ccadical_add(sat->engine, gate->output);
-    ccadical_add(sat->engine, 0);
+        add_literal(sat, -*lit);
+    add_literal(sat, gate->output);
+    end_clause(sat);
     return gate->output;
 }
 
@@ -201,8 +249,8 @@ void conjunction_forbid(Sat *sat, const Conjunction *all)
     if (all->is_false)
         return;
     for (size_t i = 0; i < all->len; i++)
-        ccadical_add(sat->engine, -all->items[i]);
-    ccadical_add(sat->engine, 0);
+        add_literal(sat, -all->items[i]);
+    end_clause(sat);
 }
 
 static int run_engine(Sat *sat, Lits assumptions)
@@ -226,6 +274,11 @@ bool sat_solve(Sat *sat, Lits assumptions)
 bool sat_is_possible(Sat *sat, Lits assumptions)
 {
     return run_engine(sat, assumptions) == SATISFIABLE;
+}
+
+bool sat_was_possible(Sat *sat, Lit lit)
+{
+    return ccadical_val(sat->engine, abs(lit)) == lit;
 }
 
 bool sat_refutes(Sat *sat, Lits assumptions)

@@ -9,12 +9,17 @@ enum { LIT_TRUE = 1, LIT_FALSE = -1 };
 typedef VEC(Lit) Lits;
 
 typedef struct Sat Sat;
+typedef struct Lookahead Lookahead;
 
 Sat *sat_new(Arena *arena);
 void sat_free(Sat *sat);
 Lit sat_var(Sat *sat);
 /* One more than the highest variable. */
 size_t sat_var_limit(const Sat *sat);
+/* It gets every clause. */
+Lookahead *sat_lookahead(const Sat *sat);
+/* Gives it the clauses that CaDiCaL has derived meanwhile. */
+void sat_share_learned(Sat *sat);
 
 #define LITS(...) \
     ((Lits){.items = (Lit[]){__VA_ARGS__}, .len = sizeof((Lit[]){__VA_ARGS__}) / sizeof(Lit)})
@@ -50,6 +55,8 @@ void conjunction_forbid(Sat *sat, const Conjunction *all);
 bool sat_solve(Sat *sat, Lits assumptions);
 /* As sat_solve, but the last model stays. */
 bool sat_is_possible(Sat *sat, Lits assumptions);
+/* In the model that sat_is_possible found just now. */
+bool sat_was_possible(Sat *sat, Lit lit);
 /* Whether propagation alone shows that the assumptions cannot hold. It finds no model. */
 bool sat_refutes(Sat *sat, Lits assumptions);
 /* Whether an assumption had a part in the failure just now. */

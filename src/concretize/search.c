@@ -37,6 +37,7 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
 
 Solver *solver_explaining(const Solver *plain)
 {
+    catalog_hide_installs(plain->catalog);
     Solver *solver = solver_new(plain->catalog, plain->requests, true);
     memcpy(solver->wants_fallback, plain->wants_fallback, sizeof plain->wants_fallback);
     vec_each (unit, &plain->units)

@@ -5,7 +5,8 @@
 
 /* A solver with the requests encoded. Release it with solver_free. */
 Solver *solver_new(Catalog *catalog, Specs requests, bool explaining);
-/* An explaining solver with the same packages open, encoded and ready. */
+/* An explaining solver with the same packages open, encoded and ready. It may hide the catalog's
+ * installs, so `plain` can no longer search. */
 Solver *solver_explaining(const Solver *plain);
 void solver_free(Solver *solver);
 

@@ -62,16 +62,6 @@ Specs site_applicable(Arena *arena, const Recipe *recipe, Specs specs)
     return applicable;
 }
 
-/* The unit is not one of its externals, of which `all` says nothing. */
-static Lit not_external(Solver *solver, const Unit *unit)
-{
-    Conjunction none = {0};
-    for (size_t i = 0; i < unit->origins.len; i++)
-        if (unit->package->candidates.items[i].node->external)
-            conjoin(solver->sat, &none, -unit->origins.items[i]);
-    return conjunction_lit(solver->sat, &none);
-}
-
 typedef enum { ENTRY_REQUIRE, ENTRY_PREFER, ENTRY_CONFLICT } EntryKind;
 
 static void encode_entry(Solver *solver, Unit *unit, const Requirement *entry, EntryKind kind,
@@ -83,8 +73,10 @@ static void encode_entry(Solver *solver, Unit *unit, const Requirement *entry, E
         specs = site_applicable(arena, unit->package->recipe, specs);
     if (!specs.len)
         return;
-    Lit when = AND(solver->sat, unit->present, is_for_all ? not_external(solver, unit) : LIT_TRUE,
-                   entry->when ? condition_lit(solver, unit, entry->when) : LIT_TRUE);
+    /* `all` says nothing of externals. */
+    Lit when =
+        AND(solver->sat, unit->present, is_for_all ? -unit_is_external(solver, unit) : LIT_TRUE,
+            entry->when ? condition_lit(solver, unit, entry->when) : LIT_TRUE);
     if (kind != ENTRY_PREFER)
         when = AND(solver->sat, when,
                    BECAUSE_WITH(solver, entry->message,

@@ -117,13 +117,18 @@ struct Unit {
     /* What it is, whether it is present or not. */
     Lit fresh;                 /* to be built; 0 until unit_fresh */
     Lit built;                 /* present and fresh */
-    Lits origins;              /* for each candidate */
+    Lits origins;              /* for each candidate; only a present unit has one */
     VEC(Version) versions;     /* newest first */
     Lits from_version;         /* for each: this version or an older one */
     VEC(size_t) version_order; /* of preference */
     VEC(Knob *) knobs;
     Lit lacks_inherited; /* in this round: a value that comes from above */
 
+    Map identities;   /* by hash: its installs, and those that others need it to be */
+    Lit has_identity; /* as a stub, it is one of those; or 0 */
+
+    bool
+        asks_as_built; /* the conditions at hand are its recipe's, which no candidate has to meet */
     VEC(Link *) links;
     Arcs out, in;
     VEC(Pending) pending;
@@ -133,6 +138,7 @@ struct Unit {
     bool seen;
     VEC(Wish) wishes;
     Node *guess;
+    Node *needed_as; /* by an install that is taken to be reused */
     Units children;
     int depth;
 };

@@ -69,6 +69,8 @@ static bool solves(const Solver *solver, Strs texts, bool allow_deprecated)
     Problem problem = *solver->catalog->problem;
     problem.allow_deprecated |= allow_deprecated;
     problem.requests = (Specs){0};
+    if (solver->catalog->hides_installs)
+        problem.world.reusable = NULL;
     vec_each (text, &texts) {
         Spec *spec;
         if (!spec_parse(arena, *text, (Loc){0}, &spec, &ignored))
@@ -184,6 +186,21 @@ static Reason *next_word_to_drop(const Search *search)
     return found;
 }
 
+/* A word that was dropped early may have been made harmless by dropping a later one. */
+static void keep_harmless_words(Search *search)
+{
+    Reasons *lifted = &search->lifted;
+    for (size_t i = lifted->len - 1; i--;) {
+        Reason *word = lifted->items[i];
+        lifted->items[i] = lifted->items[--lifted->len];
+        if (is_refuted_by(search, all_reasons(search->solver), LIT_TRUE, true))
+            lifted->items[lifted->len++] = word;
+    }
+    search->edits.len = 0;
+    vec_each (word, lifted)
+        vec_push(search->solver->arena, &search->edits, (Edit){.word = (*word)->rule});
+}
+
 static void try_without(Search *search, Reason *reason)
 {
     Solver *solver = search->solver;
@@ -195,6 +212,7 @@ static void try_without(Search *search, Reason *reason)
         vec_push(solver->arena, &search->lifted, next);
         vec_push(solver->arena, &search->edits, (Edit){.word = next->rule});
     }
+    keep_harmless_words(search);
     try_edits(search, false);
 }
 

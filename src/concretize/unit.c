@@ -1,5 +1,6 @@
 #include "concretize/unit.h"
 
+#include "concretize/installs.h"
 #include "concretize/knob.h"
 #include "concretize/reason.h"
 #include "concretize/site.h"
@@ -281,12 +282,15 @@ static Lit open_origins(Solver *solver, Unit *unit)
         BECAUSE(solver, REASON_CANDIDATES, unit, first ? first->loc : (Loc){0},
                 "what exists of %s is %s", unit->name, candidates_text(solver->arena, unit));
     vec_each (candidate, candidates) {
-        Lit origin = candidates->len == 1 ? -unit->fresh : sat_var(solver->sat);
+        Lit origin = candidate->node->hash  ? installs_origin(solver, unit, candidate->node)
+                     : candidates->len == 1 ? -unit->fresh
+                                            : sat_var(solver->sat);
         size_t at = first_below(unit, candidate->node->version.key, true);
         CLAUSE(solver->sat, -selector, -origin, unit->from_version.items[at]);
         CLAUSE(solver->sat, -selector, -origin, -unit->from_version.items[at + 1]);
         vec_push(solver->arena, &unit->origins, origin);
     }
+    CLAUSE(solver->sat, unit->fresh, unit->present);
     sat_at_most_one(solver->sat, LIT_TRUE, unit->origins);
     sat_equal(solver->sat, LIT_TRUE, -unit->fresh, sat_or(solver->sat, unit->origins));
     return selector;
@@ -315,6 +319,15 @@ Lit unit_candidates_meeting(Solver *solver, const Unit *unit, const Spec *spec)
     Conjunction none = {0};
     for (size_t i = 0; i < unit->origins.len; i++)
         if (node_meets(unit->package->candidates.items[i].node, spec, solver->facts))
+            conjoin(solver->sat, &none, -unit->origins.items[i]);
+    return -conjunction_lit(solver->sat, &none);
+}
+
+Lit unit_is_external(Solver *solver, const Unit *unit)
+{
+    Conjunction none = {0};
+    for (size_t i = 0; i < unit->origins.len; i++)
+        if (unit->package->candidates.items[i].node->external)
             conjoin(solver->sat, &none, -unit->origins.items[i]);
     return -conjunction_lit(solver->sat, &none);
 }

@@ -23,6 +23,7 @@ Lit unit_version_in(Solver *solver, const Unit *unit, const Range *range);
 Lit unit_version_between(Solver *solver, const Unit *unit, size_t first, size_t last);
 /* It is one of the candidates that the plain matcher finds to meet the spec. */
 Lit unit_candidates_meeting(Solver *solver, const Unit *unit, const Spec *spec);
+Lit unit_is_external(Solver *solver, const Unit *unit);
 
 /* In the model. */
 size_t unit_version_index(const Solver *solver, const Unit *unit);

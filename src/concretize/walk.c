@@ -1,5 +1,6 @@
 #include "concretize/walk.h"
 
+#include "concretize/installs.h"
 #include "concretize/knob.h"
 #include "concretize/rules.h"
 #include "concretize/site.h"
@@ -121,11 +122,44 @@ static Node *guess_build(Solver *solver, const Unit *unit)
     return node;
 }
 
+static Unit *unit_of(Solver *solver, const Node *node)
+{
+    return unit_named(solver, node->name, 0);
+}
+
+/* Whether what the install links is what the walk has taken those packages to be. */
+static bool needs_agree(Solver *solver, const Node *install)
+{
+    vec_each (edge, &install->edges) {
+        if (!(edge->types & DEP_RUNTIME) || edge->node->external)
+            continue;
+        const Unit *unit = unit_of(solver, edge->node);
+        const Node *taken = unit->guess ? unit->guess : unit->needed_as;
+        if (taken ? !str_eq(taken->hash, edge->node->hash)
+                  : !grants_all(solver, unit, edge->node, true))
+            return false;
+    }
+    return true;
+}
+
+static void note_needs(Solver *solver, const Node *install)
+{
+    vec_each (edge, &install->edges) {
+        Unit *unit = edge->types & DEP_RUNTIME ? unit_of(solver, edge->node) : NULL;
+        if (unit && !unit->needed_as) {
+            unit->needed_as = edge->node;
+            note_needs(solver, edge->node);
+        }
+    }
+}
+
 static Node *guess_node(Solver *solver, const Unit *unit, bool *is_built)
 {
     Loc ignored;
+    if (unit->needed_as && grants_all(solver, unit, unit->needed_as, true))
+        return unit->needed_as;
     vec_each (candidate, &unit->package->candidates)
-        if (grants_all(solver, unit, candidate->node, true))
+        if (grants_all(solver, unit, candidate->node, true) && needs_agree(solver, candidate->node))
             return candidate->node;
     *is_built = true;
     if (package_unbuildable(solver->catalog, unit->package, &ignored) || !unit->version_order.len)
@@ -179,9 +213,10 @@ static void visit(Solver *solver, Walk *walk, Unit *unit)
     const Node *node = unit->guess = guess_node(solver, unit, &is_built);
     if (!node)
         return;
+    note_needs(solver, node);
     vec_each (edge, &node->edges)
         if (edge->types & DEP_RUNTIME)
-            wish_for(solver, walk, unit, unit_named(solver, edge->node->name, 0), NULL);
+            wish_for(solver, walk, unit, unit_of(solver, edge->node), NULL);
     if (is_built)
         vec_each (rule, &unit->package->recipe->depends)
             if (rule_types(solver, unit, rule) && cond_holds(rule->when, node, solver->facts))
@@ -236,6 +271,8 @@ bool walk_follow_model(Solver *solver)
         trace_model(solver, *root, &trace);
     if (!trace.unseen.len)
         return false;
+    vec_each (unit, &solver->units)
+        (*unit)->needed_as = installs_needed_as(solver, *unit);
     walk_from(solver, trace.unseen);
     solver->order_is_doubtful = false;
     return true;

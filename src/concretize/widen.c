@@ -59,13 +59,16 @@ static void survey_package(Survey *survey, Package *package)
     vec_each (provider, &providers)
         if (site_allows_provider(package, *provider))
             add_edge(survey, package, *provider, true);
-    Candidates candidates = providers.len ? (Candidates){0} : package_candidates(catalog, package);
+    Loc ignored;
+    bool is_buildable = !package_unbuildable(catalog, package, &ignored);
+    /* The recipe leads wherever its installs do, unless it has changed since. */
+    bool asks_installs = !providers.len && (!is_buildable || !reach_of(survey, package)->from_seen);
+    Candidates candidates = asks_installs ? package_candidates(catalog, package) : (Candidates){0};
     vec_each (candidate, &candidates)
         vec_each (edge, &candidate->node->edges)
             if (edge->types & DEP_RUNTIME)
                 add_edge(survey, package, catalog_package(catalog, edge->node->name), true);
-    Loc ignored;
-    if (package_unbuildable(catalog, package, &ignored))
+    if (!is_buildable)
         return;
     vec_each (rule, &package->recipe->depends)
         if (rule->types != DEP_TEST || catalog->problem->test_roots)

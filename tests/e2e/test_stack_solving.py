@@ -87,9 +87,15 @@ def test_an_architecture_outside_the_toolkit_is_refused_with_its_window(site, de
     assert "sm_86 needs CUDA 11.1 or newer" in refusal(site, "nccl cuda_arch=86 ^cuda@11.0")
 
 
+def test_the_window_counts_for_more_than_a_toolkit_that_cannot_be_downloaded(hpcpkg):
+    errors = refusal(describe_machine(hpcpkg, {}), "nccl cuda_arch=86 ^cuda@11.0")
+    assert errors.startswith("error: sm_86 needs CUDA 11.1 or newer")
+
+
 def test_an_old_architecture_picks_an_old_toolkit(site):
     errors = refusal(site, "nccl cuda_arch=70,110")
-    assert "13.0 or newer" in errors and "cuda_arch=70 ^cuda@13:" in errors
+    cause = "error: sm_70 needs CUDA 12.9 or older, and sm_110 needs CUDA 13.0 or newer"
+    assert errors.splitlines()[0] == cause
     assert site.nodes("nccl", "cuda_arch=70")["cuda"]["version"] == "12.9.1"
 
 
@@ -102,7 +108,7 @@ def test_a_compiler_that_is_too_new_for_the_toolkit(site):
     errors = refusal(site, spec)
     assert "gcc 13 or older" in errors
     hint = errors[errors.index("hint:") :]
-    assert re.search(r"cuda@12\.[89]", hint)
+    assert "%gcc@14 ^cuda@12.8\n" in hint and "%gcc@13.3 ^cuda@12.6\n" in hint
     plan = plans(site, f"{spec}+allow-unsupported-compilers")["nccl"]
     assert plan["environment"]["NVCC_APPEND_FLAGS"] == "-allow-unsupported-compiler"
 
