@@ -451,7 +451,8 @@ static void hold_still(Solver *solver, Unit *unit, Knob *knob, size_t index)
     Lit guard = solver->sealed;
     if (!unit->is_root || solver->roots.len > 1) {
         guard = sat_var(solver->sat);
-        vec_push(solver->arena, &solver->doubts, (Doubt){guard, unit, knob});
+        vec_push(solver->arena, &solver->doubts,
+                 (Doubt){.guard = guard, .unit = unit, .knob = knob});
     }
     Lit selector =
         BECAUSE_WITH(solver, NULL, knob, REASON_STICKY, unit, rule->loc,

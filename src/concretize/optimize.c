@@ -205,12 +205,17 @@ static size_t blamed_pin(const Pass *pass)
     return pass->pins.len;
 }
 
+static bool made_others_yield(const Pass *pass, Lit assumed)
+{
+    return is_marked(pass, assumed, BLAMED) || lookahead_blames(pass->look, assumed);
+}
+
 static bool may_be_hollow(const Pass *pass, size_t index)
 {
     const Pin *pin = &pass->pins.items[index];
     return pin->choice->must_be_real && !pass->states.items[index].is_real &&
            !sat_holds(pass->solver->sat, pin->choice->unit->present) &&
-           (is_marked(pass, pin->lit, BLAMED) || lookahead_blames(pass->look, pin->lit));
+           made_others_yield(pass, pin->lit);
 }
 
 /* A pin that made others yield, though it can hold only while its unit is absent. From the last,
@@ -245,6 +250,8 @@ bool optimize(Solver *solver, Lits hard, Choices choices, Pins *out)
         bool solved = sat_solve(solver->sat, pass.assumed);
         size_t culprit = solved ? hollow_pin(&pass) : blamed_pin(&pass);
         if (culprit == pass.pins.len) {
+            vec_each (doubt, &solver->doubts)
+                doubt->costs_a_preference = made_others_yield(&pass, doubt->guard);
             *out = pass.pins;
             return solved;
         }

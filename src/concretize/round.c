@@ -32,7 +32,7 @@ static void require_parent(Solver *solver, Unit *unit, Lits *clause)
     Lit guard = solver->sealed;
     if (unit->is_sought) {
         guard = sat_var(solver->sat);
-        vec_push(solver->arena, &solver->doubts, (Doubt){guard, unit, NULL});
+        vec_push(solver->arena, &solver->doubts, (Doubt){.guard = guard, .unit = unit});
     }
     clause->len = 0;
     vec_push(solver->arena, clause, -guard);

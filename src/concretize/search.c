@@ -71,6 +71,16 @@ static bool widen_after_failure(Solver *solver)
     return blamed.len && widen(solver, blamed.items, blamed.len, false);
 }
 
+/* Whether a default gave way to reach a requested package, and another way may lead there. */
+static bool widen_after_yielding(Solver *solver)
+{
+    VEC(Doubt) costly = {0};
+    vec_each (doubt, &solver->doubts)
+        if (doubt->costs_a_preference && package_is_named(solver, doubt->unit->package))
+            vec_push(solver->arena, &costly, *doubt);
+    return costly.len && widen(solver, costly.items, costly.len, true);
+}
+
 bool search(Solver *solver, Pins *pins)
 {
     Choices choices = {0};
@@ -87,7 +97,8 @@ bool search(Solver *solver, Pins *pins)
                 return false;
         } else if (walk_follow_model(solver)) {
             has_choices = false;
-        } else if (!lemmas_learn(solver) && !arch_learn_fallback(solver)) {
+        } else if (!lemmas_learn(solver) && !arch_learn_fallback(solver) &&
+                   !widen_after_yielding(solver)) {
             if (!walk_mend_order(solver))
                 return !solver->catalog->failed;
             has_choices = false;

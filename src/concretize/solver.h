@@ -170,6 +170,7 @@ typedef struct {
     Lit guard;
     Unit *unit;
     const Knob *knob;
+    bool costs_a_preference; /* in the last best model */
 } Doubt;
 
 typedef struct Reason Reason;
