@@ -23,12 +23,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from common import Json, record_as_installed
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared/universe"
@@ -41,7 +40,6 @@ INSTALLS, REUSE_SLOWDOWN = 10_000, 2
 EXTERNALS = 2  # gcc and glibc
 TIME_LIMIT = 60
 NO_SOLUTION = 3
-RECORD = ".hpcpkg/install.json"
 
 
 @dataclass
@@ -255,28 +253,12 @@ def bench_names(bench: Bench) -> None:
     )
 
 
-def closure(nodes: dict[str, Json], root: str) -> Iterator[str]:
-    stack, seen = [root], {root}
-    while stack:
-        yield (current := stack.pop())
-        below = [edge["hash"] for edge in nodes[current]["dependencies"]]
-        stack += (each for each in dict.fromkeys(below) if each not in seen)
-        seen.update(below)
-
-
 def fill_store(bench: Bench, store: Path) -> None:
     """Records the solver's own answers for bare names as installed, with empty prefixes."""
     for name in shuffled(bench.names):
         if name not in bench.asked and not has_enough_answers(bench):
             solve_name(bench, name)
-    lines = {key: json.dumps(node, separators=(",", ":")) for key, node in bench.answers.items()}
-    for key, node in bench.answers.items():
-        if not node["external"]:
-            record = store / f"{node['name']}-{node['version']}-{key}" / RECORD
-            record.parent.mkdir(parents=True)
-            head = f'{{"format":1,"roots":["{key}"],"installed_at":0,"nodes":[\n'
-            body = "\n,".join(lines[each] for each in closure(bench.answers, key))
-            record.write_text(f"{head}{body}\n]}}\n")
+    record_as_installed(store, bench.answers)
 
 
 def bench_reuse(bench: Bench) -> None:

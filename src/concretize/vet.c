@@ -262,23 +262,32 @@ static bool vet_virtuals(Catalog *catalog, const Spec *spec, Err *err)
     return true;
 }
 
-static bool vet_spec(Catalog *catalog, const Spec *spec, Err *err)
+static bool vet_words(Catalog *catalog, Package *package, const Spec *spec, Err *err)
 {
-    Package *package = catalog_package(catalog, spec->name);
-    if (package_providers(catalog, package).len)
-        return true;
-    const Recipe *unknown;
-    if (!package_candidates(catalog, package).len && !package->recipe && !catalog->failed &&
-        !repos_get(catalog->problem->repos, spec->name, &unknown, err))
-        return spec_blame(spec, spec->offset, err);
-    if (catalog->failed)
-        return false;
     vec_each (term, &spec->terms)
         if (!vet_term(catalog, package, spec, term, err))
             return spec_blame(spec, term->offset, err);
     if (spec->versions.intervals.len && !vet_versions(catalog, package, spec, err))
         return spec_blame(spec, spec->versions_offset, err);
     return true;
+}
+
+static bool vet_spec(Catalog *catalog, const Spec *spec, Err *err)
+{
+    Package *package = catalog_package(catalog, spec->name);
+    if (package_providers(catalog, package).len)
+        return true;
+    /* Candidates only add to what may be asked for, and there may be many to read. */
+    Err ignored = err_new(err->arena);
+    Loc place;
+    if (!package_unbuildable(catalog, package, &place) &&
+        vet_words(catalog, package, spec, &ignored))
+        return true;
+    const Recipe *unknown;
+    if (!package_candidates(catalog, package).len && !package->recipe && !catalog->failed &&
+        !repos_get(catalog->problem->repos, spec->name, &unknown, err))
+        return spec_blame(spec, spec->offset, err);
+    return !catalog->failed && vet_words(catalog, package, spec, err);
 }
 
 bool vet_requests(Catalog *catalog, Specs requests, Specs *out, Err *err)

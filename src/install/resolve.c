@@ -1,5 +1,6 @@
 #include "install/resolve.h"
 
+#include "base/heap.h"
 #include "install/identity.h"
 #include "install/reuse.h"
 
@@ -65,15 +66,44 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
     return true;
 }
 
-/* Solves while the recipe index is being checked, and again if that was out of date. */
+typedef struct {
+    NoticeLevel level;
+    const char *text;
+} HeldNotice;
+
+typedef struct {
+    Arena *arena;
+    VEC(HeldNotice) notices;
+} Held;
+
+static void hold_notice(void *context, NoticeLevel level, const char *text)
+{
+    Held *held = context;
+    vec_push(held->arena, &held->notices, (HeldNotice){level, str_dup(held->arena, text)});
+}
+
+/* Solves on the word of the recipes' and the store's indexes, and again if one was wrong. */
 static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
 {
-    bool outdated;
+    Reuse *reuse = problem->world.context;
+    Held held = {.arena = arena};
+    Problem hopeful = *problem;
+    hopeful.notices = &(Notices){hold_notice, &held};
+    Err refusal = err_new(err->arena);
+    heap_expect_growth();
     repos_trust_index(problem->repos);
-    bool solved = concretize(arena, problem, out, err);
+    reuse->trusts_index = true;
+    bool solved = concretize(arena, &hopeful, out, &refusal), outdated;
+    bool is_confirmed = reuse_confirm(reuse, solved ? out : &(Graph){0});
     if (!repos_confirm(problem->repos, &outdated, err))
         return false;
-    return outdated ? concretize(arena, problem, out, err) : solved;
+    if (outdated || !is_confirmed)
+        return concretize(arena, problem, out, err);
+    vec_each (kept, &held.notices)
+        if (problem->notices)
+            problem->notices->emit(problem->notices->context, kept->level, kept->text);
+    *err = refusal;
+    return solved;
 }
 
 bool resolve(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,

@@ -43,16 +43,15 @@ static bool is_current(Reuse *reuse, const Node *node, bool *out, Err *err)
 {
     static const bool answers[] = {false, true};
     Workspace *workspace = reuse->workspace;
-    const bool *known = map_get(&reuse->verdicts, node->hash);
-    if (known) {
-        *out = *known;
+    const bool *known = node->external ? NULL : map_get(&reuse->verdicts, node->hash);
+    if (known || node->external) {
+        *out = known ? *known : external_is_current(workspace->config, node);
         return true;
     }
-    IdentityState state = IDENTITY_SAME;
-    if (!node->external && !identity_compare(workspace, node, &state, err))
+    IdentityState state;
+    if (!identity_compare(workspace, node, &state, err))
         return false;
-    *out =
-        node->external ? external_is_current(workspace->config, node) : state != IDENTITY_CHANGED;
+    *out = state != IDENTITY_CHANGED;
     vec_each (edge, &node->edges)
         if (*out && (edge->types & DEP_RUNTIME) && !is_current(reuse, edge->node, out, err))
             return false;
@@ -82,18 +81,47 @@ static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
 
 bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
 {
-    Installs installs = {0};
+    Arena *arena = reuse->workspace->arena;
+    Nodes installs;
     *out = (Nodes){0};
-    if (!store_list(reuse->workspace->store, name, &installs, err))
+    if (!store_list_nodes(reuse->workspace->store, name, reuse->trusts_index, &installs, err))
         return false;
     vec_each (install, &installs) {
         bool current;
-        if (!is_current(reuse, install->node, &current, err))
+        if (!is_current(reuse, *install, &current, err))
             return false;
         if (current)
-            vec_push(reuse->workspace->arena, out, install->node);
+            vec_push(arena, out, *install);
+        if (current && reuse->trusts_index)
+            map_put(arena, &reuse->unconfirmed, (*install)->hash, *install);
     }
     return add_cached(reuse, name, out, err);
+}
+
+/* What only built an install need not be there. */
+static bool are_there(Reuse *reuse, const Node *node, Map *seen)
+{
+    Arena *arena = reuse->workspace->arena;
+    const char *key = node->hash ? node->hash : str_fmt(arena, "%p", (const void *)node);
+    if (map_find(seen, key))
+        return true;
+    map_put(arena, seen, key, NULL);
+    if (map_find(&reuse->unconfirmed, key) && !store_has(reuse->workspace->store, node))
+        return false;
+    vec_each (edge, &node->edges)
+        if ((!node->hash || (edge->types & DEP_RUNTIME)) && !are_there(reuse, edge->node, seen))
+            return false;
+    return true;
+}
+
+bool reuse_confirm(Reuse *reuse, const Graph *graph)
+{
+    Map seen = {0};
+    reuse->trusts_index = false;
+    vec_each (root, &graph->roots)
+        if (reuse->unconfirmed.entries.len && !are_there(reuse, *root, &seen))
+            return false;
+    return true;
 }
 
 /* Only what no install has is looked for in the caches. */

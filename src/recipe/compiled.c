@@ -1,6 +1,6 @@
 #include "recipe/compiled.h"
 
-#include "recipe/coder.h"
+#include "base/coder.h"
 
 /* A field that is added to one of these has to be added to its function below. */
 #define CODED_SIZE(Type, size)                                                                  \
@@ -21,12 +21,6 @@ CODED_SIZE(VariantRule, 136);
 CODED_SIZE(DependRule, 64);
 CODED_SIZE(Recipe, 312);
 
-static void code_strs(Coder *coder, Strs *list)
-{
-    code_each (coder, text, list)
-        coder_string(coder, text);
-}
-
 static void code_loc(Coder *coder, Loc *loc)
 {
     coder_string(coder, &loc->file);
@@ -38,7 +32,7 @@ static void code_term(Coder *coder, Term *term)
 {
     code_number(coder, term->kind);
     coder_string(coder, &term->name);
-    code_strs(coder, &term->values);
+    coder_strs(coder, &term->values);
     code_number(coder, term->exact);
     code_number(coder, term->propagate);
     code_number(coder, term->offset);
@@ -59,7 +53,7 @@ static Spec *code_spec(Coder *coder, const Spec *given)
     code_each (coder, edge, &spec->edges) {
         edge->spec = code_spec(coder, edge->spec);
         code_number(coder, edge->direct);
-        code_strs(coder, &edge->virtuals);
+        coder_strs(coder, &edge->virtuals);
     }
     coder_string(coder, &spec->text);
     code_loc(coder, &spec->loc);
@@ -124,7 +118,7 @@ static void code_templates(Coder *coder, Templates *templates)
 static void code_source(Coder *coder, SourceRule *source)
 {
     code_template(coder, &source->url);
-    code_strs(coder, &source->sha256);
+    coder_strs(coder, &source->sha256);
     coder_string(coder, &source->tree);
     coder_string(coder, &source->git);
     coder_string(coder, &source->branch);
@@ -206,14 +200,14 @@ static void code_variant(Coder *coder, VariantRule *rule)
     coder_string(coder, &rule->help);
     code_cond(coder, &rule->when);
     code_number(coder, rule->kind);
-    code_strs(coder, &rule->defaults);
+    coder_strs(coder, &rule->defaults);
     code_cond(coder, &rule->default_if);
     code_each (coder, value, &rule->values) {
         coder_string(coder, &value->value);
         code_cond(coder, &value->when);
     }
     code_each (coder, group, &rule->groups)
-        code_strs(coder, group);
+        coder_strs(coder, group);
     code_number(coder, rule->sticky);
     code_number(coder, rule->propagate);
     code_number(coder, rule->architectures);
@@ -252,7 +246,7 @@ static void code_constraints(Coder *coder, Recipe *recipe)
         code_loc(coder, &rule->loc);
     }
     code_each (coder, rule, &recipe->provides_together) {
-        code_strs(coder, &rule->virtuals);
+        coder_strs(coder, &rule->virtuals);
         code_cond(coder, &rule->when);
         code_loc(coder, &rule->loc);
     }
@@ -266,8 +260,8 @@ static void code_recipe(Coder *coder, Recipe *recipe)
     coder_string(coder, &recipe->summary);
     coder_string(coder, &recipe->homepage);
     coder_string(coder, &recipe->license);
-    code_strs(coder, &recipe->mixins);
-    code_strs(coder, &recipe->tags);
+    coder_strs(coder, &recipe->mixins);
+    coder_strs(coder, &recipe->tags);
     code_number(coder, recipe->external_only);
     code_each (coder, rule, &recipe->versions)
         code_version(coder, rule);

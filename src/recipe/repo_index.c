@@ -1,5 +1,6 @@
 #include "recipe/repo_index.h"
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "recipe/compiled.h"
@@ -36,14 +37,14 @@ RepoIndex *repo_index_open(Arena *arena, const char *dir, const char *mixin_dir,
 
 static uint64_t hash_text(uint64_t seed, const char *text)
 {
-    return stamp_hash(seed, text, strlen(text));
+    return checksum_of(seed, text, strlen(text));
 }
 
 /* What compiled recipes depend on besides their own files: this very program and the mixins. */
 static uint64_t context_of(const RepoIndex *index, uint64_t seed)
 {
     Stamp program = stamp_even_if_recent(AT_FDCWD, "/proc/self/exe");
-    uint64_t hash = stamp_hash(seed, &program, sizeof program);
+    uint64_t hash = checksum_of(seed, &program, sizeof program);
     Arena *scratch = arena_new();
     Err ignored = err_new(scratch);
     Strs names = {0};
@@ -51,7 +52,7 @@ static uint64_t context_of(const RepoIndex *index, uint64_t seed)
     vec_each (name, &names) {
         Str text;
         if (file_read(scratch, path_join(scratch, index->mixin_dir, *name), &text, &ignored))
-            hash = stamp_hash(hash_text(hash, *name), text.ptr, text.len);
+            hash = checksum_of(hash_text(hash, *name), text.ptr, text.len);
     }
     arena_free(scratch);
     return hash;

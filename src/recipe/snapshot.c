@@ -1,6 +1,7 @@
 /* The layout: a Header, the code of each recipe, the entries, the words. */
 #include "recipe/snapshot.h"
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -24,9 +25,9 @@ Snapshot snapshot_new(Arena *arena)
 static uint64_t table_checksum(Header header, const Snapshot *file)
 {
     header.checksum = 0;
-    uint64_t sum = stamp_hash(0, &header, sizeof header);
-    sum = stamp_hash(sum, file->entries.items, file->entries.len * sizeof(SnapshotEntry));
-    return stamp_hash(sum, file->words.data, file->words.len);
+    uint64_t sum = checksum_of(0, &header, sizeof header);
+    sum = checksum_of(sum, file->entries.items, file->entries.len * sizeof(SnapshotEntry));
+    return checksum_of(sum, file->words.data, file->words.len);
 }
 
 static bool read_at(int fd, void *data, size_t size, uint64_t offset)
@@ -100,7 +101,7 @@ void snapshot_add(Snapshot *file, const char *name, Stamp stamp, const char *pro
     if (file->code.len + code.len > UINT32_MAX)
         code.len = 0;
     SnapshotEntry entry = {.stamp = stamp,
-                           .checksum = stamp_hash(0, code.ptr, code.len),
+                           .checksum = checksum_of(0, code.ptr, code.len),
                            .offset = (uint32_t)file->code.len,
                            .size = (uint32_t)code.len};
     entry.name = add_word(file, name);
@@ -135,7 +136,7 @@ bool snapshot_code(Arena *arena, const Snapshot *file, const SnapshotEntry *entr
     else if (!read_at(file->fd, code, entry->size, sizeof(Header) + entry->offset))
         return false;
     *out = (Str){code, entry->size};
-    return stamp_hash(0, code, entry->size) == entry->checksum;
+    return checksum_of(0, code, entry->size) == entry->checksum;
 }
 
 bool snapshot_equal(const Snapshot *a, const Snapshot *b)

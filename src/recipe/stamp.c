@@ -1,28 +1,11 @@
 #include "recipe/stamp.h"
 
+#include "base/checksum.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <time.h>
-
-uint64_t stamp_hash(uint64_t seed, const void *data, size_t size)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t hash = (seed ^ size) * odd;
-    for (const char *at = data; size;) {
-        uint64_t word = 0;
-        size_t len = size < sizeof word ? size : sizeof word;
-        if (len == sizeof word)
-            memcpy(&word, at, sizeof word);
-        else
-            memcpy(&word, at, len);
-        hash = (hash ^ word) * odd;
-        hash ^= hash >> 32;
-        at += len;
-        size -= len;
-    }
-    return hash;
-}
 
 /* File times move in ticks of the kernel's clock or, on some file systems, in whole seconds. */
 static bool has_settled(struct timespec changed)
@@ -52,7 +35,7 @@ static Stamp take(int dir_fd, const char *path, bool must_have_settled)
         (uint64_t)info.st_ctim.tv_sec,
         (uint64_t)info.st_ctim.tv_nsec,
     };
-    Stamp stamp = stamp_hash(0, fields, sizeof fields);
+    Stamp stamp = checksum_of(0, fields, sizeof fields);
     return stamp > STAMP_UNSURE ? stamp : ~stamp;
 }
 

@@ -24,6 +24,3 @@ static inline bool stamp_unchanged(Stamp recorded, Stamp now)
 {
     return recorded == now && now != STAMP_UNSURE;
 }
-
-/* A quick hash, against accidents only. */
-uint64_t stamp_hash(uint64_t seed, const void *data, size_t size);

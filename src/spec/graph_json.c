@@ -143,17 +143,33 @@ static bool check_variant(Reader *reader, Loc loc, const Variant *variant)
     return check_name(reader, loc, "variant", str_replace(reader->arena, variant->name, ".", "_"));
 }
 
+/* The nodes outlive the document, which is many times their size. */
+static void keep(Reader *reader, const char **text)
+{
+    if (*text)
+        *text = str_dup(reader->arena, *text);
+}
+
+static bool read_list(Reader *reader, const Doc *doc, const char *what, Strs *out)
+{
+    if (!doc_strs(reader->arena, doc, what, out, reader->err))
+        return false;
+    vec_each (text, out)
+        keep(reader, text);
+    return true;
+}
+
 static bool read_variants(Reader *reader, const Doc *map, Variants *out)
 {
     if (!map)
         return true;
     vec_each (entry, &map->entries) {
         const Doc *value = entry->value;
-        Variant variant = {.name = entry->key};
+        Variant variant = {.name = str_dup(reader->arena, entry->key)};
         variant.kind = value->kind != DOC_TEXT ? VARIANT_MULTI
                        : value->quoted         ? VARIANT_SINGLE
                                                : VARIANT_BOOL;
-        if (!doc_strs(reader->arena, value, "a variant", &variant.values, reader->err) ||
+        if (!read_list(reader, value, "a variant", &variant.values) ||
             !check_variant(reader, entry->loc, &variant))
             return false;
         vec_push(reader->arena, out, variant);
@@ -169,11 +185,12 @@ static bool read_extras(Reader *reader, const Doc *doc, Node *node)
             const char *text = NULL;
             if (!doc_text(entry->value, "an attribute", &text, reader->err))
                 return false;
-            map_put(reader->arena, &node->attributes, entry->key, text);
+            keep(reader, &text);
+            map_put(reader->arena, &node->attributes, str_dup(reader->arena, entry->key), text);
         }
     }
     Strs provides = {0};
-    if (!doc_strs(reader->arena, doc_get(doc, "provides"), "provides", &provides, reader->err))
+    if (!read_list(reader, doc_get(doc, "provides"), "provides", &provides))
         return false;
     vec_each (text, &provides) {
         Spec *spec;
@@ -195,8 +212,7 @@ static bool read_edges(Reader *reader, const Doc *list, Node *node)
         if (!required_text(*item, "hash", &hash, reader->err) ||
             !read_node(reader, hash, (*item)->loc, &edge.node) ||
             !doc_strs(reader->arena, doc_get(*item, "types"), "types", &types, reader->err) ||
-            !doc_strs(reader->arena, doc_get(*item, "virtuals"), "virtuals", &edge.virtuals,
-                      reader->err))
+            !read_list(reader, doc_get(*item, "virtuals"), "virtuals", &edge.virtuals))
             return false;
         vec_each (name, &edge.virtuals)
             if (!check_name(reader, (*item)->loc, "virtual", *name))
@@ -217,12 +233,14 @@ static bool read_fields(Reader *reader, const Doc *doc, Node *node)
         return false;
     if (!check_name(reader, doc->loc, "package", node->name))
         return false;
+    keep(reader, &node->name);
     if (!version_parse(reader->arena, str_of(version), &node->version, err)) {
         err->loc = doc->loc;
         return false;
     }
     for (size_t i = 0; i < COUNT_OF(TEXT_FIELDS); i++) {
         *text_field(node, i) = doc_get_text(doc, TEXT_FIELDS[i].key);
+        keep(reader, text_field(node, i));
         if (!check_text(reader, doc->loc, TEXT_FIELDS[i].key, *text_field(node, i)))
             return false;
     }
@@ -239,9 +257,10 @@ static bool too_deep(Reader *reader, Loc loc)
 static bool read_node(Reader *reader, const char *hash, Loc mention, Node **out)
 {
     *out = map_get(reader->known, hash);
-    if (*out)
-        return true;
     const Doc *doc = map_get(&reader->unread, hash);
+    /* An external's hash leaves out where it is, so each graph has its own word on that. */
+    if (*out && !((*out)->external && doc))
+        return true;
     if (!doc)
         return err_at(reader->err, mention,
                       "the node %.40s is missing from the graph, or depends on itself", hash);

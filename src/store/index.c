@@ -61,30 +61,28 @@ static bool list_folders(Arena *arena, const char *dir, Strs *out, Err *err)
 }
 
 /* Names and versions may both hold dashes, so only the record tells where one ends. */
-static bool enter(Index *index, IndexFile *file, const char *folder, bool *is_entered, Err *err)
+static bool enter(Index *index, Arena *scratch, Map *known, IndexFile *file, const char *folder,
+                  bool *is_entered, Err *err)
 {
-    Arena *scratch = arena_new();
     const char *prefix = path_join(scratch, index->store->root, folder);
     Err problem = err_new(scratch);
     Install install;
-    Map known = {0};
-    *is_entered = record_read(scratch, prefix, &known, &install, &problem);
+    *is_entered = record_read(scratch, prefix, known, &install, &problem);
     bool is_absent = problem.system_error == ENOENT || problem.system_error == ENOTDIR;
     /* One that is unreadable now may not be so later, or to others; it goes in with no name. */
-    bool ok = is_absent || index_file_put(file, folder, *is_entered ? install.node->name : "",
-                                          folder_hash(folder), err);
-    arena_free(scratch);
-    return ok;
+    return is_absent || index_file_put(file, folder, folder_hash(folder),
+                                       *is_entered ? install.node : NULL, err);
 }
 
 static bool write_anew(Index *index, Arena *scratch, IndexFile *file, size_t *count, Err *err)
 {
     Strs folders;
+    Map known = {0};
     if (!list_folders(scratch, index->store->root, &folders, err))
         return false;
     vec_each (folder, &folders) {
         bool is_entered;
-        if (!enter(index, file, *folder, &is_entered, err))
+        if (!enter(index, scratch, &known, file, *folder, &is_entered, err))
             return false;
         *count += is_entered;
     }
@@ -94,12 +92,13 @@ static bool write_anew(Index *index, Arena *scratch, IndexFile *file, size_t *co
 static bool write_changes(Index *index, Arena *scratch, IndexFile *file, Strs complete, Err *err)
 {
     bool ok = true, is_entered;
+    Map known = {0};
     vec_each (folder, &index->forgotten)
         if (file_is_absent(path_join(scratch, index->store->root, *folder)))
             ok = ok && index_file_drop(file, *folder, err);
     vec_each (folder, &complete)
-        ok = ok && enter(index, file, *folder, &is_entered, err);
-    return ok;
+        ok = ok && enter(index, scratch, &known, file, *folder, &is_entered, err);
+    return ok && !(index->forgotten.len && index_file_is_bloated(file));
 }
 
 /* Needs the index's lock. Markers go last, and only those of prefixes that were complete first. */
@@ -294,4 +293,9 @@ bool index_folders(Index *index, Arena *arena, const char *name, const char *has
     add_matches(arena, pending, name, hash, out);
     strs_sort_unique(out);
     return true;
+}
+
+Node *index_node(Index *index, const char *folder)
+{
+    return index->file ? index_file_node(index->file, index->store->arena, folder) : NULL;
 }

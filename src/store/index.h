@@ -16,6 +16,8 @@ void index_close(Index *index);
 /* Folders that may hold package `name`, or a hash that starts with `hash`. With neither, all. */
 bool index_folders(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
                    Err *err);
+/* What the index knows of one of those folders, without a look at it; or NULL. */
+Node *index_node(Index *index, const char *folder);
 
 /* Both are called under the prefix's CHANGE lock: before it changes, and once it is gone. */
 bool index_mark_pending(Index *index, const char *folder, Err *err);

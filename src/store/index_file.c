@@ -1,13 +1,21 @@
 #include "store/index_file.h"
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "store/node_code.h"
 
 #include <sqlite3.h>
 
+enum { MOST_NODES = 1 << 24 };
+
 struct IndexFile {
     sqlite3 *db;
-    sqlite3_stmt *by_name, *by_hash, *put, *drop; /* each prepared at its first use */
+    /* Each is prepared at its first use. */
+    sqlite3_stmt *by_name, *by_hash, *by_folder, *put, *drop, *get_node, *find_node, *put_node;
+    Nodes nodes; /* by id: those that were read */
+    Arena *arena;
+    Map ids; /* by hash: those that were entered */
 };
 
 static IndexFile *connect_to(const char *path, int flags, const char *vfs)
@@ -35,7 +43,8 @@ IndexFile *index_file_open(const char *path)
     /* SQLite takes a last page that was cut short as if it ended in zeros. */
     if (stat(path, &info) != 0 || info.st_size % SMALLEST_PAGE)
         return NULL;
-    IndexFile *file = run_or_close(connect_to(path, SQLITE_OPEN_READONLY, "unix-none"), "BEGIN");
+    IndexFile *file = run_or_close(connect_to(path, SQLITE_OPEN_READONLY, "unix-none"),
+                                   "PRAGMA cache_size = 100; BEGIN");
     sqlite3_stmt *size = NULL;
     bool is_whole =
         file && sqlite3_prepare_v2(file->db, "PRAGMA page_size", -1, &size, NULL) == SQLITE_OK &&
@@ -70,7 +79,9 @@ IndexFile *index_file_create(void)
     return run_or_close(connect_to(":memory:", SQLITE_OPEN_READWRITE, NULL),
                         "BEGIN;"
                         "CREATE TABLE prefixes(folder TEXT PRIMARY KEY, name TEXT NOT NULL,"
-                        "                      hash TEXT NOT NULL) WITHOUT ROWID;"
+                        "                      hash TEXT NOT NULL, node INTEGER) WITHOUT ROWID;"
+                        "CREATE TABLE nodes(id INTEGER PRIMARY KEY, checksum INTEGER, code BLOB);"
+                        "CREATE INDEX by_checksum ON nodes(checksum);"
                         "CREATE INDEX by_name ON prefixes(name);"
                         "CREATE INDEX by_hash ON prefixes(hash);");
 }
@@ -79,11 +90,10 @@ void index_file_close(IndexFile *file)
 {
     if (!file)
         return;
-    sqlite3_finalize(file->by_name);
-    sqlite3_finalize(file->by_hash);
-    sqlite3_finalize(file->put);
-    sqlite3_finalize(file->drop);
+    for (sqlite3_stmt *statement; file->db && (statement = sqlite3_next_stmt(file->db, NULL));)
+        sqlite3_finalize(statement);
     sqlite3_close(file->db);
+    arena_free(file->arena);
     free(file);
 }
 
@@ -115,18 +125,116 @@ bool index_file_find(IndexFile *file, Arena *arena, const char *name, const char
     return result == SQLITE_DONE;
 }
 
+static int64_t checksum_of_code(Str code)
+{
+    return (int64_t)(checksum_of(0, code.ptr, code.len) >> 1);
+}
+
+static Node *read_node(IndexFile *file, Arena *arena, int64_t id)
+{
+    if ((size_t)id < file->nodes.len && file->nodes.items[id])
+        return file->nodes.items[id];
+    sqlite3_stmt **row = &file->get_node;
+    if (!start(file, row, "SELECT code, checksum FROM nodes WHERE id = ?1", (Strs){0}) ||
+        sqlite3_bind_int64(*row, 1, id) != SQLITE_OK || sqlite3_step(*row) != SQLITE_ROW)
+        return NULL;
+    const void *blob = sqlite3_column_blob(*row, 0);
+    size_t size = (size_t)sqlite3_column_bytes(*row, 0);
+    Str code = {arena_copy(arena, blob, size), size};
+    NodeIds below;
+    Node *node = checksum_of_code(code) == sqlite3_column_int64(*row, 1) && id < MOST_NODES
+                     ? node_unpack(arena, code, &below)
+                     : NULL;
+    /* A node is entered after all below it, so there can be no cycle. */
+    for (size_t i = 0; node && i < below.len; i++)
+        if (below.items[i] >= id ||
+            !(node->edges.items[i].node = read_node(file, arena, below.items[i])))
+            return NULL;
+    while (node && file->nodes.len <= (size_t)id)
+        vec_push(arena, &file->nodes, NULL);
+    return node ? file->nodes.items[id] = node : NULL;
+}
+
+Node *index_file_node(IndexFile *file, Arena *arena, const char *folder)
+{
+    sqlite3_stmt **row = &file->by_folder;
+    if (!start(file, row, "SELECT node FROM prefixes WHERE folder = ?1", STRS(folder)) ||
+        sqlite3_step(*row) != SQLITE_ROW)
+        return NULL;
+    Node *node = read_node(file, arena, sqlite3_column_int64(*row, 0));
+    return node && str_ends(folder, node->hash) ? node : NULL;
+}
+
 static bool fail(const IndexFile *file, Err *err)
 {
     return err_fail(err, "cannot update the store's index: %s", sqlite3_errmsg(file->db));
 }
 
-bool index_file_put(IndexFile *file, const char *folder, const char *name, const char *hash,
+static int run_on_code(IndexFile *file, sqlite3_stmt **statement, const char *sql, Str code)
+{
+    bool is_ready = start(file, statement, sql, (Strs){0}) &&
+                    sqlite3_bind_int64(*statement, 1, checksum_of_code(code)) == SQLITE_OK &&
+                    sqlite3_bind_blob64(*statement, 2, code.ptr, code.len, NULL) == SQLITE_OK;
+    return is_ready ? sqlite3_step(*statement) : SQLITE_ERROR;
+}
+
+/* Returns its id, or 0. Nodes are told apart by all their content: an external's hash leaves out
+ * where it was when an install linked it. */
+static int64_t put_code(IndexFile *file, Str code)
+{
+    if (run_on_code(file, &file->find_node,
+                    "SELECT id FROM nodes WHERE checksum = ?1 AND code = ?2", code) == SQLITE_ROW) {
+        int64_t id = sqlite3_column_int64(file->find_node, 0);
+        sqlite3_reset(file->find_node);
+        return id;
+    }
+    return run_on_code(file, &file->put_node, "INSERT INTO nodes VALUES (NULL, ?1, ?2)", code) ==
+                   SQLITE_DONE
+               ? sqlite3_last_insert_rowid(file->db)
+               : 0;
+}
+
+static int64_t put_node(IndexFile *file, Arena *scratch, const Node *node)
+{
+    const int64_t *known = node->external ? NULL : map_get(&file->ids, node->hash);
+    if (known)
+        return *known;
+    NodeIds below = {0};
+    vec_each (edge, &node->edges) {
+        int64_t id = put_node(file, scratch, edge->node);
+        if (!id)
+            return 0;
+        vec_push(scratch, &below, id);
+    }
+    int64_t id = put_code(file, node_pack(scratch, node, below));
+    map_put(file->arena, &file->ids, str_dup(file->arena, node->hash),
+            arena_copy(file->arena, &id, sizeof id));
+    return id;
+}
+
+bool index_file_put(IndexFile *file, const char *folder, const char *hash, const Node *node,
                     Err *err)
 {
-    const char *sql = "REPLACE INTO prefixes VALUES (?1, ?2, ?3)";
-    return (start(file, &file->put, sql, STRS(folder, name, hash)) &&
+    file->arena = file->arena ? file->arena : arena_new();
+    Arena *scratch = arena_new();
+    int64_t id = node ? put_node(file, scratch, node) : 0;
+    arena_free(scratch);
+    const char *sql = "REPLACE INTO prefixes VALUES (?1, ?2, ?3, ?4)";
+    return ((id || !node) &&
+            start(file, &file->put, sql, STRS(folder, node ? node->name : "", hash)) &&
+            sqlite3_bind_int64(file->put, 4, id) == SQLITE_OK &&
             sqlite3_step(file->put) == SQLITE_DONE) ||
            fail(file, err);
+}
+
+bool index_file_is_bloated(IndexFile *file)
+{
+    const char *sql = "SELECT (SELECT max(id) FROM nodes) > 1000 + 4 * count(*) FROM prefixes";
+    sqlite3_stmt *row = NULL;
+    bool is_bloated = start(file, &row, sql, (Strs){0}) && sqlite3_step(row) == SQLITE_ROW &&
+                      sqlite3_column_int(row, 0);
+    sqlite3_finalize(row);
+    return is_bloated;
 }
 
 bool index_file_drop(IndexFile *file, const char *folder, Err *err)

@@ -1,7 +1,9 @@
-/* The index's SQLite file: one table of folders with their package's name and hash. */
+/* The index's SQLite file: a table of folders with their package's name and hash, and one of
+ * the nodes in their graphs. */
 #pragma once
 
 #include "base/err.h"
+#include "spec/graph.h"
 
 typedef struct IndexFile IndexFile;
 
@@ -15,9 +17,14 @@ void index_file_close(IndexFile *file);
 /* Appends the folders of `name` or, if that is NULL, those whose hash starts with `hash`. False if
  * the file turns out to be damaged. */
 bool index_file_find(IndexFile *file, Arena *arena, const char *name, const char *hash, Strs *out);
-/* An empty name is an unknown one, which every search by name finds. */
-bool index_file_put(IndexFile *file, const char *folder, const char *name, const char *hash,
+/* The node of a folder, with all below it; NULL if it is unknown or damaged. The nodes of one file
+ * are shared, so give the same arena each time. */
+Node *index_file_node(IndexFile *file, Arena *arena, const char *folder);
+/* A folder with no node is found by every search by name. */
+bool index_file_put(IndexFile *file, const char *folder, const char *hash, const Node *node,
                     Err *err);
 bool index_file_drop(IndexFile *file, const char *folder, Err *err);
+/* Whether it holds so many nodes that no folder needs that it is better made anew. */
+bool index_file_is_bloated(IndexFile *file);
 /* Replaces `path` atomically and durably. The caller keeps other writers out. */
 bool index_file_save(IndexFile *file, const char *path, Err *err);

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *hash; /* what is asked for; both may be NULL */
+    bool trusts_index;
     Arena *scratch;
     Map seen; /* hashes */
     Installs *out;
@@ -65,16 +66,19 @@ static bool list_one_store(Store *store, Listing *listing, Err *err)
     if (!index_folders(store->index, scratch, listing->name, listing->hash, &folders, err))
         return false;
     vec_each (folder, &folders) {
-        const Install *found;
-        if (!examine(store, scratch, *folder, &found, err))
+        Install indexed = {.node =
+                               listing->trusts_index ? index_node(store->index, *folder) : NULL};
+        const Install *found = &indexed;
+        if (!indexed.node && !examine(store, scratch, *folder, &found, err))
             return false;
         if (!found || (listing->name && !str_eq(found->node->name, listing->name)) ||
             map_find(&listing->seen, found->node->hash))
             continue;
         map_put(scratch, &listing->seen, found->node->hash, NULL);
         Install install = *found;
-        const char *mark = path_join(scratch, install.prefix, PREFIX_EXPLICIT);
-        if (!file_probe(mark, &install.is_explicit, err))
+        if (!listing->trusts_index &&
+            !file_probe(path_join(scratch, install.prefix, PREFIX_EXPLICIT), &install.is_explicit,
+                        err))
             return false;
         vec_push(store->arena, listing->out, install);
     }
@@ -89,10 +93,11 @@ static int by_name_then_newest(const void *a, const void *b)
     return order ? order : strcmp(left->hash, right->hash);
 }
 
-static bool list(Store *store, const char *name, const char *hash, Installs *out, Err *err)
+static bool list(Store *store, Listing listing, Installs *out, Err *err)
 {
     *out = (Installs){0};
-    Listing listing = {name, hash, arena_new(), .out = out};
+    listing.scratch = arena_new();
+    listing.out = out;
     bool ok = list_one_store(store, &listing, err);
     vec_each (upstream, &store->upstreams)
         ok = ok && list_one_store(*upstream, &listing, err);
@@ -103,12 +108,23 @@ static bool list(Store *store, const char *name, const char *hash, Installs *out
 
 bool store_list(Store *store, const char *name, Installs *out, Err *err)
 {
-    return list(store, name, NULL, out, err);
+    return list(store, (Listing){.name = name}, out, err);
+}
+
+bool store_list_nodes(Store *store, const char *name, bool trusts_index, Nodes *out, Err *err)
+{
+    Installs installs;
+    *out = (Nodes){0};
+    if (!list(store, (Listing){.name = name, .trusts_index = trusts_index}, &installs, err))
+        return false;
+    vec_each (install, &installs)
+        vec_push(store->arena, out, install->node);
+    return true;
 }
 
 bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err)
 {
-    return list(store, NULL, prefix, out, err);
+    return list(store, (Listing){.hash = prefix}, out, err);
 }
 
 bool store_check_listing(const Store *store, Err *err)

@@ -74,7 +74,8 @@ static bool describes_known_node(Str line, const Map *known)
     if (!found || (size_t)(line.ptr + line.len - found) < strlen(key) + HASH_LENGTH)
         return false;
     memcpy(hash, found + strlen(key), HASH_LENGTH);
-    return map_get(known, hash) != NULL;
+    const Node *node = map_get(known, hash);
+    return node && !node->external;
 }
 
 /* Keeps the line breaks, so that an error has its true line. */
@@ -118,7 +119,7 @@ bool record_read(Arena *arena, const char *prefix, Map *known, Install *out, Err
     Doc *doc;
     *out = (Install){.prefix = prefix};
     bool ok = file_read(scratch, path, &text, err) &&
-              json_read_text(arena, without_known_nodes(scratch, text, known), path, &doc, err) &&
+              json_read_text(scratch, without_known_nodes(scratch, text, known), path, &doc, err) &&
               interpret(arena, doc, known, out, err);
     arena_free(scratch);
     return ok;

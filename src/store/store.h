@@ -52,6 +52,9 @@ bool store_check_answers(const Store *store, Err *err);
 
 /* Complete installs of one package or, with NULL, of all; by name, then newest version first. */
 bool store_list(Store *store, const char *name, Installs *out, Err *err);
+/* Their nodes alone. With `trusts_index` no prefix is read, which is many times faster, but one
+ * that was deleted by hand may be among them: ask store_has before relying on one. */
+bool store_list_nodes(Store *store, const char *name, bool trusts_index, Nodes *out, Err *err);
 /* Those whose hash starts with `prefix`. */
 bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err);
 

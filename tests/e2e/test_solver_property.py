@@ -7,6 +7,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 
@@ -137,7 +138,7 @@ def recipe_text(package, rng):
     rules += [(Spec(), "conflicts", spec.text(rng)) for spec in package.conflicts]
     for policy, specs in package.requires:
         rules.append((Spec(), "requires", {policy: [spec.text(rng) for spec in specs]}))
-    recipe = {"versions": shuffled(package.versions)}
+    recipe = {"source": "none", "versions": shuffled(package.versions)}
     for when, key, rule in shuffled(rules):
         condition = when.text(rng)
         block = recipe.setdefault("when", {}).setdefault(condition, {}) if condition else recipe
@@ -317,14 +318,72 @@ def check_seed(hpcpkg, seed):
     return len(valid)
 
 
-@pytest.mark.parametrize("batch", range(BATCHES))
-def test_answers_are_valid_best_and_independent_of_order(hpcpkg, batch):
+def part_below(oracle, graph, name):
+    """What a package's hash stands for."""
+    return name, sorted((n, graph[n]) for n in {name} | oracle.descendants(graph, name))
+
+
+def check_reuse(hpcpkg, seed):
+    """Returns how many installs the answer reuses."""
+    rng = random.Random(seed)
+    packages = random_repository(rng)
+    request = random_spec(rng, packages, ROOT, 0.2)
+    oracle = Oracle(packages, request)
+    valid = list(oracle.graphs())
+    if not valid:
+        return 0
+    about = f"seed {seed}, '{request.text()}' in {hpcpkg.repo}"
+    shutil.rmtree(hpcpkg.home / "store", ignore_errors=True)
+    for name, package in packages.items():
+        hpcpkg.recipe(name, recipe_text(package, rng))
+    installed = []
+    for graph in rng.choices(valid, k=4):
+        name = rng.choice(sorted(graph.keys() - {VIRTUAL}))
+        names = [name, *oracle.descendants(graph, name)]
+        hpcpkg("install", "--fresh", " ^".join(exact_words(n, *graph[n]) for n in names))
+        installed += [part_below(oracle, graph, n) for n in names]
+
+    def reused(graph):
+        return {n for n in graph.keys() - {VIRTUAL} if part_below(oracle, graph, n) in installed}
+
+    nodes = solve(hpcpkg, packages, request, rng)
+    assert nodes, f"{about}: installs made it unsolvable"
+    answer = graph_from(nodes)
+    assert answer in valid, f"{about}: {answer} is not valid"
+    for rival in valid:
+        gained = reused(rival) - reused(answer)
+        differs = {n for n in rival.keys() | answer.keys() if rival.get(n) != answer.get(n)}
+        assert ROOT not in gained, f"{about}: the root of {rival} is installed"
+        assert len(differs) > 1 or not differs & gained, f"{about}: {rival} reuses more"
+    assert solve(hpcpkg, packages, request, rng) == nodes, f"{about}: the order of rules matters"
+    return len(reused(answer))
+
+
+def exact_words(name, version, values):
+    words = Spec(values={k: v for k, v in values.items() if k != MULTI}).words()
+    multi = [f"{MULTI}:={','.join(values[MULTI])}"] if MULTI in values else []
+    return " ".join([f"{name}@{version}", *words, *multi])
+
+
+@pytest.fixture(autouse=True)
+def preferences(hpcpkg):
     hpcpkg.config(
         f"""
         config: {{detect: false}}
         packages: {{all: {{providers: {{{VIRTUAL}: {PROVIDERS}}}}}}}
         """
     )
+
+
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_no_install_that_fits_is_passed_over(hpcpkg, batch):
+    seeds = range(FIRST_SEED + batch, END_SEED, BATCHES * 3)
+    counts = [check_reuse(hpcpkg, seed) for seed in seeds]
+    assert len(counts) < 10 or any(counts), "nothing is reused any more"
+
+
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_answers_are_valid_best_and_independent_of_order(hpcpkg, batch):
     counts = [check_seed(hpcpkg, seed) for seed in range(FIRST_SEED + batch, END_SEED, BATCHES)]
     if len(counts) >= 30:
         assert 0 in counts and max(counts) > 20, "the repositories have become too easy or too hard"

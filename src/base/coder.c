@@ -1,5 +1,5 @@
 /* The layout: the size of the string pool, the pool, then numbers of seven bits a byte. */
-#include "recipe/coder.h"
+#include "base/coder.h"
 
 Coder coder_for_writing(Arena *arena)
 {
@@ -83,6 +83,12 @@ void coder_string(Coder *coder, const char **text)
         give_up(coder);
     else if (number)
         *text = coder->pool.ptr + number - 1;
+}
+
+void coder_strs(Coder *coder, Strs *list)
+{
+    code_each (coder, text, list)
+        coder_string(coder, text);
 }
 
 void *coder_items(Coder *coder, void *items, size_t *len, size_t item_size)

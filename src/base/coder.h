@@ -37,6 +37,7 @@ static inline uint64_t coder_number(Coder *coder, uint64_t value)
 
 /* A string or NULL. Equal strings are stored once. */
 void coder_string(Coder *coder, const char **text);
+void coder_strs(Coder *coder, Strs *list);
 /* Codes a vector's length and, when reading, returns room for its items. */
 void *coder_items(Coder *coder, void *items, size_t *len, size_t item_size);
 /* Codes a pointer, which may be NULL or shared. `*is_new` says that its target has to follow. */

@@ -1,0 +1,29 @@
+"""What several benchmarks need."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def closure(nodes: dict[str, Json], root: str) -> Iterator[str]:
+    stack, seen = [root], {root}
+    while stack:
+        yield (current := stack.pop())
+        below = [edge["hash"] for edge in nodes[current]["dependencies"]]
+        stack += (each for each in dict.fromkeys(below) if each not in seen)
+        seen.update(below)
+
+
+def record_as_installed(store: Path, nodes: dict[str, Json]) -> None:
+    """Gives each node of `spec --json`, by hash, an empty prefix. The store needs a reindex."""
+    lines = {key: json.dumps(node, separators=(",", ":")) for key, node in nodes.items()}
+    for key, node in nodes.items():
+        if not node["external"]:
+            record = store / f"{node['name']}-{node['version']}-{key}/.hpcpkg/install.json"
+            record.parent.mkdir(parents=True)
+            head = f'{{"format":1,"roots":["{key}"],"installed_at":0,"nodes":[\n'
+            body = "\n,".join(lines[each] for each in closure(nodes, key))
+            record.write_text(f"{head}{body}\n]}}\n")
