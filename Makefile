@@ -24,9 +24,9 @@ endif
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-# libcurl and libarchive are missing on purpose: they are loaded by the commands that use them.
+# libcurl, libarchive and libcrypto are missing on purpose: the commands that use them load them.
 # CaDiCaL's C++ runtime is linked statically, since loading it would double the start-up time.
-LIBS := -lyaml -lpcre2-8 -lsqlite3 -lcrypto -lcadical -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -ldl -pthread
+LIBS := -lyaml -lpcre2-8 -lsqlite3 -lnettle -lcadical -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -ldl -pthread
 
 HPCPKG := $(OUT)bin/hpcpkg
 WRAPPER := $(OUT)libexec/hpcpkg/compiler-wrapper

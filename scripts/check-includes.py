@@ -26,7 +26,7 @@ LAYERS = [
     ["wrapper"],
 ]
 ROW = {folder: row for row, folders in enumerate(LAYERS) for folder in folders}
-LIBRARY = re.compile(r"(curl/|openssl/|archive|yaml|pcre2|sqlite3|ccadical|zstd|zlib)")
+LIBRARY = re.compile(r"(curl/|openssl/|nettle/|archive|yaml|pcre2|sqlite3|ccadical|zstd|zlib)")
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 

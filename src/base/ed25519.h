@@ -1,4 +1,4 @@
-/* Ed25519 signatures, through libcrypto. */
+/* Ed25519 signatures, through libcrypto, which is loaded on first use. */
 #pragma once
 
 #include "base/err.h"
@@ -16,4 +16,5 @@ typedef struct {
 bool ed25519_generate(Ed25519Key *secret, Err *err);
 bool ed25519_public(const Ed25519Key *secret, Ed25519Key *out, Err *err);
 bool ed25519_sign(const Ed25519Key *secret, Str message, Ed25519Signature *out, Err *err);
-bool ed25519_verify(const Ed25519Key *key, Str message, const Ed25519Signature *signature);
+bool ed25519_verify(const Ed25519Key *key, Str message, const Ed25519Signature *signature,
+                    Err *err);

@@ -1,13 +1,13 @@
 #include "base/encoding.h"
 
-#include <openssl/evp.h>
+#include <nettle/base64.h>
 
 const char *base64_encode(Arena *arena, const char *text)
 {
     size_t len = strlen(text);
-    unsigned char *encoded = arena_alloc(arena, (len + 2) / 3 * 4 + 1);
-    EVP_EncodeBlock(encoded, (const unsigned char *)text, (int)len);
-    return (const char *)encoded;
+    char *encoded = arena_alloc(arena, BASE64_ENCODE_RAW_LENGTH(len) + 1);
+    base64_encode_raw(encoded, len, (const uint8_t *)text);
+    return encoded;
 }
 
 bool hex_decode(const char *hex, unsigned char *out, size_t size)

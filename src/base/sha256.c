@@ -2,22 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <nettle/sha2.h>
 #include <unistd.h>
 
-/* The EVP interface spends milliseconds on loading providers, which is longer than most solves. */
-#define OPENSSL_API_COMPAT 10101
-#include <openssl/sha.h>
-
-_Static_assert(sizeof(SHA256_CTX) <= sizeof(Sha256), "Sha256 has to hold libcrypto's state");
+typedef struct sha256_ctx State;
+_Static_assert(sizeof(State) <= sizeof(Sha256), "Sha256 has to hold Nettle's state");
 
 void sha256_start(Sha256 *sha)
 {
-    SHA256_Init((SHA256_CTX *)sha);
+    sha256_init((State *)sha);
 }
 
 void sha256_add(Sha256 *sha, const void *data, size_t size)
 {
-    SHA256_Update((SHA256_CTX *)sha, data, size);
+    if (size)
+        sha256_update((State *)sha, size, data);
 }
 
 void sha256_add_field(Sha256 *sha, const char *text)
@@ -27,7 +26,7 @@ void sha256_add_field(Sha256 *sha, const char *text)
 
 void sha256_finish(Sha256 *sha, unsigned char digest[SHA256_SIZE])
 {
-    SHA256_Final(digest, (SHA256_CTX *)sha);
+    sha256_digest((State *)sha, SHA256_SIZE, digest);
 }
 
 const char *sha256_finish_hex(Arena *arena, Sha256 *sha)

@@ -1,4 +1,4 @@
-/* SHA-256, through libcrypto. */
+/* SHA-256, through Nettle. Every solve hashes, and merely loading libcrypto takes 2 ms. */
 #pragma once
 
 #include "base/err.h"

@@ -67,11 +67,12 @@ static bool check_signature(Arena *arena, Strs words, Entry *entry, Err *err)
         !hex_decode(words.items[4], signature.bytes, ED25519_SIGNATURE_SIZE))
         return err_fail(err, "its signature cannot be read");
     Arena *scratch = arena_new();
-    bool holds = ed25519_verify(
-        &signer.public_key, joined(scratch, header_of(arena, &signer), entry->body), &signature);
+    bool holds =
+        ed25519_verify(&signer.public_key, joined(scratch, header_of(arena, &signer), entry->body),
+                       &signature, err);
     arena_free(scratch);
     entry->signer = signer;
-    return holds || err_fail(err, "it does not match its signature");
+    return holds;
 }
 
 bool entry_open(Arena *arena, Str text, Entry *out, Err *err)

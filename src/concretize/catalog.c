@@ -310,6 +310,8 @@ const char *package_unbuildable(Catalog *catalog, Package *package, Loc *loc)
     *loc = (Loc){.file = recipe ? recipe->path : NULL};
     if (!recipe)
         return "it has no recipe";
+    if (catalog->builds_nothing)
+        return "only what exists is being tried";
     if (recipe->external_only)
         return "it only comes as an external";
     const PackageConfig *config = buildable_setting(catalog, package);

@@ -39,6 +39,7 @@ typedef struct {
     Strs all_archs[3]; /* what `all` stands for, once that is known */
     Map awake;         /* name of a sticky variant to the Strs that something sets it to */
     bool hides_installs;
+    bool builds_nothing;
     Err *err;
     bool failed; /* the first failure stays in `err`; later look-ups find nothing */
 } Catalog;

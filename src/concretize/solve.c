@@ -19,6 +19,36 @@ static bool check_answer(Solve *solve, Err *err)
     return err_hint(err, "this is a bug in hpcpkg; please report it with the request and config");
 }
 
+static bool root_is_installed(Catalog *catalog, Specs requests)
+{
+    if (requests.len != 1)
+        return false;
+    const Spec *request = requests.items[0];
+    Candidates candidates = package_candidates(catalog, catalog_package(catalog, request->name));
+    request = arch_rewrite(catalog, request);
+    vec_each (candidate, &candidates)
+        if (candidate->node->hash && node_matches(candidate->node, request, &catalog->facts))
+            return true;
+    return false;
+}
+
+/* An install of the root brings the whole graph, and only config's preferences for the root count
+ * for more. So where those are met, no recipe's rules need encoding. */
+static bool solve_without_building(Solve *solve)
+{
+    Catalog *catalog = &solve->catalog;
+    Pins pins;
+    catalog->builds_nothing = true;
+    solve->solver = solver_new(catalog, solve->requests, false);
+    bool found = search(solve->solver, &pins);
+    catalog->builds_nothing = false;
+    vec_each (ranking, &solve->solver->roots.items[0]->config_rankings)
+        found = found && sat_holds(solve->solver->sat, ranking->items[0]);
+    if (found)
+        solve->graph = extract_graph(solve->solver, &solve->nodes);
+    return found;
+}
+
 bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
 {
     *out = (Solve){.catalog = {.arena = arena,
@@ -29,6 +59,8 @@ bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
     Catalog *catalog = &out->catalog;
     if (!vet_requests(catalog, problem->requests, &out->requests, err))
         return false;
+    if (root_is_installed(catalog, out->requests) && solve_without_building(out))
+        return check_answer(out, err);
     for (bool again = out->requests.len > 0; again;) {
         solve_close(out);
         out->solver = solver_new(catalog, out->requests, false);

@@ -82,6 +82,13 @@ static void hold_notice(void *context, NoticeLevel level, const char *text)
     vec_push(held->arena, &held->notices, (HeldNotice){level, str_dup(held->arena, text)});
 }
 
+/* No provider that the index has missed could then have made a difference. */
+static bool is_one_install(const Problem *problem, const Graph *graph)
+{
+    const Node *root = graph->roots.len == 1 ? graph->roots.items[0] : NULL;
+    return root && root->hash && str_eq(root->name, problem->requests.items[0]->name);
+}
+
 /* Solves on the word of the recipes' and the store's indexes, and again if one was wrong. */
 static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
 {
@@ -95,6 +102,8 @@ static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
     reuse->trusts_index = true;
     bool solved = concretize(arena, &hopeful, out, &refusal), outdated;
     bool is_confirmed = reuse_confirm(reuse, solved ? out : &(Graph){0});
+    if (solved && is_one_install(problem, out))
+        repos_forget_answers(problem->repos);
     if (!repos_confirm(problem->repos, &outdated, err))
         return false;
     if (outdated || !is_confirmed)

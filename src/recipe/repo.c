@@ -169,6 +169,11 @@ void repos_trust_index(Repos *repos)
         repo_index_trust(*index);
 }
 
+void repos_forget_answers(Repos *repos)
+{
+    repos->providers = (Map){0};
+}
+
 bool repos_confirm(Repos *repos, bool *outdated, Err *err)
 {
     Map answers = repos->providers;

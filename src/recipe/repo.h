@@ -32,3 +32,5 @@ bool repos_providers(Repos *repos, const char *virtual_name, Strs *out, Err *err
  */
 void repos_trust_index(Repos *repos);
 bool repos_confirm(Repos *repos, bool *outdated, Err *err);
+/* Before repos_confirm: nothing that was made depends on the answers so far being complete. */
+void repos_forget_answers(Repos *repos);
