@@ -14,6 +14,8 @@ static const size_t BLOCK_SIZE = 0;
 static const size_t BLOCK_SIZE = 65536;
 #endif
 
+static const size_t FIRST_BLOCK_SIZE = 4096;
+
 typedef struct Block {
     struct Block *previous;
     alignas(max_align_t) char data[];
@@ -67,8 +69,9 @@ void *arena_alloc(Arena *arena, size_t size)
         return add_block(arena, size);
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size >= arena->room) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->room = BLOCK_SIZE;
+        /* Most arenas hold a few strings and are freed at once. */
+        arena->room = !arena->next && size < FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : BLOCK_SIZE;
+        arena->next = add_block(arena, arena->room);
     }
     char *memory = arena->next;
     arena->next += size;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "concretize/concretize.h"
+#include "concretize/sat.h"
 
 /* A way to have a package without building it. */
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
     Map awake;         /* name of a sticky variant to the Strs that something sets it to */
     bool hides_installs;
     bool builds_nothing;
+    Budget budget;
     Err *err;
     bool failed; /* the first failure stays in `err`; later look-ups find nothing */
 } Catalog;

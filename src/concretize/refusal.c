@@ -147,7 +147,10 @@ void refusal_explain(Solve *refused, Err *err)
     /* Lemmas are not carried over, so the search may have to find them again. */
     if (!core_find(solver, (Lits){0}, (Lits){0}, &core) && !search(solver, &pins))
         core_find(solver, (Lits){0}, (Lits){0}, &core);
-    if (!refused->catalog.failed) {
+    if (!refused->catalog.failed && refused->catalog.budget.is_spent) {
+        solve_gives_up(&refused->catalog, ERR_NO_SOLUTION,
+                       "there is no solution, and finding out why", err);
+    } else if (!refused->catalog.failed) {
         Cause cause = cause_of(solver, core.reasons);
         const char *detail = detail_of(solver, core.reasons, &cause);
         Strs nearest = suggest_requests(solver, core.reasons);

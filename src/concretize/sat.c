@@ -3,6 +3,7 @@
 #include "concretize/lookahead.h"
 
 #include <ccadical.h>
+#include <time.h>
 
 enum { SATISFIABLE = 10, UNSATISFIABLE = 20 };
 enum { LONGEST_SHARED = 40 };
@@ -17,6 +18,7 @@ struct Sat {
     Arena *arena;
     CCaDiCaL *engine;
     Lookahead *lookahead;
+    Budget *budget;
     Lit last_var;
     Gate *gates; /* a hash table; an output of 0 is free */
     size_t gate_count, gate_slots;
@@ -59,7 +61,28 @@ void sat_share_learned(Sat *sat)
     sat->learned.len = 0;
 }
 
-Sat *sat_new(Arena *arena)
+static double cpu_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+Budget budget_of(long seconds)
+{
+    return (Budget){.deadline = seconds > 0 ? cpu_seconds() + (double)seconds : 0};
+}
+
+static int poll_budget(void *context)
+{
+    enum { POLLS_PER_LOOK = 32 }; /* this clock is a system call */
+    Budget *budget = context;
+    if (budget->deadline > 0 && ++budget->polls % POLLS_PER_LOOK == 0)
+        budget->is_spent = cpu_seconds() > budget->deadline;
+    return budget->is_spent;
+}
+
+Sat *sat_new(Arena *arena, Budget *budget)
 {
     /* These problems are large, easy and solved many times, so all preprocessing is a loss. */
     static const char *const off[] = {"phase", "lucky",  "elim",      "probe",   "subsume",
@@ -68,11 +91,13 @@ Sat *sat_new(Arena *arena)
     *sat = (Sat){.arena = arena,
                  .engine = ccadical_init(),
                  .lookahead = lookahead_new(arena),
+                 .budget = budget,
                  .last_var = LIT_TRUE};
     for (size_t i = 0; i < COUNT_OF(off); i++)
         ccadical_set_option(sat->engine, off[i], 0);
     ccadical_set_option(sat->engine, "quiet", 1);
     ccadical_set_option(sat->engine, "realtime", 1); /* its other clock is a system call */
+    ccadical_set_terminate(sat->engine, budget, poll_budget);
     ccadical_set_learn(sat->engine, sat, LONGEST_SHARED, note_learned);
     vec_push(arena, &sat->model, false);
     vec_push(arena, &sat->model, true);
@@ -255,6 +280,8 @@ void conjunction_forbid(Sat *sat, const Conjunction *all)
 
 static int run_engine(Sat *sat, Lits assumptions)
 {
+    if (poll_budget(sat->budget))
+        return 0;
     vec_each (lit, &assumptions)
         ccadical_assume(sat->engine, *lit);
     return ccadical_solve(sat->engine);
@@ -289,7 +316,7 @@ bool sat_refutes(Sat *sat, Lits assumptions)
 
 bool sat_blames(Sat *sat, Lit assumption)
 {
-    return ccadical_failed(sat->engine, assumption);
+    return !sat->budget->is_spent && ccadical_failed(sat->engine, assumption);
 }
 
 bool sat_holds(const Sat *sat, Lit lit)

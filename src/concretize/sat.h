@@ -11,7 +11,17 @@ typedef VEC(Lit) Lits;
 typedef struct Sat Sat;
 typedef struct Lookahead Lookahead;
 
-Sat *sat_new(Arena *arena);
+/* CPU time, which several engines may share. Once it is spent, every call fails and blames nothing.
+ */
+typedef struct {
+    double deadline; /* 0: there is none */
+    unsigned polls;
+    bool is_spent;
+} Budget;
+
+Budget budget_of(long seconds);
+
+Sat *sat_new(Arena *arena, Budget *budget);
 void sat_free(Sat *sat);
 Lit sat_var(Sat *sat);
 /* One more than the highest variable. */

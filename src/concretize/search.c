@@ -26,7 +26,7 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
     *solver = (Solver){.arena = catalog->arena,
                        .catalog = catalog,
                        .facts = &catalog->facts,
-                       .sat = sat_new(catalog->arena),
+                       .sat = sat_new(catalog->arena, &catalog->budget),
                        .requests = requests,
                        .explaining = explaining};
     request_encode(solver);

@@ -19,6 +19,14 @@ static bool check_answer(Solve *solve, Err *err)
     return err_hint(err, "this is a bug in hpcpkg; please report it with the request and config");
 }
 
+bool solve_gives_up(const Catalog *catalog, ErrKind kind, const char *what, Err *err)
+{
+    err_record(err, kind, (Loc){0}, "%s takes longer than the limit of %ld s", what,
+               catalog->problem->config->solve_timeout);
+    return err_hint(err, "leave less open in the request, or raise the limit with `hpcpkg config "
+                         "add concretizer:timeout:SECONDS`");
+}
+
 static bool root_is_installed(Catalog *catalog, Specs requests)
 {
     if (requests.len != 1)
@@ -55,6 +63,7 @@ bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
                                .problem = problem,
                                .facts = *problem->facts,
                                .all = config_package(problem->config, "all"),
+                               .budget = budget_of(problem->config->solve_timeout),
                                .err = err}};
     Catalog *catalog = &out->catalog;
     if (!vet_requests(catalog, problem->requests, &out->requests, err))
@@ -66,6 +75,8 @@ bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
         out->solver = solver_new(catalog, out->requests, false);
         Pins pins;
         bool found = search(out->solver, &pins);
+        if (!found && catalog->budget.is_spent && !catalog->failed)
+            return solve_gives_up(catalog, ERR_FAILED, "solving", err);
         if (!found && out->solver->must_restart && !catalog->failed)
             continue;
         if (!found) {

@@ -14,4 +14,6 @@ typedef struct {
 
 /* Whether or not it succeeds, release `out` with solve_close. */
 bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err);
+/* The error for a spent budget. */
+bool solve_gives_up(const Catalog *catalog, ErrKind kind, const char *what, Err *err);
 void solve_close(Solve *solve);

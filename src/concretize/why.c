@@ -317,12 +317,14 @@ bool concretize_why(Arena *arena, const Problem *problem, const char *package, E
     if (!ok)
         goto out;
     why.solver = solver_new(&solve.catalog, solve.requests, true);
-    if (!search(why.solver, &why.pins)) {
+    if (search(why.solver, &why.pins)) {
+        why.graph = extract_graph(why.solver, &why.nodes);
+        ok = explain_package(&why, package, err);
+    } else {
         ok = !solve.catalog.failed && err_fail(err, "the solver could not repeat its answer");
-        goto out;
     }
-    why.graph = extract_graph(why.solver, &why.nodes);
-    ok = explain_package(&why, package, err);
+    if (solve.catalog.budget.is_spent)
+        ok = solve_gives_up(&solve.catalog, ERR_FAILED, "explaining", err);
 out:
     solver_free(why.solver);
     solve_close(&solve);

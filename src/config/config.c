@@ -23,6 +23,7 @@ static const char DEFAULTS[] = "config:\n"
                                "  offline: false\n"
                                "  sandbox: true\n"
                                "concretizer:\n"
+                               "  timeout: 60\n"
                                "  reuse: true\n"
                                "packages:\n"
                                "  all:\n"
@@ -256,10 +257,10 @@ static bool read_concretizer(ConfigReader *reader, const Doc *doc)
         reader_ignore(reader, reuse->loc, "reuse", "any form but true or false");
         reuse = NULL;
     }
-    return reader_check_keys(reader, doc, "concretizer", "reuse unify",
+    return reader_check_keys(reader, doc, "concretizer", "reuse unify timeout",
                              "compiler_mixing concretization_cache duplicates error_on_timeout "
-                             "externals force os_compatible splice static_analysis targets "
-                             "timeout") &&
+                             "externals force os_compatible splice static_analysis targets") &&
+           read_count(reader, doc, "timeout", &reader->config->solve_timeout) &&
            doc_bool(reuse, "reuse", &reader->config->reuse, reader->err) &&
            reader_unify(doc_get(doc, "unify"), &reader->config->unify, reader->err);
 }

@@ -78,13 +78,14 @@ typedef struct {
     long connect_timeout;
     const char *ssl_certs, *proxy; /* or NULL */
     bool detect, deprecated, offline;
-
-    /* `concretizer:` */
     struct {
         bool enabled, network;
         Strs writable;
         Strs variables; /* of the user's environment, which builds get */
     } sandbox;
+
+    /* `concretizer:` */
+    long solve_timeout; /* seconds of CPU time; 0 for no limit */
     bool reuse;
     Unify unify;
 

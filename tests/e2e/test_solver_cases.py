@@ -11,10 +11,12 @@ A file has sections, and then commands, each followed by all that it prints:
 /<app> stands for the hash of the installed app. HPCPKG_TEST_UPDATE=1 rewrites the outputs.
 """
 
+import json
 import os
 import re
 import shlex
 import subprocess
+from itertools import combinations
 
 import pytest
 from harness import ROOT
@@ -113,3 +115,17 @@ def test_a_far_dependency_is_found_without_opening_everything(hpcpkg):
     nodes = hpcpkg.nodes("p0", "^target")
     assert "target" in nodes
     assert len(nodes) == 3
+
+
+def test_a_solve_that_would_take_ages_ends_at_the_limit(hpcpkg):
+    """Sixteen pigeons do not fit into fifteen holes, and no SAT solver finds that out soon."""
+    pigeons, holes = [f"p{i}" for i in range(16)], [f"h{i}" for i in range(15)]
+    hole = {"default": "h0", "values": holes}
+    for name in pigeons:
+        hpcpkg.recipe(name, json.dumps({"versions": ["1"], "variants": {"hole": hole}}))
+    clashes = [f"^{a} hole={h} ^{b} hole={h}" for a, b in combinations(pigeons, 2) for h in holes]
+    hpcpkg.recipe("loft", json.dumps({"versions": ["1"], "depends": pigeons, "conflicts": clashes}))
+    hpcpkg.config(MACHINE)
+    hpcpkg.config("concretizer: {timeout: 1}")
+    errors = hpcpkg("spec", "loft", status=1).stderr
+    assert "the limit of 1 s" in errors and "concretizer:timeout" in errors
