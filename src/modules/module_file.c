@@ -43,7 +43,7 @@ static const Syntax SYNTAXES[] = {
             .first_line = "-- -*- lua -*-",
             .comment = "--",
             .special = "\\\"",
-            .head = "whatis(@SUMMARY@)\n"
+            .head = "whatis(\"Description: \" .. @SUMMARY@)\n"
                     "help(@HELP@)\n"
                     "if mode() == \"load\" and not isDir(@PREFIX@) then\n"
                     "    LmodError(@GONE@)\n"

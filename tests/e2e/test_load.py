@@ -130,6 +130,14 @@ def test_the_paths_of_an_external_and_of_modules_stay_text(hpcpkg, way, shell):
     assert run_in_shell(hpcpkg, shell, [*lines, "vendor"], env).stdout == "I am vendor\n"
 
 
+@pytest.mark.parametrize("kind", [it for it in MODULE_KINDS if it.values == ("lmod",)])
+def test_spider_shows_the_summary(stack, kind):
+    stack("module", kind, "refresh")
+    lines = [module_function("bash", kind), "module spider app"]
+    done = run_in_shell(stack, "bash", lines, {"MODULEPATH": str(stack.home / "modules" / kind)})
+    assert re.search(r"Description:\s+a b'c", done.stdout + done.stderr)
+
+
 @pytest.mark.parametrize("kind", MODULE_KINDS)
 def test_the_module_of_a_package_that_is_gone(hpcpkg, kind):
     tool(hpcpkg, "app")
