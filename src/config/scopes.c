@@ -20,8 +20,8 @@ static bool read_files(Arena *arena, const char *dir, Docs *out, Err *err)
 {
     /* config.yaml is the one that commands edit, so it is the highest. */
     static const char *const names[] = {
-        "ci.yaml",         "compilers.yaml", "concretizer.yaml", "include.yaml",
-        "mirrors.yaml",    "modules.yaml",   "packages.yaml",    "repos.yaml",
+        "ci.yaml",         "compilers.yaml", "concretizer.yaml", "host.yaml",  "include.yaml",
+        "mirrors.yaml",    "modules.yaml",   "packages.yaml",    "repos.yaml", "slurm.yaml",
         "toolchains.yaml", "upstreams.yaml", "config.yaml",
     };
     if (!file_is_dir(dir))

@@ -162,3 +162,11 @@ def test_gpus_are_asked_of_the_driver_at_run_time(hpcpkg, nvml_status, line):
         output_of(*command, "-o", hpcpkg.folder / name, input=text)
     shown = hpcpkg("arch", env={"LD_LIBRARY_PATH": str(hpcpkg.folder)}).stdout
     assert shown.splitlines()[1] == line
+
+
+def test_every_section_may_have_a_file_of_its_own(hpcpkg):
+    sections = hpcpkg("config", "get", "zzzzzz", status=2).stderr.split("choose from: ")[1]
+    for section in sections.strip().split(", "):
+        path = write(hpcpkg.home / f"{section}.yaml", "[")
+        assert str(path) in hpcpkg("config", "get", status=2).stderr
+        path.unlink()
