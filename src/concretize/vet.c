@@ -340,3 +340,23 @@ bool vet_broadcasts(Catalog *catalog, Specs requests, const Graph *graph, Err *e
         }
     return true;
 }
+
+void vet_preferences(Catalog *catalog, const Graph *graph)
+{
+    Arena *arena = catalog->arena;
+    Nodes nodes = graph_nodes(arena, graph);
+    vec_each (node, &nodes) {
+        const Package *package = catalog_package(catalog, (*node)->name);
+        const Spec *preferred = package->config ? package->config->variants : NULL;
+        if (!preferred || (*node)->hash || (*node)->external)
+            continue;
+        vec_each (term, &preferred->terms) {
+            Err fault = err_new(arena);
+            if (!known_of(arena, package, term->name).arch_rule &&
+                !vet_term(catalog, package, preferred, term, &fault))
+                warning(catalog->problem->notices, "%s: %s, so that preference is ignored%s%s",
+                        loc_text(arena, (Loc){preferred->loc.file, preferred->loc.line, 0}),
+                        fault.message, fault.hint ? "; " : "", fault.hint ? fault.hint : "");
+        }
+    }
+}

@@ -8,3 +8,5 @@
 bool vet_requests(Catalog *catalog, Specs requests, Specs *out, Err *err);
 /* Fails if no package of the graph has a variant that a request gives with `++` or `==`. */
 bool vet_broadcasts(Catalog *catalog, Specs requests, const Graph *graph, Err *err);
+/* Warns where config prefers a variant or value that a package to be built does not have. */
+void vet_preferences(Catalog *catalog, const Graph *graph);
