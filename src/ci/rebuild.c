@@ -106,7 +106,10 @@ static bool install(Rebuild *rebuild, CacheUse use, InstallOptions options, Job 
 static bool take_dependencies(Rebuild *rebuild, Err *err)
 {
     Job job;
-    return install(rebuild, CACHE_ONLY, (InstallOptions){.only_dependencies = true}, &job, err) ||
+    if (install(rebuild, CACHE_ONLY, (InstallOptions){.only_dependencies = true}, &job, err))
+        return true;
+    /* The usual hint for a miss is to build it. */
+    return err->message && str_starts(err->message, "no cache has") &&
            err_hint(err, "a job builds no dependency: let that one's job finish, or generate the "
                          "pipeline again");
 }

@@ -25,8 +25,7 @@ typedef struct {
     const InstallObserver *observer;
     const char *dir; /* of the jobs' files */
     Map submissions; /* by hash */
-    VEC(StoreLock *) held;
-    Strs unwanted; /* ids to cancel */
+    Strs unwanted;   /* ids to cancel */
     double changed_at;
     bool is_at_limit, is_out_of_touch, keeps_dir;
 } Run;
@@ -53,13 +52,10 @@ static Strs live_ids(const Run *run)
 }
 
 /* Keeps `gc` from a dependency while the jobs that need it are still in the queue. */
-static void hold(Run *run, const Task *task)
+static void hold(const Run *run, Task *task)
 {
     Err ignored = err_new(run->workspace->arena);
-    StoreLock *lock = NULL;
-    if ((task->state == TASK_DONE || task->state == TASK_PRESENT) &&
-        store_try_lock(run->workspace->store, task->node, STORE_LOCK_USE, &lock, &ignored) && lock)
-        vec_push(run->workspace->arena, &run->held, lock);
+    store_try_lock(run->workspace->store, task->node, STORE_LOCK_USE, &task->lock, &ignored);
 }
 
 static void change(Run *run, Task *task, TaskState state)
@@ -71,7 +67,8 @@ static void change(Run *run, Task *task, TaskState state)
     task->state = state;
     task->is_settled = state != TASK_RUNNING && state != TASK_PENDING;
     run->is_at_limit &= !task->is_settled;
-    hold(run, task);
+    if (state == TASK_DONE)
+        hold(run, task);
     run->observer->on_task(run->observer->context, TASK_EVENT_STATE, task);
 }
 
@@ -91,11 +88,7 @@ static bool run_here(Run *run, Err *err)
             vec_push(arena, &part.tasks, task);
         }
     }
-    if (part.tasks.len && !scheduler_run(&part, run->observer, err))
-        return false;
-    vec_each (task, &part.tasks)
-        hold(run, *task);
-    return true;
+    return !part.tasks.len || scheduler_run(&part, run->observer, err);
 }
 
 static bool make_dir(Run *run, Err *err)
@@ -172,11 +165,11 @@ static void clear_prefix(const Run *run, const Task *task)
     StoreLock *lock = NULL;
     if (!store_try_lock(store, task->node, STORE_LOCK_CHANGE, &lock, &ignored) || !lock)
         return;
-    if (!store_has(store, task->node))
-        store_abort(store, task->node, &ignored);
+    store_abort(store, task->node, &ignored);
     store_unlock(lock);
 }
 
+/* A job that Slurm ends may still blame its build, so only Slurm's own line counts then. */
 static const char *last_lines(Arena *arena, const char *path)
 {
     enum { MOST = 8 };
@@ -185,6 +178,9 @@ static const char *last_lines(Arena *arena, const char *path)
     if (!file_read(arena, path, &text, &ignored) || !text.len)
         return NULL;
     Strs lines = str_split(arena, text.ptr, '\n');
+    for (size_t i = 0; i < lines.len; i++)
+        if (strstr(lines.items[i], "*** JOB "))
+            return lines.items[i];
     size_t first = lines.len > MOST ? lines.len - MOST : 0;
     return strs_join(arena, (Strs){.items = lines.items + first, .len = lines.len - first}, "\n");
 }
@@ -219,10 +215,8 @@ static void finish(Run *run, Submission *submission, const char *state)
         if (clock_seconds() - submission->completed_at < SLURM_SHARING_DELAY_S)
             return;
     }
-    Err own = err_new(arena);
-    bool has_error = slurm_job_read_error(run->workspace, submission->stem, &own);
-    if (!task->started)
-        task->started = clock_seconds();
+    SlurmResult result = slurm_job_read_result(run->workspace, submission->stem);
+    task->started = clock_seconds() - (double)result.milliseconds / 1000;
     if (is_installed) {
         change(run, task, TASK_DONE);
         return;
@@ -230,12 +224,15 @@ static void finish(Run *run, Submission *submission, const char *state)
     const char *place = str_fmt(arena, "job %s%s%s", submission->id, submission->node ? " on " : "",
                                 submission->node ? submission->node : "");
     /* When Slurm ends a job, the build may have had time to blame its compiler. */
-    if (has_error && (!state || str_eq(state, "FAILED"))) {
-        task->err = own;
+    if (result.err.kind && (!state || str_eq(state, "FAILED"))) {
+        task->err = result.err;
         err_record_context(&task->err, "%s", place);
     } else {
         explain_end(submission, state, place, &task->err);
     }
+    /* Slurm might yet requeue it, with nobody waiting. */
+    if (str_eq(state, "PREEMPTED") || str_eq(state, "NODE_FAIL"))
+        vec_push(arena, &run->unwanted, submission->id);
     run->keeps_dir = true;
     clear_prefix(run, task);
     change(run, task, TASK_FAILED);
@@ -254,7 +251,7 @@ static void follow(Run *run, Submission *submission, const SlurmStatus *status)
     /* Otherwise its end only follows from that of another job, which is the one to report. */
     if (!has_its_needs)
         return;
-    if (slurm_has_ended(status)) {
+    if (!status || slurm_has_ended(status)) {
         finish(run, submission, status ? str_dup(arena, status->state) : NULL);
     } else if (!str_eq(status->state, "PENDING")) {
         if (task->state == TASK_PENDING && submission->node)
@@ -409,8 +406,6 @@ bool slurm_run(void *context, Job *job, const InstallObserver *observer, Err *er
         give_up_the_rest(&run);
         close(signals);
     }
-    vec_each (lock, &run.held)
-        store_unlock(*lock);
     Err ignored = err_new(err->arena);
     if (run.dir && !run.keeps_dir)
         file_remove(run.dir, &ignored);

@@ -62,53 +62,56 @@ bool slurm_job_write(const Job *job, const Task *task, long jobs, const char *st
            file_write(file_of(arena, stem, "sh"), script_text(job->workspace, stem), err);
 }
 
-bool slurm_job_read_error(Workspace *workspace, const char *stem, Err *out)
+SlurmResult slurm_job_read_result(Workspace *workspace, const char *stem)
 {
     Arena *arena = workspace->arena;
+    SlurmResult result = {.err = err_new(arena)};
     Err ignored = err_new(arena);
-    Doc *result;
-    if (!json_read_file(arena, file_of(arena, stem, "result"), &result, &ignored))
-        return false;
-    Docs notices = doc_items(arena, doc_get(result, "notices"));
+    Doc *doc;
+    if (!json_read_file(arena, file_of(arena, stem, "result"), &doc, &ignored))
+        return result;
+    Docs notices = doc_items(arena, doc_get(doc, "notices"));
     vec_each (item, &notices) {
         const char *text = doc_get_text(*item, "text");
-        if (text)
-            (str_eq(doc_get_text(*item, "warning"), "true") ? warning : notice)(workspace->notices,
-                                                                                "%s", text);
+        if (text && str_eq(doc_get_text(*item, "warning"), "true"))
+            warning(workspace->notices, "%s", text);
+        else if (text)
+            notice(workspace->notices, "%s", text);
     }
-    if (!doc_get_text(result, "error"))
-        return false;
-    err_record(out, ERR_FAILED, (Loc){0}, "%s", doc_get_text(result, "error"));
-    out->detail = doc_get_text(result, "detail");
-    out->hint = doc_get_text(result, "hint");
-    return true;
+    doc_long(doc_get(doc, "milliseconds"), "milliseconds", &result.milliseconds, &ignored);
+    if (doc_get_text(doc, "error")) {
+        err_record(&result.err, ERR_FAILED, (Loc){0}, "%s", doc_get_text(doc, "error"));
+        result.err.detail = doc_get_text(doc, "detail");
+        result.err.hint = doc_get_text(doc, "hint");
+    }
+    return result;
 }
 
 typedef struct {
     const Notices *printed;
     JsonWriter json; /* with the list of notices open */
     bool is_recording;
-} Result;
+} Recorder;
 
 static void record_notice(void *context, NoticeLevel level, const char *text)
 {
-    Result *result = context;
-    result->printed->emit(result->printed->context, level, text);
-    if (!result->is_recording)
+    Recorder *recorder = context;
+    recorder->printed->emit(recorder->printed->context, level, text);
+    if (!recorder->is_recording)
         return;
-    json_begin_map(&result->json, NULL);
-    json_bool(&result->json, "warning", level == NOTICE_WARNING);
-    json_string(&result->json, "text", text);
-    json_end_map(&result->json);
+    json_begin_map(&recorder->json, NULL);
+    json_bool(&recorder->json, "warning", level == NOTICE_WARNING);
+    json_string(&recorder->json, "text", text);
+    json_end_map(&recorder->json);
 }
 
 static void print_progress(void *context, TaskEvent event, const Task *task)
 {
-    const Result *result = context;
+    const Recorder *recorder = context;
     if (event == TASK_EVENT_PHASE)
-        notice(result->printed, "%s: %s", task->node->name, task->phase);
+        notice(recorder->printed, "%s: %s", task->node->name, task->phase);
     else if (event == TASK_EVENT_WAITING)
-        notice(result->printed, "Waiting for another process that has %s", task->node->name);
+        notice(recorder->printed, "Waiting for another process that has %s", task->node->name);
 }
 
 static bool await_dependencies(const Workspace *workspace, const Node *node, Err *err)
@@ -149,7 +152,7 @@ static bool read_order(Workspace *workspace, const Doc *order, InstallOptions *o
     return graph->roots.len == 1 || err_at(err, order->loc, "a job builds exactly one package");
 }
 
-static bool build(Workspace *workspace, const char *stem, SlurmNodeCheck *check, Result *result,
+static bool build(Workspace *workspace, const char *stem, SlurmNodeCheck *check, Recorder *recorder,
                   Err *err)
 {
     Arena *arena = workspace->arena;
@@ -162,7 +165,7 @@ static bool build(Workspace *workspace, const char *stem, SlurmNodeCheck *check,
         !workspace_need(workspace, NEED_REPOS | NEED_STORE, err))
         return false;
     /* Of config and recipes, the user has heard all there is to say. */
-    result->is_recording = true;
+    recorder->is_recording = true;
     if (!check(workspace, graph.roots.items[0], err) ||
         !await_dependencies(workspace, graph.roots.items[0], err) ||
         !install_plan(workspace, &graph, &options, &job, err))
@@ -170,7 +173,7 @@ static bool build(Workspace *workspace, const char *stem, SlurmNodeCheck *check,
     Task *root = job.tasks.items[job.tasks.len - 1];
     root->is_explicit = str_eq(doc_get_text(order, "explicit"), "true");
     root->plan.log = file_of(arena, stem, "log");
-    if (install_run(&job, &(InstallObserver){print_progress, .context = result}, err))
+    if (install_run(&job, &(InstallObserver){print_progress, .context = recorder}, err))
         return true;
     vec_each (task, &job.tasks)
         if ((*task)->state == TASK_FAILED && !err->message)
@@ -185,15 +188,17 @@ static bool build(Workspace *workspace, const char *stem, SlurmNodeCheck *check,
 bool slurm_job_run(Workspace *workspace, const char *stem, SlurmNodeCheck *check, Err *err)
 {
     Arena *arena = workspace->arena;
-    Result *result = arena_make(arena, Result);
-    JsonWriter *json = &result->json;
-    *result = (Result){workspace->notices, .json = {.buf = {.arena = arena}}};
-    workspace->notices = arena_copy(arena, &(Notices){record_notice, result}, sizeof(Notices));
+    Recorder *recorder = arena_make(arena, Recorder);
+    JsonWriter *json = &recorder->json;
+    *recorder = (Recorder){workspace->notices, .json = {.buf = {.arena = arena}}};
+    workspace->notices = arena_copy(arena, &(Notices){record_notice, recorder}, sizeof(Notices));
     json_begin_map(json, NULL);
     json_begin_list(json, "notices");
-    bool ok = build(workspace, stem, check, result, err);
-    result->is_recording = false;
+    double started = clock_seconds();
+    bool ok = build(workspace, stem, check, recorder, err);
+    recorder->is_recording = false;
     json_end_list(json);
+    json_long(json, "milliseconds", (long)((clock_seconds() - started) * 1000));
     if (!ok) {
         json_string(json, "error",
                     err->loc.file

@@ -5,7 +5,7 @@
  *   .sh      the batch script
  *   .out     what the job printed
  *   .log     the build's log, since the stage may be on the node's own disk
- *   .result  the job's notices, and its error
+ *   .result  the job's notices, its duration and its error
  */
 #pragma once
 
@@ -16,8 +16,14 @@ enum { SLURM_SHARING_DELAY_S = 90 };
 
 /* Writes the first two. `jobs` is 0 to use the CPUs that the job gets. */
 bool slurm_job_write(const Job *job, const Task *task, long jobs, const char *stem, Err *err);
-/* Repeats the job's notices. False if it has left no error. */
-bool slurm_job_read_error(Workspace *workspace, const char *stem, Err *out);
+
+typedef struct {
+    long milliseconds;
+    Err err; /* it has no kind if the job has succeeded, or has left no result */
+} SlurmResult;
+
+/* Also repeats the job's notices. */
+SlurmResult slurm_job_read_result(Workspace *workspace, const char *stem);
 
 typedef bool SlurmNodeCheck(Workspace *workspace, const Node *node, Err *err);
 /* On the compute node, with a workspace of which nothing is open: builds, if `check` lets it. */

@@ -11,6 +11,7 @@ import servers
 from caches import listed, other_machine, prefixes_in
 from harness import output_of, write
 from packages import needs_nvcc, scripted
+from pipelines import hashes_of, jobs_of
 from servers import PASSWORD, USER
 
 pytestmark = pytest.mark.slow
@@ -103,6 +104,21 @@ def test_a_large_archive_is_pushed_listed_installed_and_pruned(hpcpkg, request, 
         assert ("read-only" if kind == "web" else "UNAUTHORIZED") in refusal
     hpcpkg("buildcache", "prune", "-y", "--grace", "0", "site", "large")
     assert listed(user) == []
+
+
+@pytest.mark.parametrize("kind", ["s3", "oci"])
+def test_the_jobs_of_a_pipeline_fill_an_empty_remote(hpcpkg, request, kind, tmp_path):
+    site = request.getfixturevalue(kind)
+    scripted(hpcpkg, "low", "")
+    scripted(hpcpkg, "top", "", "depends: [low]")
+    hpcpkg("key", "create", "site")
+    env = site.push_env | {"HPCPKG_SIGNING_KEY": hpcpkg("key", "export", "--secret", "site").stdout}
+    manifest = {"specs": ["top"], "mirrors": {"site": site.push}}
+    ci = ("-e", write(tmp_path / "stack/hpcpkg.yaml", json.dumps(manifest)).parent, "ci")
+    for number, job in enumerate(jobs_of(hpcpkg(*ci, "generate", env=env).stdout).values()):
+        runner = other_machine(hpcpkg, tmp_path / f"runner{number}", trusts=False)
+        runner(*ci, "rebuild", *hashes_of(job), env=env)
+    assert list(jobs_of(hpcpkg(*ci, "generate", env=env).stdout)) == ["no-specs-to-rebuild"]
 
 
 def refuses_a_wrong_secret(hpcpkg, variable):

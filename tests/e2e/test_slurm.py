@@ -172,14 +172,15 @@ def test_ctrl_c_cancels_the_jobs(slurm, hpcpkg):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [[], ["--signal=KILL", "--full"]])
+@pytest.mark.parametrize("how", [[], ["--signal=USR1", "--batch"]], ids=["cancelled", "outright"])
 def test_a_job_that_is_killed_from_outside_is_reported(slurm, hpcpkg, how):
     install = start_until_stuck(hpcpkg)
     number = slurm.queue()["left"][0]
     slurm("scancel", *how, number)
     log = install.communicate(timeout=180)[1]
     assert install.returncode == 1 and log.count("\nerror:") == 1
-    assert f"was not installed: job {number} on node1 ended as CANCELLED" in log
+    assert f"was not installed: job {number} on node1 ended as " in log
+    assert "memory" not in log
     assert "the whole log" in log and "Not built, because left failed: top" in log
     assert not slurm.queue() and len(prefixes_in(hpcpkg)) == 2
 
