@@ -106,6 +106,10 @@ static Strs git_arguments(const Git *git, Strs words)
     vec_extend(arena, &settings, &fixed);
     vec_push(arena, &settings,
              str_fmt(arena, "http.lowSpeedTime=%ld", config->connect_timeout * STALL_FACTOR));
+    /* By its URL, which outranks whatever the user's own git config says. */
+    if (str_eq(git->remote->url.scheme, "https"))
+        vec_push(arena, &settings,
+                 str_fmt(arena, "http.%s.sslVerify=true", git->remote->url.shown));
     if (config->offline)
         vec_push(arena, &settings, "http.followRedirects=false");
     const char *certificates = network_certificates(config);

@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 256 << 10 };
+enum { READ_SIZE = 256 << 10, MOST_NAMES_MIB = 256, ENTRIES_PER_SCRATCH = 100 };
 
 typedef struct {
     const char *name; /* below the root, with no "." or ".." in it; "" is the root */
@@ -19,16 +19,16 @@ typedef struct {
 } Member;
 
 typedef struct {
-    Arena *arena;
+    Arena *arena, *scratch; /* the second is renewed between entries */
     struct archive *reader;
     const char *folder;
     int root;
     /* The last entry's folder. It stays valid, since an entry never replaces a folder. */
-    const char *parent_name;
+    char parent_name[UNPACK_MAX_NAME + 1];
     int parent;
     UnpackLimits limits;
     Strs left_out;
-    uint64_t size, entries;
+    uint64_t size, entries, folders_made, name_bytes;
     VEC(Member) folders; /* they get their times last */
 } Unpacker;
 
@@ -60,21 +60,23 @@ static bool clean_name(Arena *arena, const char *name, const char **out, Err *er
     return true;
 }
 
-static int open_subfolder(int dir, const char *name)
+static int open_subfolder(Unpacker *unpacker, int dir, const char *name)
 {
     const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
     int fd = openat(dir, name, flags);
-    return fd < 0 && errno == ENOENT && mkdirat(dir, name, 0777) == 0 ? openat(dir, name, flags)
-                                                                      : fd;
+    if (fd >= 0 || errno != ENOENT || mkdirat(dir, name, 0777) != 0)
+        return fd;
+    unpacker->folders_made++;
+    return openat(dir, name, flags);
 }
 
 /* Opens the folder `dir`, making what is missing, one step at a time so that no link is taken. */
 static bool open_folder(Unpacker *unpacker, const char *dir, const char *entry, int *out, Err *err)
 {
-    Strs parts = str_split(unpacker->arena, dir, '/');
-    int fd = open_subfolder(unpacker->root, ".");
+    Strs parts = str_split(unpacker->scratch, dir, '/');
+    int fd = open_subfolder(unpacker, unpacker->root, ".");
     for (size_t i = 0; fd >= 0 && i < parts.len; i++) {
-        int next = open_subfolder(fd, parts.items[i]);
+        int next = open_subfolder(unpacker, fd, parts.items[i]);
         int cause = errno;
         close(fd);
         errno = cause;
@@ -89,11 +91,11 @@ static bool open_folder(Unpacker *unpacker, const char *dir, const char *entry, 
 
 static bool enter_folder(Unpacker *unpacker, const char *dir, const char *entry, Err *err)
 {
-    if (str_eq(dir, unpacker->parent_name))
+    if (unpacker->parent >= 0 && str_eq(dir, unpacker->parent_name))
         return true;
     if (unpacker->parent >= 0)
         close(unpacker->parent);
-    unpacker->parent_name = dir;
+    snprintf(unpacker->parent_name, sizeof unpacker->parent_name, "%s", dir);
     return open_folder(unpacker, dir, entry, &unpacker->parent, err);
 }
 
@@ -161,7 +163,7 @@ static bool make_symlink(Unpacker *unpacker, const char *target, const Member *m
 static bool make_hard_link(Unpacker *unpacker, const char *target, const char *name, Err *err)
 {
     int dir;
-    if (!open_folder(unpacker, path_dir(unpacker->arena, target), name, &dir, err))
+    if (!open_folder(unpacker, path_dir(unpacker->scratch, target), name, &dir, err))
         return false;
     bool ok = linkat(dir, path_base(target), unpacker->parent, path_base(name), 0) == 0 ||
               cannot_create(unpacker, name, err);
@@ -173,12 +175,13 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Err *e
 {
     struct timespec time = {libarchive.entry_mtime(entry), libarchive.entry_mtime_nsec(entry)};
     Member member = {.times = {time, time}};
-    if (!clean_name(unpacker->arena, libarchive.entry_pathname(entry), &member.name, err))
+    if (!clean_name(unpacker->scratch, libarchive.entry_pathname(entry), &member.name, err))
         return false;
     const char *name = member.name;
+    unpacker->name_bytes += strlen(name);
     const char *original = libarchive.entry_hardlink(entry);
     mode_t type = libarchive.entry_filetype(entry);
-    if (original && !clean_name(unpacker->arena, original, &original, err))
+    if (original && !clean_name(unpacker->scratch, original, &original, err))
         return err_context(err, "the hard link '%s'", name);
     if (str_eq(original, name))
         return true;
@@ -186,13 +189,14 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Err *e
         if (path_within(name, *unwanted))
             return true;
     if (!original && type == AE_IFDIR) {
+        member.name = str_dup(unpacker->arena, name);
         vec_push(unpacker->arena, &unpacker->folders, member);
         return enter_folder(unpacker, name, name, err);
     }
     if (!original && type != AE_IFREG && type != AE_IFLNK)
         return err_fail(err, "the entry '%s' is a device or another special file", name);
 
-    if (!enter_folder(unpacker, path_dir(unpacker->arena, name), name, err))
+    if (!enter_folder(unpacker, path_dir(unpacker->scratch, name), name, err))
         return false;
     /* A later entry replaces an earlier one of its name. */
     if (unlinkat(unpacker->parent, path_base(name), 0) != 0 && errno != ENOENT)
@@ -201,6 +205,16 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Err *e
         return make_hard_link(unpacker, original, name, err);
     return type == AE_IFLNK ? make_symlink(unpacker, libarchive.entry_symlink(entry), &member, err)
                             : make_file(unpacker, entry, &member, err);
+}
+
+/* One entry can imply a thousand folders. */
+static bool check_counts(const Unpacker *unpacker, Err *err)
+{
+    uint64_t most = unpacker->limits.entries;
+    if (unpacker->entries > most || unpacker->folders_made > most)
+        return err_fail(err, "the archive has more entries than the limit of %" PRIu64, most);
+    return unpacker->name_bytes >> 20 < MOST_NAMES_MIB ||
+           err_fail(err, "the archive's names take more than the limit of %d MiB", MOST_NAMES_MIB);
 }
 
 static bool unpack_entries(Unpacker *unpacker, Err *err)
@@ -213,10 +227,11 @@ static bool unpack_entries(Unpacker *unpacker, Err *err)
         /* Warnings are about names in another encoding, and attributes that are not used. */
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
             return corrupt(unpacker, err);
-        if (++unpacker->entries > unpacker->limits.entries)
-            return err_fail(err, "the archive has more entries than the limit of %" PRIu64,
-                            unpacker->limits.entries);
-        if (!unpack_entry(unpacker, entry, err))
+        if (unpacker->entries++ % ENTRIES_PER_SCRATCH == 0) {
+            arena_free(unpacker->scratch);
+            unpacker->scratch = arena_new();
+        }
+        if (!unpack_entry(unpacker, entry, err) || !check_counts(unpacker, err))
             return false;
     }
     vec_each (folder, &unpacker->folders)
@@ -263,6 +278,7 @@ bool unpack_into(int fd, const char *folder, UnpackLimits limits, Strs left_out,
     uselocale(before);
     if (utf8)
         freelocale(utf8);
+    arena_free(unpacker.scratch);
     arena_free(unpacker.arena);
     return ok;
 }

@@ -113,6 +113,10 @@ def test_git_over_tls_uses_the_site_ca_and_shows_no_password(hpcpkg, upstream, t
     with WebServer(tls=(certificate, key)) as server:
         url = upstream.publish(server).replace("//", "//me:secret@")
         copying_recipe(hpcpkg, {"git": url, "branch": "main"})
+        write(
+            tmp_path / ".gitconfig",
+            f'[http]\nsslVerify = false\n[http "{server.url}"]\nsslVerify = false\n',
+        )
         error = hpcpkg("fetch", "pkg", status=1, env={"GIT_SSL_NO_VERIFY": "1"}).stderr
         assert "certificate" in error and "secret" not in error
         hpcpkg.config(f"config: {{ssl_certs: {certificate}}}")

@@ -144,6 +144,10 @@ TEST(unpacking_stops_at_its_limits)
     assert_fails(unpack_archive(at("a.tgz"), at("out"), (UnpackLimits){10, 2}, &err), "limit of 2");
     assert_false(file_exists(at("out")));
     assert_ok(unpack_archive(at("a.tgz"), at("out"), (UnpackLimits){10, 3}, &err));
+    test_file("a/b/c/d/e", "");
+    run(STRS("tar", "cf", "deep.tar", "a/b/c/d/e"));
+    assert_fails(unpack_archive(at("deep.tar"), at("deep"), (UnpackLimits){9, 3}, &err),
+                 "limit of 3");
 }
 
 TEST(holes_in_sparse_files_are_kept_and_counted)
