@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "build/toolchain.h"
 
+#include <ctype.h>
+
 bool scope_open(Arena *arena, const BuildSite *site, const Node *node, Scope *out, Err *err)
 {
     *out = (Scope){.arena = arena, .site = site, .node = node};
@@ -132,12 +134,46 @@ static bool recipe_has_variant(const Recipe *recipe, const char *name)
     return false;
 }
 
-/* `none` and `auto` leave the choice to the package, so they are the empty list. */
-static void add_variant_values(const Scope *scope, const Variant *variant, Strs *out)
+static bool recipe_names_value(const Recipe *recipe, const char *variant, const char *text)
 {
-    vec_each (value, &variant->values)
+    for (size_t i = 0; recipe && i < recipe->variants.len; i++) {
+        const VariantRule *rule = &recipe->variants.items[i];
+        if (!str_eq(rule->name, variant))
+            continue;
+        vec_each (value, &rule->values)
+            if (str_eq(value->value, text))
+                return true;
+        if (strs_contain(rule->defaults, text))
+            return true;
+    }
+    return false;
+}
+
+/* A value may come from a lockfile, and make and configure hand their arguments to a shell. */
+static bool is_plain_value(const char *text)
+{
+    for (const char *c = text; *c; c++)
+        if (!isalnum((unsigned char)*c) && isascii((unsigned char)*c) && !strchr("_-+.,:/=@", *c))
+            return false;
+    return *text != '-' || isdigit((unsigned char)text[1]);
+}
+
+/* `none` and `auto` leave the choice to the package, so they are the empty list. */
+static bool add_variant_values(const Scope *scope, const Variant *variant, Strs *out, Err *err)
+{
+    vec_each (value, &variant->values) {
+        if (!is_plain_value(*value) && !recipe_names_value(scope->recipe, variant->name, *value)) {
+            err_record(err, ERR_USAGE, (Loc){0},
+                       "'%s', the value of %s's variant %s, could be taken for an option or for "
+                       "shell code",
+                       *value, scope->node->name, variant->name);
+            return err_hint(
+                err, "use letters, digits and _ - + . , : / = @, or list the value in the recipe");
+        }
         if (variant->kind != VARIANT_MULTI || !(str_eq(*value, "none") || str_eq(*value, "auto")))
             vec_push(scope->arena, out, *value);
+    }
+    return true;
 }
 
 static bool recipe_has_var(const Recipe *recipe, const char *name)
@@ -158,8 +194,10 @@ static bool own_value(const Scope *scope, const char *name, Strs *out, Err *err)
         vec_push(scope->arena, out, simple);
     else if (scope_has_property(scope, name))
         return scope_property(scope, name, out, err);
-    else if (variant || flags)
-        add_variant_values(scope, variant ? variant : flags, out);
+    else if (variant)
+        return add_variant_values(scope, variant, out, err);
+    else if (flags)
+        vec_extend(scope->arena, out, &flags->values);
     else if (str_eq(name, "args"))
         return assemble_args(scope, out, err);
     else if (str_eq(name, "prefix_path"))

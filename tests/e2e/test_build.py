@@ -235,3 +235,16 @@ def test_configure_options_are_switches_or_take_values(hpcpkg):
     assert options("+fast", "nets=ib,tcp") == (
         "--enable-fast --enable-nets=ib,tcp --enable-level=3 --with-home=/opt/1.0 --without-other"
     )
+
+
+@pytest.mark.parametrize("value", ["a;touch {marker}", "$(touch {marker})", "--eval=x", "a b"])
+def test_a_variant_value_is_never_an_option_or_shell_code(hpcpkg, tmp_path, value):
+    marker = tmp_path / "marker"
+    makefile = "all:\ninstall:\n\techo $(NOTE) > $(PREFIX)/note\n"
+    recipe = "use: [makefile]\nvariants: {note: {default: 'as written'}}\nargs: ['NOTE=${note}']"
+    hpcpkg.package("tool", recipe, {"Makefile": makefile})
+    hpcpkg.let_builds_write(tmp_path)
+    error = hpcpkg("install", f"tool note='{value.format(marker=marker)}'", status=2).stderr
+    assert "option or for shell code" in error and not marker.exists()
+    hpcpkg("install", "--dry-run", "tool")
+    hpcpkg("install", "--dry-run", "tool note=-1")

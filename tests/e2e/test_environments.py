@@ -333,3 +333,16 @@ def test_gc_and_uninstall_leave_what_an_environment_uses(stack):
     assert stack.installed() == view_programs(stack) == ["app", "base"]
     shutil.rmtree(stack.folder / "env")
     stack("uninstall", "-y", "app")
+
+
+def test_a_lockfile_cannot_choose_where_an_external_is(hpcpkg, tmp_path):
+    for name in ("real", "planted"):
+        (tmp_path / name).mkdir()
+    hpcpkg.recipe("kit", "versions: ['1']\nbuildable: false")
+    scripted(hpcpkg, "app", 'echo "${^kit.prefix}" > "$1/kit"', "depends: [kit]")
+    hpcpkg.config(f"packages: {{kit: {{externals: [{{spec: kit@1, prefix: {tmp_path}/real}}]}}}}")
+    manifest(hpcpkg, "specs: [app]\nview: false")
+    hpcpkg("concretize")
+    lock_path(hpcpkg).write_text(lock_path(hpcpkg).read_text().replace('/real"', '/planted"'))
+    hpcpkg("install")
+    assert (hpcpkg.prefix("app") / "kit").read_text() == f"{tmp_path}/real\n"

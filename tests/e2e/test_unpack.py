@@ -1,16 +1,27 @@
-"""Every kind of archive, and archives that try to leave the stage."""
+"""Every kind of archive, and archives that try to leave their folder.
+
+The sandbox is off, so that it cannot cover for the unpacker.
+"""
 
 import io
+import json
 import os
 import stat
 import tarfile
 import zipfile
 
 import pytest
+from caches import archives_in, manifest_of, other_machine
 from harness import output_of, sha256, write
+from packages import scripted
 from sources import copying_recipe, staged
 
 FILE, LINK, HARD = tarfile.REGTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE
+
+
+@pytest.fixture(autouse=True)
+def no_sandbox(hpcpkg):
+    hpcpkg.config("config: {sandbox: false, detect: false}")
 
 
 def use(hpcpkg, archive):
@@ -83,6 +94,13 @@ def outside(tmp_path):
     assert victim.read_text() == "safe" and victim.stat().st_nlink == 1
 
 
+def aimed(entries, outside):
+    return [
+        (name.replace("{outside}", str(outside)), kind, value.replace("{outside}", str(outside)))
+        for name, kind, value in entries
+    ]
+
+
 def assert_refused(hpcpkg, archive):
     use(hpcpkg, archive)
     error = hpcpkg("install", "pkg", status=1).stderr
@@ -93,11 +111,7 @@ def assert_refused(hpcpkg, archive):
 
 @pytest.mark.parametrize("case", HOSTILE)
 def test_a_hostile_archive_is_refused(hpcpkg, tmp_path, outside, case):
-    entries = [
-        (name.format(outside=outside), kind, value.format(outside=outside))
-        for name, kind, value in HOSTILE[case]
-    ]
-    assert_refused(hpcpkg, pack(tmp_path / "pkg.tar", entries))
+    assert_refused(hpcpkg, pack(tmp_path / "pkg.tar", aimed(HOSTILE[case], outside)))
 
 
 def test_a_hostile_zip_file_is_refused(hpcpkg, tmp_path, outside):
@@ -128,3 +142,112 @@ def test_a_corrupt_archive_leaves_nothing(hpcpkg, tmp_path, damage):
     archive.write_bytes(damaged[damage])
     assert "corrupt" in assert_refused(hpcpkg, archive)
     assert not list(hpcpkg.home.rglob("top"))
+
+
+def source_with_links(tmp_path, outside):
+    links = [("top/dir", LINK, str(outside)), ("top/file", LINK, f"{outside}/victim")]
+    archive = pack(tmp_path / "pkg.tar", links)
+    return {"url": f"file://{archive}", "sha256": sha256(archive)}
+
+
+@pytest.mark.parametrize("destination", ["dir/victim", "dir/new/part", "../part", "/part"])
+def test_a_resource_cannot_leave_the_source(hpcpkg, tmp_path, outside, destination):
+    source = source_with_links(tmp_path, outside)
+    destination = f"{outside}{destination}" if destination[0] == "/" else destination
+    copying_recipe(hpcpkg, source, resources={"part": source | {"destination": destination}})
+    through_link = destination.startswith("dir")
+    error = hpcpkg("install", "pkg", status=1 if through_link else 2).stderr
+    assert ("leads out of the source" if through_link else "must stay inside") in error
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a/file", {}),
+        ("a/dir/victim", {}),
+        ("a/" + "../" * 30 + "{outside}/victim", {}),
+        ("{outside}/victim", {"level": 0}),
+        ("a/victim", {"dir": "dir"}),
+    ],
+    ids=["link", "through-link", "dots", "absolute", "folder-is-link"],
+)
+def test_a_patch_cannot_leave_the_source(hpcpkg, tmp_path, outside, name, options):
+    patches = [{"file": "fix.patch"} | options]
+    recipe = copying_recipe(hpcpkg, source_with_links(tmp_path, outside), patches=patches)
+    name = name.format(outside=outside)
+    hunk = "@@ -1 +1 @@\n-safe\n\\ No newline at end of file\n+changed\n"
+    write(recipe.with_name("fix.patch"), f"--- {name}\n+++ {name}\n{hunk}")
+    error = hpcpkg("install", "pkg", status=1).stderr
+    assert "does not apply" in error or "leads out of the source" in error
+
+
+def test_a_patch_sets_no_setuid_bit(hpcpkg, tmp_path):
+    archive = pack(tmp_path / "pkg.tar", [("top/a", FILE, "a")])
+    source = {"url": f"file://{archive}", "sha256": sha256(archive)}
+    recipe = copying_recipe(hpcpkg, source, patches=["mode.patch"])
+    write(recipe.with_name("mode.patch"), "diff --git a/a b/a\nold mode 100644\nnew mode 106755\n")
+    assert stat.S_IMODE((staged(hpcpkg) / "a").stat().st_mode) == 0o755
+
+
+def relocation_of(*names):
+    folders = [{"key": "store", "path": "safe"}]
+    sites = [{"file": name, "kind": "text"} for name in names]
+    return json.dumps({"format": 1, "folders": folders, "sites": sites})
+
+
+def offer_entry(hpcpkg, tmp_path, entries, mode=0o644):
+    """Returns a machine that trusts a cache in which `entries` are all of the package `pkg`."""
+    cache = tmp_path / "cache"
+    scripted(hpcpkg, "pkg", "")
+    hpcpkg("install", "pkg")
+    hpcpkg("buildcache", "push", "--unsigned", cache, "pkg")
+    output_of("zstd", "-q", pack(tmp_path / "entry.tar", entries, mode))
+    packed, (old,) = tmp_path / "entry.tar.zst", archives_in(cache)
+    header, body = manifest_of(cache, "pkg").read_text().split("\n", 1)
+    archive = {"output": "out", "sha256": sha256(packed), "size": packed.stat().st_size}
+    body = json.dumps(json.loads(body) | {"archives": [archive]})
+    manifest_of(cache, "pkg").write_text(f"{header}\n{body}")
+    blob = old.parent.parent / archive["sha256"][:2] / f"{archive['sha256']}.tar.zst"
+    blob.parent.mkdir(exist_ok=True)
+    packed.rename(blob)
+    user = other_machine(hpcpkg, tmp_path / "user", trusts=False)
+    user.config(f"mirrors: {{site: {{url: {cache}, signed: false}}}}\nconfig: {{detect: false}}")
+    return user
+
+
+FILES = (".hpcpkg/files.json", FILE, "[]")
+RECORD = ".hpcpkg/relocation.json"
+HOSTILE_ENTRIES = {
+    "dots": (HOSTILE["dots"], "outside"),
+    "through-link": (HOSTILE["through-link"], "through a link"),
+    "device": (HOSTILE["device"], "device"),
+    "description-is-link": ([(".hpcpkg", LINK, "{outside}")], ".hpcpkg"),
+    "site-outside": (
+        [FILES, (RECORD, FILE, relocation_of("{outside}/victim"))],
+        "not a relocation",
+    ),
+    "site-is-link": (
+        [FILES, (RECORD, FILE, relocation_of("l")), ("l", LINK, "{outside}/victim")],
+        "does not match",
+    ),
+    "site-through-link": (
+        [FILES, (RECORD, FILE, relocation_of("l/victim")), ("l", LINK, "{outside}")],
+        "does not match",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", HOSTILE_ENTRIES)
+def test_a_hostile_cache_entry_is_refused(hpcpkg, tmp_path, outside, case):
+    entries, said = HOSTILE_ENTRIES[case]
+    user = offer_entry(hpcpkg, tmp_path, aimed(entries, outside))
+    assert said in user("install", "--cache-only", "pkg", status=1).stderr
+    assert user.installed() == []
+
+
+def test_a_cache_entry_brings_no_setuid_bit_and_no_records_of_a_store(hpcpkg, tmp_path, outside):
+    own = [(f".hpcpkg/{name}", LINK, f"{outside}/new") for name in ("install.json", "explicit")]
+    entries = [FILES, (RECORD, FILE, relocation_of()), ("tool", FILE, "x"), *own]
+    user = offer_entry(hpcpkg, tmp_path, entries, mode=0o6755)
+    user("install", "--cache-only", "pkg")
+    assert not (user.prefix("pkg") / "tool").stat().st_mode & (stat.S_ISUID | stat.S_ISGID)
