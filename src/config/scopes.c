@@ -68,6 +68,9 @@ static void merge_maps(Arena *arena, const Doc *high, const Doc *low, Doc *merge
     Map places = {0}; /* key to its entry in `merged`, which has all its room from the start */
     merged->entries.cap = high->entries.len + (low ? low->entries.len : 0);
     merged->entries.items = arena_array(arena, merged->entries.cap + 1, sizeof(DocEntry));
+    Map lower = {0};
+    for (size_t i = 0; low && i < low->entries.len; i++)
+        map_put(arena, &lower, low->entries.items[i].key, low->entries.items[i].value);
     vec_each (entry, &high->entries) {
         DocEntry made = *entry;
         bool overrides = str_ends(made.key, ":");
@@ -78,7 +81,7 @@ static void merge_maps(Arena *arena, const Doc *high, const Doc *low, Doc *merge
             twin->value = merge(arena, made.value, overrides ? NULL : twin->value);
             continue;
         }
-        made.value = merge(arena, made.value, overrides ? NULL : doc_get(low, made.key));
+        made.value = merge(arena, made.value, overrides ? NULL : map_get(&lower, made.key));
         vec_push(arena, &merged->entries, made);
         map_put(arena, &places, made.key, &merged->entries.items[merged->entries.len - 1]);
     }

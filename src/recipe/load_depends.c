@@ -2,7 +2,7 @@
 #include "recipe/loader.h"
 
 /* Bounds the lines that several placeholders in one line can multiply into. */
-enum { MOST_RULES = 100000, MOST_PLACEHOLDERS = 100 };
+enum { MOST_RULES = 100000, MOST_MIB = 4, MOST_PLACEHOLDERS = 100 };
 
 static const struct {
     const char *key;
@@ -116,7 +116,7 @@ static bool lookup_bound(void *context, const char *dependency, const char *name
 static bool too_many_rules(const Expansion *expansion)
 {
     return err_at(expansion->loader->err, expansion->template.loc,
-                  "this expands to more than %d rules", MOST_RULES);
+                  "this expands to more than %d rules, or %d MiB of them", MOST_RULES, MOST_MIB);
 }
 
 static bool add_rule(Expansion *expansion, const char *text, const Cond *when)
@@ -186,7 +186,8 @@ static bool repeat(Expansion *expansion, size_t index, const Cond *when)
                                       : str_fmt(arena, "%s=%s", mention->name, *value);
         const Cond *narrowed;
         /* Counted apart from the rules, since a value of `none` makes none. */
-        if (++loader->repeats > MOST_RULES)
+        loader->repeated_bytes += strlen(expansion->template.text);
+        if (loader->repeated_bytes >> 20 >= MOST_MIB)
             return too_many_rules(expansion);
         map_put(arena, &expansion->bound, mention->name, *value);
         if (!cond_parse(arena, text, mention->loc, when, &narrowed, loader->err) ||

@@ -35,12 +35,13 @@ typedef struct {
     VEC(MixinUse) uses;
     VEC(VariantOrigin) origins;
     VEC(SpecLine) lines;
-    Map versions;           /* by key, to the VersionRule as it was read */
-    size_t blocks, repeats; /* so far: `when` blocks and mixins; repetitions of a line */
-    Mentions mentions;      /* of every template */
-    Specs conditions;       /* those that are about the package itself */
-    Strs absent_variants;   /* names that conditions may use without a definition */
-    VEC(DocEntry) systems;  /* each `cmake`, `autotools` and `makefile` */
+    Map versions;          /* by key, to the VersionRule as it was read */
+    size_t blocks;         /* so far, with those of mixins */
+    size_t repeated_bytes; /* of lines that placeholders repeat */
+    Mentions mentions;     /* of every template */
+    Specs conditions;      /* those that are about the package itself */
+    Strs absent_variants;  /* names that conditions may use without a definition */
+    VEC(DocEntry) systems; /* each `cmake`, `autotools` and `makefile` */
 } Loader;
 
 /* A map of the recipe or of a mixin, and where it applies. */

@@ -9,6 +9,9 @@
 #include "binary/device_code.h"
 #include "binary/elf.h"
 #include "binary/hip_bundle.h"
+#include "binary/regions.h"
+
+#include <elf.h>
 
 #define KERNEL "__global__ void fill(int *p) { *p = 1; }\n"
 
@@ -339,9 +342,29 @@ TEST(dynamic_strings_come_with_their_offsets)
     damage_at_random(bytes, elf_section(&elf, ".dynamic")->data, read_dynamic);
 }
 
+TEST(sections_that_overlap_are_left_alone_or_refused)
+{
+    test_file("f.c", "int f(void) { return 1; }\n");
+    run("cc -g -c f.c");
+    Str bytes = content("f.o");
+    ElfFile elf;
+    assert_ok(elf_read(arena, bytes, &elf, &err));
+    Elf64_Shdr *table = (Elf64_Shdr *)(bytes.ptr + ((const Elf64_Ehdr *)bytes.ptr)->e_shoff);
+    size_t debug = (size_t)(elf_section(&elf, ".debug_info") - elf.sections.items);
+    table[debug].sh_offset = 0;
+    table[debug].sh_size = bytes.len;
+    Regions regions = regions_find(arena, bytes);
+    assert_int_equal(regions.len, 1);
+    assert_ptr_equal(regions_at(regions, bytes.len - 1), regions.items);
+    for (size_t i = 1; i < debug + 4; i++)
+        table[i] = table[debug];
+    assert_fails(elf_read(arena, bytes, &elf, &err), "sections overlap");
+}
+
 TEST_MAIN(CASE(cuda_code_is_found_and_checked), CASE(ptx_and_empty_code_from_linking_do_not_count),
           CASE(family_code_keeps_its_suffix), CASE(the_reader_agrees_with_cuobjdump),
           CASE(hip_code_is_found_and_checked), CASE(compressed_bundles_of_every_version_are_read),
           CASE(a_bundle_that_llvm_compressed_is_read),
           CASE(a_package_without_device_code_fails_unless_it_says_so),
-          CASE(dynamic_strings_come_with_their_offsets))
+          CASE(dynamic_strings_come_with_their_offsets),
+          CASE(sections_that_overlap_are_left_alone_or_refused))
