@@ -259,7 +259,9 @@ static bool load_variant(Loader *loader, const Block *block, const DocEntry *ent
     Recipe *recipe = loader->recipe;
     VariantRule rule = {.name = entry->key, .when = block->when};
     bool restated = false;
-    for (size_t i = 0, count = recipe->variants.len; i < count; i++) {
+    size_t count = map_find(&loader->variant_names, entry->key) ? recipe->variants.len : 0;
+    map_put(loader->arena, &loader->variant_names, entry->key, NULL);
+    for (size_t i = 0; i < count; i++) {
         VariantRule earlier = recipe->variants.items[i];
         if (!str_eq(earlier.name, entry->key))
             continue;

@@ -35,6 +35,7 @@ typedef struct {
     VEC(MixinUse) uses;
     VEC(VariantOrigin) origins;
     VEC(SpecLine) lines;
+    Map variant_names;     /* a set */
     Map versions;          /* by key, to the VersionRule as it was read */
     size_t blocks;         /* so far, with those of mixins */
     size_t repeated_bytes; /* of lines that placeholders repeat */
