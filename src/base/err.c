@@ -55,6 +55,12 @@ bool err_is_denial(const Err *err)
     return err->system_error == EACCES || err->system_error == EPERM || err->system_error == EROFS;
 }
 
+bool errno_is_fault(int code)
+{
+    return code && code != ENOENT && code != ENOTDIR && code != EISDIR && code != ELOOP &&
+           code != ENAMETOOLONG && code != EACCES && code != EPERM;
+}
+
 bool err_suggest(Err *err, const char *typed, Strs known)
 {
     enum { MOST_TO_LIST = 30 };

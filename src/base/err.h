@@ -57,6 +57,8 @@ static inline bool err_false(void)
 bool err_forgive_absence(Err *err);
 /* Whether the error is that this user may not do it, as opposed to a fault. */
 bool err_is_denial(const Err *err);
+/* Whether a call has failed for a reason that tells nothing about its path, such as EIO. */
+bool errno_is_fault(int code);
 /* Hints at the nearest of `known`, or else lists them if they are few. Returns false. */
 bool err_suggest(Err *err, const char *typed, Strs known);
 /* Shows one line of input with a caret under the byte at `offset`. */

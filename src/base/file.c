@@ -30,6 +30,11 @@ bool file_is_absent(const char *path)
     return !file_exists(path) && (errno == ENOENT || errno == ENOTDIR);
 }
 
+bool file_may_exist(const char *path)
+{
+    return file_exists(path) || errno_is_fault(errno);
+}
+
 bool file_probe(const char *path, bool *exists, Err *err)
 {
     *exists = file_exists(path);

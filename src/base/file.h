@@ -11,6 +11,8 @@ bool file_is_dir(const char *path);
 bool file_is_executable(const char *path);
 /* True only if the file system says so: after an error, the path may well be there. */
 bool file_is_absent(const char *path);
+/* For a file that is read if it is there: false if it is absent, or its folder is closed. */
+bool file_may_exist(const char *path);
 /* Whether the path exists. Fails if there is no telling. */
 bool file_probe(const char *path, bool *exists, Err *err);
 /* The path with every link resolved, or NULL. */

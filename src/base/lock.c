@@ -204,9 +204,9 @@ bool lock_try(LockFile *locks, const char *name, LockLevel level, bool *got, Err
         return err_system(err, "cannot lock %s", locks->path);
     }
     /* Once any machine has had to fall back on claims, all of them have to make claims. */
-    bool needs_claim = locks->fd >= 0 && (code || !file_is_absent(locks->claims_dir));
-    *got = true;
-    bool ok = !needs_claim || claim(locks, slot, level, got, err);
+    bool needs_claim = locks->fd >= 0 && code;
+    bool ok = *got = locks->fd < 0 || code || file_probe(locks->claims_dir, &needs_claim, err);
+    ok = ok && (!needs_claim || claim(locks, slot, level, got, err));
     if (*got)
         slot->level = level;
     else if (!code)

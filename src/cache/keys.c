@@ -73,12 +73,19 @@ const Key *keys_find(Keys keys, const Key *key)
     return NULL;
 }
 
-static bool add_folder(Arena *arena, const char *dir, const char *pattern, Keys *keys, Err *err)
+static bool add_folder(Arena *arena, const char *dir, const char *suffix, Keys *keys, Err *err)
 {
-    Strs paths = dir_glob(arena, dir, pattern);
-    vec_each (path, &paths) {
+    Err problem = err_new(err->arena);
+    Strs names;
+    if (!dir_list(arena, dir, &names, &problem) && errno_is_fault(problem.system_error)) {
+        *err = problem;
+        return false;
+    }
+    vec_each (name, &names) {
         Key key;
-        if (!read_key(arena, *path, &key, err))
+        if (**name == '.' || !str_ends(*name, suffix))
+            continue;
+        if (!read_key(arena, path_join(arena, dir, *name), &key, err))
             return false;
         if (!keys_find(*keys, &key))
             vec_push(arena, keys, key);
@@ -111,15 +118,15 @@ bool keys_own(Arena *arena, const Layout *layout, Keys *out, Err *err)
             return false;
         vec_push(arena, out, key);
     }
-    return add_folder(arena, keys_dir(arena, layout), "*.secret", out, err);
+    return add_folder(arena, keys_dir(arena, layout), ".secret", out, err);
 }
 
 bool keys_trusted(Arena *arena, const Layout *layout, Keys *out, Err *err)
 {
     return keys_own(arena, layout, out, err) &&
-           add_folder(arena, keys_dir(arena, layout), "*.pub", out, err) &&
+           add_folder(arena, keys_dir(arena, layout), ".pub", out, err) &&
            (!layout->system_config_dir ||
-            add_folder(arena, path_join(arena, layout->system_config_dir, "keys"), "*.pub", out,
+            add_folder(arena, path_join(arena, layout->system_config_dir, "keys"), ".pub", out,
                        err));
 }
 

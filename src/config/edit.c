@@ -26,7 +26,8 @@ static bool open_draft(Revision *revision, const char *path, Draft **out)
     Draft *draft = *out = arena_make(revision->arena, Draft);
     *draft = (Draft){.path = path, .before = str_of("")};
     map_put(revision->arena, &revision->drafts, path, draft);
-    bool ok = !file_exists(path) || file_read(revision->arena, path, &draft->before, revision->err);
+    bool ok =
+        !file_may_exist(path) || file_read(revision->arena, path, &draft->before, revision->err);
     draft->text = draft->before;
     return ok;
 }
@@ -69,7 +70,7 @@ static bool choose_draft(Revision *revision, Strs keys, Draft **out)
         !read_held(revision, *out, keys, &held))
         return false;
     const char *section = path_join(arena, dir, str_fmt(arena, "%s.yaml", keys.items[0]));
-    return held || !file_exists(section) || open_draft(revision, section, out);
+    return held || !file_may_exist(section) || open_draft(revision, section, out);
 }
 
 static bool loads(Revision *revision, const char *path, Str text, Err *err)

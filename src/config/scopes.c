@@ -9,7 +9,7 @@ static bool read_file(Arena *arena, const char *path, Docs *out, Err *err)
 {
     Doc *doc;
     if (!yaml_read_file(arena, path, &doc, err)) {
-        err->kind = ERR_USAGE;
+        err->kind = errno_is_fault(err->system_error) ? ERR_FAILED : ERR_USAGE;
         return false;
     }
     vec_push(arena, out, doc);
@@ -24,11 +24,11 @@ static bool read_files(Arena *arena, const char *dir, Docs *out, Err *err)
         "mirrors.yaml",    "modules.yaml",   "packages.yaml",    "repos.yaml", "slurm.yaml",
         "toolchains.yaml", "upstreams.yaml", "config.yaml",
     };
-    if (!file_is_dir(dir))
+    if (!file_may_exist(dir))
         return true;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *path = path_join(arena, dir, names[i]);
-        if (file_exists(path) && !read_file(arena, path, out, err))
+        if (file_may_exist(path) && !read_file(arena, path, out, err) && !err_forgive_absence(err))
             return false;
     }
     return true;

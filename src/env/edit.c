@@ -17,6 +17,7 @@ typedef struct {
     Env *env;
     Arena *arena;
     Str text;
+    Lockfile lockfile;
     Strs reports;
     Err *err;
 } Draft;
@@ -171,7 +172,18 @@ static bool add(Draft *draft, const Spec *spec)
                         change_specs(draft, YAML_APPEND, doc_new_text(arena, text)));
 }
 
-static bool fail_unlisted(Draft *draft, const Spec *spec)
+static bool is_locked(const Draft *draft, const Spec *wanted)
+{
+    vec_each (root, &draft->lockfile.roots) {
+        const Spec *spec = plain_spec(draft->arena, doc_new_text(draft->arena, root->spec));
+        if (spec && spec_implies(draft->arena, spec, wanted))
+            return true;
+    }
+    return false;
+}
+
+/* A removal that was cut short has left the spec in the lockfile alone. */
+static bool check_unlisted(Draft *draft, const Spec *spec)
 {
     Arena *arena = draft->arena;
     Err *err = draft->err;
@@ -187,6 +199,10 @@ static bool fail_unlisted(Draft *draft, const Spec *spec)
         err_record(err, ERR_FAILED, (*request)->loc, "%s comes from a matrix or a definition",
                    text);
         return err_hint(err, "edit it there, or list it under the matrix's 'exclude'");
+    }
+    if (is_locked(draft, spec)) {
+        vec_push(arena, &draft->reports, str_fmt(arena, "Removed %s", text));
+        return true;
     }
     err_record(err, ERR_FAILED, (Loc){0}, "the environment has no spec like %s", text);
     return err_suggest(err, text, listed);
@@ -206,7 +222,7 @@ static bool drop(Draft *draft, const Spec *spec)
         vec_push(arena, &draft->reports,
                  str_fmt(arena, "Removed %s", spec_format(arena, plain_spec(arena, *item))));
     }
-    return items.len || fail_unlisted(draft, spec);
+    return items.len || check_unlisted(draft, spec);
 }
 
 static bool read_again(Env *env, Err *err)
@@ -221,10 +237,9 @@ static bool edit(Env *env, Specs specs, bool (*change)(Draft *, const Spec *), E
     Arena *arena = env->workspace->arena;
     Draft draft = {.env = env, .arena = arena, .err = err};
     LockFile *locks;
-    Lockfile lockfile;
     /* A lockfile that cannot be read would stop the command halfway. */
     bool ok = env_lock(env, &locks, err) && read_again(env, err) &&
-              lockfile_read(arena, env->lock_path, &lockfile, err) &&
+              lockfile_read(arena, env->lock_path, &draft.lockfile, err) &&
               file_read(arena, env->manifest.path, &draft.text, err);
     const char *before = draft.text.ptr, *real = file_real_path(arena, env->manifest.path);
     vec_each (spec, &specs)

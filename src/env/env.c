@@ -101,36 +101,17 @@ bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err
             lockfile_write(workspace->arena, env->lock_path, out, err));
 }
 
-bool env_prune(Env *env, Err *err)
-{
-    Arena *arena = env->workspace->arena;
-    Specs requests;
-    Lockfile old;
-    if (!env_requests(env, &requests, err) || !lockfile_read(arena, env->lock_path, &old, err))
-        return false;
-    Lockfile kept = {.settings = old.settings};
-    vec_each (request, &requests) {
-        const char *spec = spec_format(arena, *request);
-        Node *node = lockfile_find(&old, spec);
-        if (node)
-            vec_push(arena, &kept.roots, (LockedRoot){spec, node});
-    }
-    return lockfile_equal(&old, &kept) ||
-           (lockfile_write(arena, env->lock_path, &kept, err) && env_publish(env, err));
-}
-
 /* The store's own nodes know where their externals were when they were built. */
-static bool installed_roots(Env *env, Nodes *out, size_t *missing, Err *err)
+static bool installed_roots(Env *env, const Lockfile *lockfile, Nodes *out, size_t *missing,
+                            Err *err)
 {
     Workspace *workspace = env->workspace;
     Arena *arena = workspace->arena;
-    Lockfile lockfile;
     *out = (Nodes){0};
     *missing = 0;
-    if (!workspace_need(workspace, NEED_STORE, err) ||
-        !lockfile_read(arena, env->lock_path, &lockfile, err))
+    if (!workspace_need(workspace, NEED_STORE, err))
         return false;
-    Graph graph = lockfile_graph(arena, &lockfile);
+    Graph graph = lockfile_graph(arena, lockfile);
     vec_each (root, &graph.roots) {
         Graph alone = graph_of(arena, *root);
         Installs found = {0};
@@ -145,12 +126,12 @@ static bool installed_roots(Env *env, Nodes *out, size_t *missing, Err *err)
     return true;
 }
 
-static bool publish(Env *env, Err *err)
+static bool publish(Env *env, const Lockfile *lockfile, Err *err)
 {
     Workspace *workspace = env->workspace;
     Nodes roots;
     size_t missing;
-    if (!installed_roots(env, &roots, &missing, err))
+    if (!installed_roots(env, lockfile, &roots, &missing, err))
         return false;
     /* After a clash the old view stays, and so does the hold on what it links. */
     vec_each (view, &env->manifest.views)
@@ -172,7 +153,37 @@ static bool publish(Env *env, Err *err)
 bool env_publish(Env *env, Err *err)
 {
     LockFile *locks;
-    bool ok = env_lock(env, &locks, err) && publish(env, err);
+    Lockfile lockfile;
+    bool ok = env_lock(env, &locks, err) &&
+              lockfile_read(env->workspace->arena, env->lock_path, &lockfile, err) &&
+              publish(env, &lockfile, err);
+    lock_file_close(locks);
+    return ok;
+}
+
+/* The lockfile comes last: while it has a spec, a second attempt knows that there is work left. */
+static bool prune(Env *env, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Specs requests;
+    Lockfile old;
+    if (!env_requests(env, &requests, err) || !lockfile_read(arena, env->lock_path, &old, err))
+        return false;
+    Lockfile kept = {.settings = old.settings};
+    vec_each (request, &requests) {
+        const char *spec = spec_format(arena, *request);
+        Node *node = lockfile_find(&old, spec);
+        if (node)
+            vec_push(arena, &kept.roots, (LockedRoot){spec, node});
+    }
+    return lockfile_equal(&old, &kept) ||
+           (publish(env, &kept, err) && lockfile_write(arena, env->lock_path, &kept, err));
+}
+
+bool env_prune(Env *env, Err *err)
+{
+    LockFile *locks;
+    bool ok = env_lock(env, &locks, err) && prune(env, err);
     lock_file_close(locks);
     return ok;
 }
@@ -183,12 +194,14 @@ bool env_changes(Env *env, Changes *out, Err *err)
     const char *view = env_manifest_view(&env->manifest);
     Nodes roots;
     size_t missing;
+    Lockfile lockfile;
     if (view && strchr(view, ':')) {
         err_record(err, ERR_FAILED, (Loc){0}, "a search path cannot hold the ':' of %s", view);
         return err_hint(err, "give the view another root in the manifest");
     }
     *out = (Changes){0};
-    if (!installed_roots(env, &roots, &missing, err) ||
+    if (!lockfile_read(workspace->arena, env->lock_path, &lockfile, err) ||
+        !installed_roots(env, &lockfile, &roots, &missing, err) ||
         (view && !runtime_changes(workspace, roots, view, out, err)))
         return false;
     if (missing)

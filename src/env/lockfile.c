@@ -61,10 +61,10 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
     Doc *doc;
     long format = 0;
     *out = (Lockfile){0};
-    if (file_is_absent(path))
-        return true;
     bool ok = json_read_file(arena, path, &doc, err) &&
               doc_long(doc_get(doc, "format"), "format", &format, err);
+    if (!ok && err->system_error)
+        return err_forgive_absence(err);
     if (ok && format > LOCKFILE_FORMAT) {
         err_record(err, ERR_FAILED, (Loc){0},
                    "%s has format %ld, and this hpcpkg reads only up to format %d", path, format,
@@ -73,8 +73,7 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
     }
     if (ok && interpret(arena, doc, out, err))
         return true;
-    return !err->system_error &&
-           err_hint(err, "restore the lockfile, or remove it to solve the manifest afresh");
+    return err_hint(err, "restore the lockfile, or remove it to solve the manifest afresh");
 }
 
 static int by_spec(const void *a, const void *b)

@@ -15,7 +15,7 @@ const char *env_manifest_in(Arena *arena, const char *dir)
     Strs names = STRS(ENV_MANIFEST_NAME, "spack.yaml");
     vec_each (name, &names) {
         const char *path = path_join(arena, dir, *name);
-        if (file_exists(path))
+        if (file_may_exist(path))
             return path;
     }
     return NULL;
@@ -98,7 +98,7 @@ static bool read_include(ConfigReader *reader, const Doc *doc, Strs *files)
     }
     if (!reader_path(reader, place, "an include", &path))
         return false;
-    if (file_exists(path))
+    if (file_may_exist(path))
         vec_push(reader->arena, files, path);
     else if (!is_optional)
         return err_at(reader->err, place->loc, "the included %s does not exist", path);

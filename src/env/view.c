@@ -57,12 +57,7 @@ static Nodes choose_nodes(Workspace *workspace, const EnvView *view, Nodes roots
     return chosen;
 }
 
-/* A package may hold a link that is broken, or that this user cannot follow. */
-static bool leads_nowhere(int cause)
-{
-    return cause == ENOENT || cause == ENOTDIR || cause == ELOOP || cause == EACCES;
-}
-
+/* A broken link has no content, and equals nothing. */
 static bool compare_content(Merge *merge, const char *left, const char *right, bool *is_same)
 {
     Err problem = err_new(merge->err->arena);
@@ -70,7 +65,7 @@ static bool compare_content(Merge *merge, const char *left, const char *right, b
     *is_same = sha256_file(merge->arena, left, &left_sum, &problem) &&
                sha256_file(merge->arena, right, &right_sum, &problem) &&
                str_eq(left_sum, right_sum);
-    if (!problem.kind || leads_nowhere(problem.system_error) || problem.system_error == EISDIR)
+    if (!errno_is_fault(problem.system_error))
         return true;
     *merge->err = problem;
     return false;
@@ -108,7 +103,7 @@ static bool follow_link(const Merge *merge, const char *path, bool *is_own_folde
     const char *real = parent ? file_real_path(merge->arena, path) : NULL;
     struct stat info;
     if (!real || stat(real, &info) != 0)
-        return leads_nowhere(errno) || err_system(merge->err, "cannot read %s", path);
+        return !errno_is_fault(errno) || err_system(merge->err, "cannot read %s", path);
     *is_own_folder = S_ISDIR(info.st_mode) && path_within(real, merge->real_prefix) &&
                      !path_within(parent, real);
     return true;

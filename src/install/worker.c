@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -45,6 +46,13 @@ static void end_group(int signal_number)
     kill(0, SIGKILL);
 }
 
+/* Under a temporary name, what cannot be removed now goes with a later build. */
+static bool remove_stage(Arena *arena, const char *stage, Err *err)
+{
+    const char *aside = file_temp_name(arena, stage);
+    return file_remove(rename(stage, aside) == 0 ? aside : stage, err);
+}
+
 static bool build_and_commit(const Job *job, Task *task, const RunOptions *options, Err *err)
 {
     Store *store = job->workspace->store;
@@ -57,15 +65,28 @@ static bool build_and_commit(const Job *job, Task *task, const RunOptions *optio
     /* Before the record: after it, no second attempt would clear away what a kill leaves here. */
     if (job->options.keep_stage)
         notice(options->notices, "Kept the stage %s", plan->stage);
-    else if (!file_remove(plan->stage, err))
-        warning(options->notices, "%s; 'hpcpkg clean' removes the stage", err->message);
+    else if (!remove_stage(job->workspace->arena, plan->stage, err))
+        warning(options->notices, "%s", err->message);
     return store_record(store, task->node, err);
+}
+
+/* An install that gains an output keeps those that it has. */
+static Strs outputs_to_omit(const Job *job, const Node *node)
+{
+    const Store *store = job->workspace->store;
+    if (!store_has(store, node))
+        return job->options.without_outputs;
+    Strs absent = store_omitted(store, node), omitted = {0};
+    vec_each (output, &absent)
+        if (strs_contain(job->options.without_outputs, *output))
+            vec_push(job->workspace->arena, &omitted, *output);
+    return omitted;
 }
 
 static bool take_from_cache(const Job *job, const Task *task, int *fd, Err *err)
 {
     Workspace *workspace = job->workspace;
-    Pull pull = {task->node,        task->cached, job->options.without_outputs,
+    Pull pull = {task->node,        task->cached, outputs_to_omit(job, task->node),
                  task->is_explicit, report_phase, fd};
     return pull_run(workspace->arena, workspace->store, &pull, err);
 }

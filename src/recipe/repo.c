@@ -5,6 +5,8 @@
 #include "doc/yaml.h"
 #include "recipe/repo_index.h"
 
+#include <errno.h>
+
 enum { REPO_FORMAT = 1 };
 
 struct Repos {
@@ -22,11 +24,11 @@ static bool read_manifest(Arena *arena, const char *dir, Strs *toolchain, Err *e
     const char *path = path_join(arena, dir, "repo.yaml");
     Doc *doc;
     long format = REPO_FORMAT;
-    if (!file_exists(path))
+    if (!file_may_exist(path))
         return true;
     if (!yaml_read_file(arena, path, &doc, err) ||
         !doc_long(doc_get(doc, "format"), "'format'", &format, err))
-        return false;
+        return err_forgive_absence(err);
     if (format > REPO_FORMAT) {
         err_record(err, ERR_USAGE, doc_get(doc, "format")->loc,
                    "this repository has format %ld, and this hpcpkg reads up to %d", format,
@@ -37,9 +39,17 @@ static bool read_manifest(Arena *arena, const char *dir, Strs *toolchain, Err *e
            doc_strs(arena, doc_get(doc, "toolchain"), "a package", toolchain, err);
 }
 
+bool repo_check_format(Arena *arena, const char *dir, Err *err)
+{
+    return read_manifest(arena, dir, &(Strs){0}, err);
+}
+
 static bool check_is_repository(Arena *arena, const char *dir, Err *err)
 {
-    if (!file_is_dir(dir)) {
+    struct stat info = {0};
+    if (stat(dir, &info) != 0 && errno_is_fault(errno))
+        return err_system(err, "cannot read the repository %s", dir);
+    if (!S_ISDIR(info.st_mode)) {
         (void)err_usage(err, "there is no repository at %s", dir);
         return err_hint(err, "a repository is a folder that holds NAME/recipe.yaml");
     }

@@ -6,6 +6,7 @@
 #include "doc/json.h"
 #include "doc/limits.h"
 #include "recipe/recipe.h"
+#include "recipe/repo.h"
 #include "recipe/spack_record.h"
 
 typedef struct {
@@ -94,7 +95,8 @@ bool spack_import(Arena *arena, const char *file, const char *dir, bool overwrit
 {
     Import import = {.arena = arena, .file = file, .dir = dir};
     Str content;
-    if (!gzip_read_file(arena, file, JSON_MAX_BYTES, &content, err) ||
+    if (!repo_check_format(arena, dir, err) ||
+        !gzip_read_file(arena, file, JSON_MAX_BYTES, &content, err) ||
         !convert_all(&import, content, err) || !check_existing(&import, overwrite, err))
         return false;
     *counts = (ImportCounts){.packages = import.outputs.entries.len};
