@@ -4,6 +4,7 @@
 # make dist        packs the last commit as build/hpcpkg-VERSION.tar.gz
 # make test        runs the quick tests; SANITIZE=1 does so under ASan and UBSan
 # make bench       checks the speed targets; BENCH=NAME runs bench/NAME.py alone
+# make faults      fails or kills hpcpkg at each file-system call in turn; the tests try a sample
 # make fuzz        fuzzes each parser for ten minutes; FUZZ_ARGS="spec --seconds 60" does less
 # make lint        runs the formatters' checks and the linters
 
@@ -42,7 +43,7 @@ objects = $(1:%.c=$(OBJ)/%.o)
 
 BENCH ?= $(filter-out common,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: all install dist demo test bench lint clean deps-build deps-test deps-bench deps-lint
+.PHONY: all install dist demo test faults bench lint clean deps-build deps-test deps-bench deps-lint
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -106,6 +107,9 @@ demo: all
 test: all $(UNIT_TESTS) | deps-test
 	HPCPKG_TEST_BINARY=$(abspath $(HPCPKG)) HPCPKG_TEST_UNITS=$(abspath $(OBJ)/tests/unit) \
 	    $(PYTHON) -m pytest -n auto $(PYTEST_ARGS) tests
+
+faults: all | deps-test
+	HPCPKG_TEST_BINARY=$(abspath $(HPCPKG)) $(PYTHON) tests/faults.py $(FAULTS_ARGS)
 
 bench: all | deps-bench
 	@status=0; for name in $(BENCH); do $(PYTHON) bench/$$name.py || status=1; done; exit $$status

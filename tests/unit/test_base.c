@@ -5,6 +5,7 @@
 #include "base/regex.h"
 #include "support.h"
 
+#include <time.h>
 #include <unistd.h>
 
 TEST(a_map_keeps_its_order_as_it_grows)
@@ -79,7 +80,27 @@ TEST(a_regular_expression_cannot_run_away)
         "limit");
 }
 
-TEST_MAIN(CASE(a_map_keeps_its_order_as_it_grows), CASE(typos_and_sizes_are_understood),
+TEST(a_temporary_file_goes_once_its_process_is_dead_or_a_day_has_passed)
+{
+    const char *mine = file_temp_name(arena, test_file("target", ""));
+    assert_ok(file_write(mine, str_of(""), &err));
+    pid_t child = fork();
+    if (!child)
+        _exit(!dir_make(path_join(arena, file_temp_name(arena, mine), "below"), &err));
+    assert_int_equal(process_wait(child), 0);
+    const char *foreign = str_fmt(arena, ".tmp-0123456789ab-%x-%lx-0", child, time(NULL));
+    test_file(foreign, "");
+    test_file(".tmp-0123456789ab-1-1-0", "");
+    test_file(".tmp-of-a-user-s", "");
+    dir_remove_abandoned(test_dir());
+    Strs left, expected = STRS(foreign, path_base(mine), ".tmp-of-a-user-s", "target");
+    assert_ok(dir_list(arena, test_dir(), &left, &err));
+    strs_sort_unique(&expected);
+    assert_string_equal(strs_join(arena, left, " "), strs_join(arena, expected, " "));
+}
+
+TEST_MAIN(CASE(a_temporary_file_goes_once_its_process_is_dead_or_a_day_has_passed),
+          CASE(a_map_keeps_its_order_as_it_grows), CASE(typos_and_sizes_are_understood),
           CASE(paths_are_judged_by_their_components),
           CASE(trees_are_copied_and_removed_without_following_links),
           CASE(a_quoted_word_passes_through_the_shell), CASE(a_regular_expression_cannot_run_away))

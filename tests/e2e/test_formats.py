@@ -1,0 +1,150 @@
+"""The formats of every release stay readable, and newer ones are refused and left alone."""
+
+import json
+import platform
+import re
+import shutil
+
+import pytest
+from caches import manifest_of
+from faults import read_tree
+from format_fixtures import FORMATS, PRESENT, move_holds, site_for, unpack
+from harness import output_of, write
+
+pytestmark = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the fixtures are for x86_64"
+)
+each_format = pytest.mark.parametrize("fixtures", sorted(FORMATS.iterdir()), ids=lambda p: p.name)
+
+
+def locked_hashes(fixtures):
+    nodes = json.loads((fixtures / "env/hpcpkg.lock").read_text())["nodes"]
+    return {node["name"]: node["hash"] for node in nodes}
+
+
+def hashes(nodes):
+    return {node["name"]: node["hash"] for node in nodes}
+
+
+@each_format
+def test_the_same_recipes_give_the_same_hashes(fixtures, tmp_path):
+    assert hashes(site_for(fixtures, tmp_path).nodes("app+fast").values()) == locked_hashes(
+        fixtures
+    )
+
+
+@each_format
+@pytest.mark.parametrize("has_index", [True, False])
+def test_a_store_is_listed_reused_and_changed(fixtures, tmp_path, has_index):
+    site = site_for(fixtures, tmp_path)
+    store = unpack(fixtures / "store.json", site.home / "store")
+    move_holds(store, tmp_path)
+    shutil.copytree(fixtures / "env", tmp_path / "env")
+    if not has_index:
+        (store / ".store/index.db").unlink()
+    assert hashes(site.json("find", "app+fast", "lib", "tool")) == locked_hashes(fixtures)
+    assert [node["name"] for node in site.json("find", "-x")] == ["app"]
+    site("verify", "--all")
+    assert "already installed" in site("install", "app+fast").stderr
+    assert "the environment" in site("uninstall", "-y", "app", status=1).stderr
+    site("gc", "-y")
+    site("install", "app~fast")
+    assert site.installed() == ["app", "app", "lib", "tool"]
+
+
+@each_format
+def test_a_lockfile_is_installed_as_it_is(fixtures, tmp_path):
+    site = site_for(fixtures, tmp_path)
+    env = shutil.copytree(fixtures / "env", tmp_path / "env")
+    site("-e", env, "install")
+    assert hashes(site.json("find")) == locked_hashes(fixtures)
+    assert (env / "hpcpkg.lock").read_text() == (fixtures / "env/hpcpkg.lock").read_text()
+
+
+@each_format
+def test_a_cache_is_trusted_installed_and_relocated(fixtures, tmp_path):
+    site = site_for(fixtures, tmp_path)
+    site("mirror", "add", "old", unpack(fixtures / "cache.json", tmp_path / "cache"))
+    assert "untrusted" in site("install", "--cache-only", "app+fast", status=1).stderr
+    site("key", "trust", fixtures / "fixture.pub")
+    site("install", "--cache-only", "app+fast")
+    app, lib = site.prefix("app"), site.prefix("lib")
+    assert (app / "share/link").read_text().strip() == str(lib)
+    assert re.fullmatch(rb"\0/*%s\0" % re.escape(bytes(app)), (app / "app.bin").read_bytes())
+    assert (lib / "include/lib.h").exists()
+    site("verify", "--all")
+
+
+@each_format
+def test_a_secret_key_signs_for_its_public_half(fixtures, tmp_path):
+    site = site_for(fixtures, tmp_path)
+    site("install", "lib")
+    site("buildcache", "push", "--key", fixtures / "fixture.secret", tmp_path / "new", "lib")
+    site("uninstall", "-y", "lib")
+    site("mirror", "add", "new", tmp_path / "new")
+    site("key", "trust", fixtures / "fixture.pub")
+    site("install", "--cache-only", "lib")
+
+
+@pytest.fixture
+def site(tmp_path):
+    """All of the present format, ready to be made newer."""
+    made = site_for(PRESENT, tmp_path)
+    shutil.copytree(PRESENT / "repo", made.repo, dirs_exist_ok=True)
+    made.options = ["--repo", made.repo]
+    unpack(PRESENT / "store.json", made.home / "store")
+    shutil.copytree(PRESENT / "env", tmp_path / "env")
+    made("mirror", "add", "site", unpack(PRESENT / "cache.json", tmp_path / "cache"))
+    made.env["HPCPKG_SIGNING_KEY"] = str(PRESENT / "fixture.secret")
+    (tmp_path / "tree").mkdir()
+    return made
+
+
+def assert_refused(site, folder, commands, status=1):
+    def state():
+        return read_tree(folder), output_of("find", folder, "-printf", "%p %C@\n")
+
+    before = state()
+    for command in commands:
+        error = site(*command.split(), status=status).stderr
+        assert "format 2" in error and re.search("newer|upgrade", error), f"{command}\n{error}"
+        assert state() == before, command
+
+
+def test_a_newer_store_is_refused(site):
+    write(site.home / "store/.store/format", "2\n")
+    commands = ["find", "install app", "install --cache-only lib", "uninstall -y -f app", "gc -y"]
+    commands += ["mark -i app", "reindex", "develop --path tree tool", "-e env install"]
+    commands += ["buildcache push site app", "-e env remove app"]
+    assert_refused(site, site.home / "store", commands)
+
+
+def test_a_newer_lockfile_is_refused(site):
+    lock = site.folder / "env/hpcpkg.lock"
+    site("-e", "env", "install")
+    lock.write_text(lock.read_text().replace('"format": 1', '"format": 2', 1))
+    commands = ["install", "install --add lib", "concretize", "concretize -f", "add lib"]
+    commands += ["remove app", "uninstall -y app"]
+    assert_refused(site, lock.parent, [f"-e env {command}" for command in commands])
+    (lock.parent / "hpcpkg.yaml").unlink()
+    assert_refused(site, lock.parent, [f"env create ./env {PRESENT}/env/hpcpkg.lock"])
+
+
+@pytest.mark.parametrize("part", ["index", "entry"])
+def test_a_newer_cache_is_refused(site, part):
+    cache = site.folder / "cache"
+    path = cache / "hpcpkg-cache/index" if part == "index" else manifest_of(cache, "lib")
+    path.write_text(path.read_text().replace(f"hpcpkg-{part} 1", f"hpcpkg-{part} 2", 1))
+    commands = ["push site app", "push --force site app", "prune site", "prune site app"]
+    commands += ["update-index site"] if part == "index" else []
+    assert_refused(site, cache, [f"buildcache {command}" for command in commands])
+    site("uninstall", "-y", "--all")
+    assert_refused(site, cache, ["install --cache-only app+fast"])
+
+
+def test_a_newer_repository_is_refused(site):
+    write(site.repo / "repo.yaml", "format: 2\nunheard-of: key\n")
+    source = write(site.folder / "new-1.0.tar.gz", "")
+    commands = ["spec app", "install app", "checksum --add-to-package lib 2"]
+    commands += [f"create file://{source}", f"import spack {source} repo"]
+    assert_refused(site, site.repo, commands, status=2)

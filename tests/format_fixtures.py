@@ -1,0 +1,100 @@
+"""What hpcpkg stores, as text under tests/formats/NUMBER. Later releases have to open all of it.
+
+As a program it writes the fixtures of the present format anew. That is for a format that no release
+has had yet: the fixtures of a released one never change.
+"""
+
+import base64
+import contextlib
+import json
+import os
+import shutil
+import sqlite3
+import stat
+from pathlib import Path
+
+from faults import read_tree, write_tree
+from harness import ROOT, Hpcpkg, write
+
+FORMATS = ROOT / "tests/formats"
+PRESENT = FORMATS / "1"
+# Where the fixtures were made. The paths in the cache's archives start with it.
+ORIGIN = Path("/tmp/hpcpkg-formats")
+
+
+def site_for(fixtures, folder):
+    """Plans for one machine wherever it runs, so that it comes to the same hashes."""
+    site = Hpcpkg(folder)
+    site.options = ["--repo", fixtures / "repo"]
+    host = "{os: debian12, target: x86_64, glibc: '2.36'}"
+    write(site.home / "config.yaml", f"config: {{detect: false}}\nhost: {host}\n")
+    return site
+
+
+def encode(folder, path, content):
+    if content is None:
+        return {}
+    if isinstance(content, str):
+        return {"link": content}
+    if path.endswith(".db"):
+        with contextlib.closing(sqlite3.connect(folder / path)) as database:
+            return {"sql": list(database.iterdump())}
+    if path.endswith((".zst", ".bin")):
+        return {"base64": base64.b64encode(content).decode()}
+    return {"text": "" if path.endswith(".log") else content.decode()}
+
+
+def pack(folder, bundle):
+    entries = {
+        path: {"mode": f"{stat.S_IMODE(mode):o}"} | encode(folder, path, content)
+        for path, (mode, content) in sorted(read_tree(folder).items())
+    }
+    bundle.write_text(json.dumps(entries, indent=1) + "\n")
+
+
+def decode(entry):
+    if "base64" in entry:
+        return base64.b64decode(entry["base64"])
+    if "sql" in entry:
+        with contextlib.closing(sqlite3.connect(":memory:")) as database:
+            database.executescript("\n".join(entry["sql"]))
+            return database.serialize()
+    return entry["text"].encode() if "text" in entry else entry.get("link")
+
+
+def unpack(bundle, folder):
+    entries = json.loads(bundle.read_text())
+    folder.mkdir(parents=True)
+    mask = os.umask(0)
+    write_tree(folder, {path: (int(e["mode"], 8), decode(e)) for path, e in entries.items()})
+    os.umask(mask)
+    return folder
+
+
+def move_holds(store, folder):
+    """As if the store's environment had been in `folder`."""
+    for hold in store.glob(".store/hold-*"):
+        hold.write_text(hold.read_text().replace(str(ORIGIN), str(folder)))
+
+
+def regenerate(site):
+    secret = PRESENT / "fixture.secret"
+    if not secret.exists():
+        site("key", "create", "fixture")
+        secret.write_text(site("key", "export", "--secret", "fixture").stdout)
+        (PRESENT / "fixture.pub").write_text(site("key", "export", "fixture").stdout)
+    shutil.copytree(PRESENT / "env", ORIGIN / "env", ignore=shutil.ignore_patterns("*.lock"))
+    site("-e", "env", "install")
+    shutil.copy(ORIGIN / "env/hpcpkg.lock", PRESENT / "env")
+    site("buildcache", "push", "--key", secret, ORIGIN / "cache", "app")
+    pack(ORIGIN / "cache", PRESENT / "cache.json")
+    pack(site.home / "store", PRESENT / "store.json")
+
+
+if __name__ == "__main__":
+    os.umask(0o022)
+    ORIGIN.mkdir()
+    try:
+        regenerate(site_for(PRESENT, ORIGIN))
+    finally:
+        shutil.rmtree(ORIGIN)

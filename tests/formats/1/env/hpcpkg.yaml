@@ -1,0 +1,3 @@
+hpcpkg:
+  specs: [app +fast]
+  view: true
