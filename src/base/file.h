@@ -57,6 +57,8 @@ mode_t dir_umask(const char *dir);
 bool dir_list(Arena *arena, const char *path, Strs *out, Err *err);
 /* Sorted matches of a shell pattern that is relative to `dir`, as full paths. */
 Strs dir_glob(Arena *arena, const char *dir, const char *pattern);
+/* The same, but it fails where an I/O error may have hidden a match. */
+bool dir_match(Arena *arena, const char *dir, const char *pattern, Strs *out, Err *err);
 
 typedef struct {
     const char *path;     /* root and all */

@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <unistd.h>
 
 bool dir_make(const char *path, Err *err)
@@ -53,24 +52,6 @@ bool dir_list(Arena *arena, const char *path, Strs *out, Err *err)
     closedir(dir);
     strs_sort_unique(out);
     return ok;
-}
-
-Strs dir_glob(Arena *arena, const char *dir, const char *pattern)
-{
-    Buf literal_dir = {.arena = arena};
-    for (const char *c = dir; *c; c++) {
-        if (strchr("*?[]{}\\", *c))
-            buf_add_char(&literal_dir, '\\');
-        buf_add_char(&literal_dir, *c);
-    }
-    Strs paths = {0};
-    glob_t found = {0};
-    if (glob(path_join(arena, buf_text(&literal_dir), pattern), GLOB_BRACE, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            vec_push(arena, &paths, str_dup(arena, found.gl_pathv[i]));
-    globfree(&found);
-    strs_sort_unique(&paths);
-    return paths;
 }
 
 static bool walk(Arena *arena, const char *dir, size_t root_len, DirEntries *out, Err *err)

@@ -275,17 +275,15 @@ static bool edit_site(Edit *edit, const Site *site, Err *err)
 }
 
 /* The sites may come from another machine, so nothing outside of the prefix may be reached. */
-static bool lies_inside(Arena *scratch, const char *prefix, const char *path)
-{
-    const char *top = file_real_path(scratch, prefix);
-    const char *dir = file_real_path(scratch, path_dir(scratch, path));
-    return top && dir && path_within(dir, top);
-}
-
 static bool move_file(Edit *edit, const char *prefix, Sites sites, Err *err)
 {
     bool is_link = sites.items[0].kind == SITE_LINK, has_path;
-    if (!lies_inside(edit->scratch, prefix, edit->path) ||
+    const char *top = file_real_path(edit->scratch, prefix);
+    const char *dir =
+        top ? file_real_path(edit->scratch, path_dir(edit->scratch, edit->path)) : NULL;
+    if (!dir)
+        return err_system(err, "cannot examine %s", edit->path);
+    if (!path_within(dir, top) ||
         !(is_link ? S_ISLNK(edit->info.st_mode) : S_ISREG(edit->info.st_mode)))
         return err_fail(err, "%s does not match its relocation record", edit->path);
     if (is_link)

@@ -21,8 +21,10 @@ static bool add_matches(Arena *arena, const PlanStep *step, const char *pattern,
     const char *base = *pattern == '/' ? "/" : step->dir;
     pattern += strspn(pattern, "/");
     const char *deep = strstr(pattern, "**/");
-    Strs found =
-        dir_glob(arena, base, deep ? str_slice(arena, pattern, (size_t)(deep - pattern)) : pattern);
+    const char *start = deep ? str_slice(arena, pattern, (size_t)(deep - pattern)) : pattern;
+    Strs found;
+    if (!dir_match(arena, base, start, &found, err))
+        return false;
     if (!deep) {
         vec_extend(arena, out, &found);
         return true;
@@ -66,9 +68,9 @@ bool action_rewrite(const char *path, Str content, Err *err)
     if (info.st_mode & S_IWUSR)
         return file_write(path, content, err);
     chmod(path, info.st_mode | S_IWUSR);
-    bool ok = file_write(path, content, err);
-    chmod(path, info.st_mode);
-    return ok;
+    return file_write(path, content, err) &&
+           (chmod(path, info.st_mode) == 0 ||
+            err_system(err, "cannot restore the mode of %s", path));
 }
 
 static bool replace(Arena *arena, const PlanStep *step, Err *err)
@@ -115,10 +117,12 @@ static bool transfer(Arena *arena, const PlanStep *step, Err *err)
     size_t last = step->args.len - 1;
     const char *destination = resolve_path(arena, step, step->args.items[last]);
     Strs files;
-    if (!find_files(arena, step, 0, last, &files, err))
+    bool is_folder;
+    if (!find_files(arena, step, 0, last, &files, err) ||
+        !file_probe(path_join(arena, destination, "."), &is_folder, err))
         return false;
-    bool into_folder = last > 1 || strpbrk(step->args.items[0], "*?[{") ||
-                       str_ends(destination, "/") || file_is_dir(destination);
+    bool into_folder =
+        last > 1 || strpbrk(step->args.items[0], "*?[{") || str_ends(destination, "/") || is_folder;
     vec_each (file, &files) {
         const char *to =
             into_folder ? path_join(arena, destination, path_base(*file)) : destination;

@@ -48,10 +48,10 @@ static bool write_at(const char *path, uint64_t offset, const void *bytes, size_
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     bool ok = (fd >= 0 && pwrite(fd, bytes, size, (off_t)offset) == (ssize_t)size) ||
               err_system(err, "cannot write %s", path);
-    if (fd >= 0)
-        close(fd);
-    chmod(path, info.st_mode);
-    return ok;
+    if (fd >= 0 && close(fd) != 0 && ok)
+        ok = err_system(err, "cannot write %s", path);
+    return ok && ((info.st_mode & S_IWUSR) || chmod(path, info.st_mode) == 0 ||
+                  err_system(err, "cannot restore the mode of %s", path));
 }
 
 static bool rewrite(Arena *arena, const Plan *plan, const char *path, const ElfString *old,

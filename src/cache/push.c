@@ -26,14 +26,18 @@ static long time_of(const DirEntry *file)
     return str_ends(file->relative, ".py") ? file->info.st_mtime : FIXED_TIME;
 }
 
-static bool has_changed(Arena *arena, const DirEntry *file, const ManifestEntry *recorded)
+static bool check_unchanged(Arena *arena, const DirEntry *file, const ManifestEntry *recorded,
+                            Err *err)
 {
     mode_t mode = file->info.st_mode;
-    if (S_ISLNK(mode))
-        return !str_eq(recorded->type, "link") ||
-               !str_eq(recorded->content, file_link_target(arena, file->path));
-    return (S_ISREG(mode) && !str_eq(recorded->type, "file")) ||
-           (S_ISDIR(mode) && !str_eq(recorded->type, "folder"));
+    const char *target = S_ISLNK(mode) ? file_link_target(arena, file->path) : NULL;
+    if (S_ISLNK(mode) && !target)
+        return err_system(err, "cannot read the link %s", file->path);
+    bool has_changed =
+        (target && !(str_eq(recorded->type, "link") && str_eq(recorded->content, target))) ||
+        (S_ISREG(mode) && !str_eq(recorded->type, "file")) ||
+        (S_ISDIR(mode) && !str_eq(recorded->type, "folder"));
+    return !has_changed || err_fail(err, "%s has changed", file->path);
 }
 
 /* Fills a map from output to PackMembers, with what the prefix had when it was installed. */
@@ -57,8 +61,8 @@ static bool sort_files(Arena *arena, const Push *push, const Notices *notices, M
                 vec_push(arena, &added, file->relative);
             continue;
         }
-        if (recorded && has_changed(arena, file, recorded))
-            return err_fail(err, "%s has changed", file->path);
+        if (recorded && !check_unchanged(arena, file, recorded, err))
+            return false;
         map_put(arena, &unseen, file->relative, NULL);
         const char *output = output_of(push, file->relative);
         if (!map_get(out, output))

@@ -32,8 +32,10 @@ static bool folder_read(Remote *remote, const Object *object, Str *out, Err *err
     if (file_read_at_most(remote->arena, path_of(remote, object), HTTP_MAX_TEXT, out, &problem))
         return true;
     *out = (Str){0};
+    bool has_folder;
     if (is_absent(problem.system_error))
-        return file_is_dir(remote->url.path) || err_fail(err, "there is no such folder");
+        return file_probe(path_join(remote->arena, remote->url.path, "."), &has_folder, err) &&
+               (has_folder || err_fail(err, "there is no such folder"));
     *err = problem;
     return false;
 }

@@ -93,6 +93,8 @@ static bool add_member(Packer *packer, const PackMember *member)
     const DirEntry *file = &member->file;
     mode_t mode = file->info.st_mode;
     const char *target = S_ISLNK(mode) ? file_link_target(packer->arena, file->path) : NULL;
+    if (S_ISLNK(mode) && !target)
+        return err_system(packer->err, "cannot read the link %s", file->path);
     if (!S_ISREG(mode) && !S_ISDIR(mode) && !target)
         return err_fail(packer->err, "%s is a device or another special file", file->path);
     const char *original = earlier_name(packer, file);

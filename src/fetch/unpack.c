@@ -34,6 +34,8 @@ typedef struct {
 
 static bool corrupt(const Unpacker *unpacker, Err *err)
 {
+    if (errno == EIO || errno == ESTALE)
+        return err_system(err, "cannot read the archive");
     const char *why = libarchive.error_string(unpacker->reader);
     return err_fail(err, "the archive is corrupt or cut short (%s)", why ? why : "bad data");
 }

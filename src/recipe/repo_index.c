@@ -7,6 +7,7 @@
 #include "recipe/snapshot_update.h"
 #include "recipe/sweep.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@ struct RepoIndex {
 
     /* Set by open_file. */
     bool is_open;
-    int dir_fd;
+    int dir_fd, open_error;
     const char *path; /* NULL with no cache */
     uint64_t context;
     Snapshot file; /* empty if there is none yet */
@@ -64,6 +65,7 @@ static void open_file(RepoIndex *index)
         return;
     index->is_open = true;
     index->dir_fd = open(index->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    index->open_error = index->dir_fd < 0 ? errno : 0;
     index->file = snapshot_new(index->arena);
     if (!index->cache_dir)
         return;
@@ -91,6 +93,8 @@ static bool bring_up_to_date(RepoIndex *index, Err *err)
     open_file(index);
     if (index->is_current)
         return true;
+    if (errno_is_fault(index->open_error))
+        return err_fail(err, "cannot read %s: %s", index->dir, strerror(index->open_error));
     Sweep *sweep =
         index->sweep ? index->sweep : sweep_start(index->arena, index->dir_fd, &index->file);
     index->sweep = NULL;
@@ -121,7 +125,10 @@ static bool bring_up_to_date(RepoIndex *index, Err *err)
 static Stamp current_stamp(RepoIndex *index, const char *name)
 {
     open_file(index);
-    return spec_name_is_valid(name) ? stamp_of_recipe(index->dir_fd, name) : STAMP_ABSENT;
+    if (!spec_name_is_valid(name))
+        return STAMP_ABSENT;
+    return index->open_error ? stamp_of(AT_FDCWD, repo_index_path(index, name))
+                             : stamp_of_recipe(index->dir_fd, name);
 }
 
 bool repo_index_has(RepoIndex *index, const char *name)

@@ -5,6 +5,8 @@
 #include "doc/json.h"
 #include "store/internal.h"
 
+#include <errno.h>
+
 /* The key of the store's root. That of a prefix is its node's hash. */
 #define ROOT_KEY "store"
 
@@ -21,10 +23,18 @@ static void add_spellings(Arena *arena, PathMoves *moves, const char *key, const
         vec_push(arena, moves, (PathMove){key, real, real, is_foreign});
 }
 
-static void add_store(Arena *arena, PathMoves *moves, const Store *store, const Store *own,
-                      Nodes nodes)
+static bool find_real(Arena *arena, const char *path, const char **real, Err *err)
 {
-    const char *real = file_real_path(arena, store->root);
+    *real = file_real_path(arena, path);
+    return *real || !errno_is_fault(errno) || err_system(err, "cannot examine %s", path);
+}
+
+static bool add_store(Arena *arena, PathMoves *moves, const Store *store, const Store *own,
+                      Nodes nodes, Err *err)
+{
+    const char *real;
+    if (!find_real(arena, store->root, &real, err))
+        return false;
     vec_push(arena, moves, (PathMove){ROOT_KEY, store->alias, store->root, false});
     add_spellings(arena, moves, ROOT_KEY, store->root, real, false);
     vec_each (node, &nodes) {
@@ -37,6 +47,7 @@ static void add_store(Arena *arena, PathMoves *moves, const Store *store, const 
         add_spellings(arena, moves, key, prefix, real ? path_join(arena, real, folder) : NULL,
                       false);
     }
+    return true;
 }
 
 static Nodes nodes_below(Arena *arena, Node *node)
@@ -45,19 +56,22 @@ static Nodes nodes_below(Arena *arena, Node *node)
     return graph_nodes(arena, &graph);
 }
 
-static PathMoves shortening_moves(Arena *arena, const Store *store, Node *root)
+static bool list_shortenings(Arena *arena, const Store *store, Node *root, PathMoves *moves,
+                             Err *err)
 {
-    PathMoves moves = {0};
     Nodes nodes = nodes_below(arena, root);
-    add_store(arena, &moves, store, store, nodes);
+    bool ok = add_store(arena, moves, store, store, nodes, err);
     vec_each (upstream, &store->upstreams)
-        add_store(arena, &moves, *upstream, store, nodes);
+        ok = ok && add_store(arena, moves, *upstream, store, nodes, err);
     vec_each (node, &nodes) {
         const char *path = (*node)->external ? path_absolute(arena, (*node)->external) : NULL;
-        if (path && !path_is_system(path))
-            add_spellings(arena, &moves, (*node)->hash, path, file_real_path(arena, path), true);
+        const char *real = NULL;
+        if (!path || path_is_system(path))
+            continue;
+        ok = ok && find_real(arena, path, &real, err);
+        add_spellings(arena, moves, (*node)->hash, path, real, true);
     }
-    return moves;
+    return ok;
 }
 
 static void write_site(JsonWriter *json, const Site *site)
@@ -107,9 +121,10 @@ static bool write_file(Arena *arena, const char *prefix, PathMoves moves, Sites 
 
 bool relocation_shorten(Arena *arena, const Store *store, Node *node, const char *prefix, Err *err)
 {
-    PathMoves moves = shortening_moves(arena, store, node);
+    PathMoves moves = {0};
     Sites sites;
-    return relocate_scan(arena, prefix, moves, &sites, err) &&
+    return list_shortenings(arena, store, node, &moves, err) &&
+           relocate_scan(arena, prefix, moves, &sites, err) &&
            write_file(arena, prefix, moves, sites, err);
 }
 
