@@ -69,6 +69,11 @@ static int compare_reasons(const void *left, const void *right)
 
 bool core_find(Solver *solver, Lits fixed, Lits extras, Core *out)
 {
+    return core_find_within(solver, fixed, extras, SIZE_MAX, out);
+}
+
+bool core_find_within(Solver *solver, Lits fixed, Lits extras, size_t most, Core *out)
+{
     /* A clash that holds on any machine says more than one that rests on what this one has, and
      * one that no external could get round says most. */
     enum {
@@ -92,11 +97,13 @@ bool core_find(Solver *solver, Lits fixed, Lits extras, Core *out)
         if (!set_aside[i].anywhere)
             return false;
     /* From the last, which lie deepest in the graph. Those found to be needed stay at the end. */
-    for (size_t needed = 0; needed < members.len;)
+    for (size_t needed = 0; needed < members.len && needed <= most;)
         needed +=
             !shrink(&trial, &members, is_other_than, &members.items[members.len - 1 - needed]);
 
     *out = (Core){0};
+    if (members.len > most)
+        return true;
     vec_each (member, &members) {
         if (member->reason)
             vec_push(solver->arena, &out->reasons, member->reason);

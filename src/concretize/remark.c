@@ -64,11 +64,14 @@ static const char *cause_against(Solver *explaining, const Unit *flipped, const 
     vec_each (value, &knob_find(unit, variant)->values)
         conjoin(explaining->sat, &at_default,
                 strs_contain(expected, (*value)->name) ? (*value)->lit : -(*value)->lit);
+    enum { MOST_RULES = 10 }; /* of which one line can give the gist */
     Core core;
-    if (!core_find(explaining, LITS(unit->built, conjunction_lit(explaining->sat, &at_default)),
-                   (Lits){0}, &core) ||
-        !core.reasons.len)
+    if (!core_find_within(explaining,
+                          LITS(unit->built, conjunction_lit(explaining->sat, &at_default)),
+                          (Lits){0}, MOST_RULES, &core))
         return NULL;
+    if (!core.reasons.len)
+        return "several rules together forbid that, as `hpcpkg why` shows";
     Cause cause = cause_of(explaining, core.reasons);
     if (cause.missing)
         return str_fmt(arena, "that brings in %s", cause.missing->name);
