@@ -7,6 +7,7 @@
 #include "fetch/nar.h"
 #include "fetch/unpack.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -64,16 +65,26 @@ const char *source_cache_find(Arena *arena, const Fetcher *fetcher, const Source
     return path;
 }
 
-/* Fails if another process has the file, or has just moved it into the cache. */
-static int open_locked(const char *path)
+/* Gives -1 if another process has the file or has just moved it into the cache, and where the file
+ * system has no locks. */
+static bool open_locked(const char *path, int *fd, Err *err)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     struct stat opened, named;
-    if (fd < 0 || (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &opened) == 0 &&
-                   stat(path, &named) == 0 && opened.st_ino == named.st_ino))
-        return fd;
-    close(fd);
-    return -1;
+    *fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (*fd < 0)
+        return !errno_is_fault(errno) || err_system(err, "cannot write %s", path);
+    bool is_examined =
+        flock(*fd, LOCK_EX | LOCK_NB) == 0 && fstat(*fd, &opened) == 0 && stat(path, &named) == 0;
+    if (is_examined && opened.st_ino == named.st_ino)
+        return true;
+    bool has_no_locks = !is_examined && (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP);
+    bool ok = is_examined || has_no_locks || errno == EWOULDBLOCK || errno == ESTALE ||
+              !errno_is_fault(errno) || err_system(err, "cannot lock %s", path);
+    close(*fd);
+    *fd = -1;
+    if (has_no_locks)
+        unlink(path);
+    return ok;
 }
 
 bool partial_open(Arena *arena, const Fetcher *fetcher, const Source *source, Partial *out,
@@ -84,9 +95,9 @@ bool partial_open(Arena *arena, const Fetcher *fetcher, const Source *source, Pa
     gethostname(host, sizeof host - 1);
     const char *key = source->sha256.len ? source->sha256.items[0] : source->tree;
     const char *path = str_fmt(arena, "%s/partial/%s.%s", fetcher->config->source_cache, key, host);
-    if (!dir_make(path_dir(arena, path), err))
+    int fd;
+    if (!dir_make(path_dir(arena, path), err) || !open_locked(path, &fd, err))
         return false;
-    int fd = open_locked(path);
     bool resumable = fd >= 0;
     if (!resumable) {
         path = file_temp_name(arena, path);
@@ -167,10 +178,18 @@ bool partial_admit(Arena *arena, const Fetcher *fetcher, const Source *source, P
         return false;
     if (rename(partial->path, cached) != 0)
         return err_system(err, "cannot write %s", cached);
-    close(partial->fd);
-    *partial = (Partial){0};
-    *path = cached;
-    return true;
+    if (close(partial->fd) == 0) {
+        *partial = (Partial){0};
+        *path = cached;
+        return true;
+    }
+    /* NFS reports a lost write this late. The caller may go on to another place. */
+    err_record_errno(err, "cannot write %s", cached);
+    unlink(cached);
+    Err ignored = err_new(arena);
+    *partial = (Partial){file_temp_name(arena, partial->path), .fd = -1};
+    partial_open(arena, fetcher, source, partial, &ignored);
+    return false;
 }
 
 void partial_close(Partial *partial)

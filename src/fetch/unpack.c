@@ -313,9 +313,10 @@ static bool find_top(const char *folder, const char **top, Err *err)
     vec_each (name, &names)
         if (!is_macos_litter(*name))
             vec_push(err->arena, &kept, path_join(err->arena, folder, *name));
-    struct stat info;
-    bool single = kept.len == 1 && lstat(kept.items[0], &info) == 0 && S_ISDIR(info.st_mode);
-    *top = single ? kept.items[0] : folder;
+    struct stat info = {0};
+    if (kept.len == 1 && lstat(kept.items[0], &info) != 0)
+        return err_system(err, "cannot examine %s", kept.items[0]);
+    *top = S_ISDIR(info.st_mode) ? kept.items[0] : folder;
     return true;
 }
 

@@ -81,8 +81,9 @@ def test_a_file_system_with_no_locks_gets_claims_in_their_place(stage, scenario,
     done, calls = scene.disturb(answer)
     assert done.returncode == 0, done.stderr
     assert any(re.match(r"\+main openat store/.store/locks.d/.", call) for call in calls)
-    files = faults.State(scene.site).files
-    assert faults.matching(files, r"locks?\.d$", False) == scene.after.files
+    state = faults.State(scene.site)
+    assert faults.matching(state.files, r"locks?\.d$", False) == scene.after.files
+    assert not state.litter
 
 
 def test_ctrl_c_ends_every_build_at_once(hpcpkg):
