@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import record_as_installed
+from common import Json, record_as_installed
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES, VERSIONS, CHAIN = 400, 25, 30
@@ -39,7 +39,7 @@ def fill_store(work: Path, env: dict[str, str]) -> None:
     for i in range(PACKAGES):
         write_recipe(repo, f"leaf{i}", VERSIONS, [f"link{CHAIN - 1}"])
     (work / "config.yaml").write_text(json.dumps({"repos": [str(repo), "builtin"]}))
-    nodes = {}
+    nodes: dict[str, Json] = {}
     batches = [[f"leaf{i}@{version}" for i in range(PACKAGES)] for version in range(VERSIONS)]
     for specs in [[STACK], *batches]:
         answer = json.loads(output_of(ROOT / "bin/hpcpkg", "spec", "--json", *specs, env=env))
