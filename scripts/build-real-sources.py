@@ -21,7 +21,8 @@ ROOT = Path(__file__).resolve().parent.parent
 SYSTEM_LIBRARY = re.compile(
     r"(ld-linux.*|lib(c|m|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+|gomp|gfortran|quadmath|atomic))\.so"
 )
-DRIVER_LIBRARIES = ("libcuda.so.1", "libnvidia-ml.so.1")
+# The driver, and Debian's ROCm, which is an external in the system's folders.
+GPU_LIBRARY = re.compile(r"lib(cuda|nvidia-ml|amdhip64|hsa-runtime64|rocm_smi64)\.so")
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ def stray_links(prefix: Path) -> set[str]:
         folders = [Path(it) for it in rpath.replace("$ORIGIN", str(path.parent)).split(":") if it]
         strays |= {f"{path.name} searches {it}" for it in folders if it.name == "stubs"}
         for library in (value for tag, value in entries if tag == "NEEDED"):
-            expected = SYSTEM_LIBRARY.match(library) or library in DRIVER_LIBRARIES
+            expected = SYSTEM_LIBRARY.match(library) or GPU_LIBRARY.match(library)
             if not expected and not any((folder / library).exists() for folder in folders):
                 strays.add(f"{path.name} needs {library}")
     return strays
