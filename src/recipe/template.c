@@ -22,13 +22,13 @@ typedef struct {
     Template template;
     const char *at;
     Err *err;
+    bool has_columns; /* it has a place, and one line */
 } Parser;
 
-static Loc place(Template template, const char *at)
+static Loc here(const Parser *parser)
 {
-    Loc loc = template.loc;
-    if (loc.column && !strchr(template.text, '\n'))
-        loc.column += (int)(at - template.text);
+    Loc loc = parser->template.loc;
+    loc.column += parser->has_columns ? (int)(parser->at - parser->template.text) : 0;
     return loc;
 }
 
@@ -42,8 +42,7 @@ static bool locate(Err *err, Loc loc)
 static bool unexpected(Parser *parser, const char *wanted)
 {
     const char *text = parser->template.text;
-    err_record(parser->err, ERR_USAGE, place(parser->template, parser->at),
-               "expected %s in this placeholder", wanted);
+    err_record(parser->err, ERR_USAGE, here(parser), "expected %s in this placeholder", wanted);
     err_point(parser->err, str_of(text), (size_t)(parser->at - text));
     return err_hint(parser->err, "a placeholder is ${name} or ${name | filter 'argument'}; for a "
                                  "literal ${, write $${");
@@ -86,7 +85,7 @@ static bool read_argument(Parser *parser, const char **out)
 static bool read_filter(Parser *parser, FilterCall *call)
 {
     skip_spaces(parser);
-    Loc loc = place(parser->template, parser->at);
+    Loc loc = here(parser);
     if (!read_name(parser, "", "a filter", &call->name))
         return false;
     for (skip_spaces(parser); !strchr("|}", *parser->at); skip_spaces(parser)) {
@@ -103,7 +102,7 @@ static bool read_filter(Parser *parser, FilterCall *call)
 
 static bool read_placeholder(Parser *parser, Piece *piece)
 {
-    piece->mention.loc = place(parser->template, parser->at);
+    piece->mention.loc = here(parser);
     parser->at += strlen("${");
     skip_spaces(parser);
     if (*parser->at == '^') {
@@ -145,7 +144,8 @@ static const char *read_literal(Parser *parser)
 
 static bool parse(Arena *arena, Template template, Pieces *out, Err *err)
 {
-    Parser parser = {arena, template, template.text, err};
+    Parser parser = {arena, template, template.text, err,
+                     template.loc.column && !strchr(template.text, '\n')};
     while (*parser.at) {
         Piece piece = {0};
         if (!str_starts(parser.at, "${"))
