@@ -104,8 +104,9 @@ static Node *random_graph(void)
 {
     static const char *const values[] = {"true", "90", "", "a b", "\"", "\\", "\u00e9", "null"};
     Nodes made = {0};
+    Node *next = NULL;
     for (uint32_t i = 0, count = 1 + test_random(6); i < count; i++) {
-        Node *next = node(str_fmt(arena, "p%u", i), test_random(2) ? "1.0-rc1" : "main");
+        next = node(str_fmt(arena, "p%u", i), test_random(2) ? "1.0-rc1" : "main");
         next->external = i + 1 < count && !test_random(3) ? "/opt/x" : NULL;
         for (uint32_t left = test_random(4); left; left--) {
             Variant variant = {.name = str_fmt(arena, "v.%u", left),
@@ -121,7 +122,7 @@ static Node *random_graph(void)
         node_seal(arena, next);
         vec_push(arena, &made, next);
     }
-    return made.items[made.len - 1];
+    return next;
 }
 
 TEST(any_graph_survives_json_and_a_signed_manifest)
