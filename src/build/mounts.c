@@ -45,16 +45,19 @@ static bool make_all_read_only(Err *err)
     return remount("/", MS_RDONLY) || err_system(err, "cannot make / read-only");
 }
 
-static bool is_among(Arena *arena, Strs paths, const char *real_path)
+static Strs real_paths(Arena *arena, Strs paths)
 {
-    vec_each (path, &paths)
-        if (str_eq(file_real_path(arena, *path), real_path))
-            return true;
-    return false;
+    Strs real = {0};
+    vec_each (path, &paths) {
+        const char *found = file_real_path(arena, *path);
+        if (found)
+            vec_push(arena, &real, found);
+    }
+    return real;
 }
 
 /* Other users' programs make and remove these at any time, so a failure is no error. */
-static void bring_back(Arena *arena, const Sandbox *sandbox, const char *from, const char *to)
+static void bring_back(Arena *arena, Strs inputs, const char *from, const char *to)
 {
     Err ignored = err_new(arena);
     struct stat info;
@@ -64,7 +67,7 @@ static void bring_back(Arena *arena, const Sandbox *sandbox, const char *from, c
         file_copy(from, to, &ignored);
     else if (S_ISDIR(info.st_mode)
                  ? access(from, X_OK) == 0 && mkdir(to, 0700) == 0
-                 : is_among(arena, sandbox->inputs, to) && file_write(to, str_of(""), &ignored))
+                 : strs_contain(inputs, to) && file_write(to, str_of(""), &ignored))
         bind_mount(from, to);
 }
 
@@ -73,15 +76,16 @@ static void bring_back(Arena *arena, const Sandbox *sandbox, const char *from, c
 static bool make_private(const Sandbox *sandbox, const char *folder, Err *err)
 {
     Arena *arena = err->arena;
-    Strs names;
-    if (!dir_list(arena, folder, &names, err))
+    Strs names = {0}, inputs = real_paths(arena, sandbox->inputs);
+    /* A trial has no stage, and looks at nothing. */
+    if (sandbox->writable.len && !dir_list(arena, folder, &names, err))
         return false;
     int old = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     bool ok =
         (old >= 0 && mount("tmpfs", folder, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") == 0) ||
         err_system(err, "cannot mount a private %s", folder);
     for (size_t i = 0; ok && i < names.len; i++)
-        bring_back(arena, sandbox, str_fmt(arena, "/proc/self/fd/%d/%s", old, names.items[i]),
+        bring_back(arena, inputs, str_fmt(arena, "/proc/self/fd/%d/%s", old, names.items[i]),
                    path_join(arena, folder, names.items[i]));
     if (old >= 0)
         close(old);
@@ -106,9 +110,10 @@ bool mounts_confine(const Sandbox *sandbox, bool own_proc, Err *err)
         return err_system(err, "cannot mount /proc");
 
     Strs shared = STRS("/tmp", "/var/tmp", "/dev/shm"), private = {0};
+    Strs writable = real_paths(arena, sandbox->writable);
     vec_each (folder, &shared) {
         const char *real = file_real_path(arena, *folder);
-        if (!real || strs_contain(private, real) || is_among(arena, sandbox->writable, real))
+        if (!real || strs_contain(private, real) || strs_contain(writable, real))
             continue;
         if (!make_private(sandbox, real, err))
             return false;

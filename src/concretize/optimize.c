@@ -117,11 +117,13 @@ static size_t first_real(Pass *pass, const Choice *choice)
     size_t mark = lookahead_mark(pass->look);
     if (nogood_against(pass, present) || !lookahead_assume(pass->look, present))
         return option_count(choice);
+    bool is_certain = lookahead_mark(pass->look) == mark;
     unsigned char marks = *marks_of(pass, present);
     *marks_of(pass, present) |= ASSUMED;
     size_t option = next_hopeful(pass, choice, 0);
     *marks_of(pass, present) = marks;
-    lookahead_undo(pass->look, mark);
+    if (!is_certain)
+        lookahead_undo(pass->look, mark);
     return option;
 }
 
