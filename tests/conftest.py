@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import pytest
 from harness import ROOT, Hpcpkg
 
 UNIT_BINARIES = Path(os.environ.get("HPCPKG_TEST_UNITS", ROOT / "build/release/tests/unit"))
+
+# A run in the background ignores Ctrl-C, and the programs that it starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -92,8 +92,7 @@ def test_ctrl_c_ends_every_build_at_once(hpcpkg):
         scripted(hpcpkg, name, f"trap '' INT TERM; touch $1/half; ({sleep}; true) & wait")
     hpcpkg("config", "add", "config:build_jobs:2")
     (hpcpkg.home / "store/.store/locks.d").mkdir(parents=True)
-    restore = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with hpcpkg.start("install", "a", "b", process_group=0, preexec_fn=restore) as run:
+    with hpcpkg.start("install", "a", "b", process_group=0) as run:
         wait_until(lambda: all(map(is_running, sleeps.values())))
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait(30) == -signal.SIGINT

@@ -140,9 +140,7 @@ def test_a_dry_run_prints_what_a_real_run_does(hpcpkg):
 def test_builds_end_with_hpcpkg(hpcpkg, tmp_path, number):
     sleep, again = unique_sleep(), tmp_path / "again"
     scripted(hpcpkg, "slow", f"[ -e {again} ] || {{ {sleep} & wait; }}")
-    with hpcpkg.start(
-        "install", "slow", preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
-    ) as run:
+    with hpcpkg.start("install", "slow") as run:
         wait_until(lambda: is_running(sleep))
         run.send_signal(number)
         assert run.wait(30) == -number
