@@ -22,15 +22,17 @@ typedef struct {
     bool is_real; /* it is known to be possible with its unit present */
 } PinState;
 
-typedef struct {
+struct Pass {
     Solver *solver;
+    Choices choices;
+    const Choice *next; /* to pin */
     Lookahead *look;
     Lits assumed; /* the hard ones, then one for each pin */
     size_t hard_count;
     Pins pins;
     VEC(PinState) states;
     VEC(unsigned char) marks; /* by literal */
-} Pass;
+};
 
 static size_t lit_index(Lit lit)
 {
@@ -240,28 +242,39 @@ static size_t hollow_pin(Pass *pass)
     return pass->pins.len;
 }
 
-bool optimize(Solver *solver, Lits hard, Choices choices, Pins *out)
+Pass *optimize_begin(Solver *solver, Lits hard, Choices choices)
 {
-    Pass pass = {.solver = solver, .look = sat_lookahead(solver->sat), .hard_count = hard.len};
-    lookahead_restart(pass.look);
+    Pass *pass = arena_make(solver->arena, Pass);
+    *pass =
+        (Pass){solver, choices, choices.items, sat_lookahead(solver->sat), .hard_count = hard.len};
+    lookahead_restart(pass->look);
     vec_each (lit, &hard)
-        assume(&pass, *lit);
-    for (const Choice *next = choices.items;;) {
-        for (; choices.len && next < choices.items + choices.len; next++)
-            pin_choice(&pass, next);
-        bool solved = sat_solve(solver->sat, pass.assumed);
-        size_t culprit = solved ? hollow_pin(&pass) : blamed_pin(&pass);
-        if (culprit == pass.pins.len) {
+        assume(pass, *lit);
+    return pass;
+}
+
+bool optimize(Pass *pass, Pins *out)
+{
+    Solver *solver = pass->solver;
+    Choices choices = pass->choices;
+    vec_each (state, &pass->states)
+        state->is_real = false;
+    for (;;) {
+        for (; choices.len && pass->next < choices.items + choices.len; pass->next++)
+            pin_choice(pass, pass->next);
+        bool solved = sat_solve(solver->sat, pass->assumed);
+        size_t culprit = solved ? hollow_pin(pass) : blamed_pin(pass);
+        if (culprit == pass->pins.len) {
             vec_each (doubt, &solver->doubts)
-                doubt->costs_a_preference = made_others_yield(&pass, doubt->guard);
-            *out = pass.pins;
+                doubt->costs_a_preference = made_others_yield(pass, doubt->guard);
+            *out = pass->pins;
             return solved;
         }
-        learn_against(&pass, culprit);
-        next = pass.pins.items[culprit].choice;
-        while (culprit && pass.pins.items[culprit - 1].choice == next)
+        learn_against(pass, culprit);
+        pass->next = pass->pins.items[culprit].choice;
+        while (culprit && pass->pins.items[culprit - 1].choice == pass->next)
             culprit--;
-        unpin_from(&pass, culprit);
+        unpin_from(pass, culprit);
         sat_share_learned(solver->sat);
     }
 }

@@ -12,5 +12,10 @@ typedef struct {
 } Pin;
 typedef VEC(Pin) Pins;
 
-/* False if `hard` cannot hold; sat_blames then tells which of those had a part in it. */
-bool optimize(Solver *solver, Lits hard, Choices choices, Pins *out);
+typedef struct Pass Pass;
+
+/* A solver has one pass at a time. */
+Pass *optimize_begin(Solver *solver, Lits hard, Choices choices);
+/* False if `hard` cannot hold; sat_blames then tells which of those had a part in it. Where only
+ * clauses were added since, another call goes on from the same pins. */
+bool optimize(Pass *pass, Pins *out);

@@ -83,25 +83,29 @@ static bool widen_after_yielding(Solver *solver)
 
 bool search(Solver *solver, Pins *pins)
 {
-    Choices choices = {0};
-    for (bool has_choices = false; !solver->catalog->failed;) {
-        while (solver->is_stale || !has_choices) {
+    Pass *pass = NULL;
+    size_t assumed_reasons = 0;
+    while (!solver->catalog->failed) {
+        /* When explaining, a lemma comes with a selector, which has to be assumed. */
+        while (solver->is_stale || !pass || solver->reasons.len != assumed_reasons) {
             round_begin(solver);
-            choices = prefer_choices(solver);
-            has_choices = true;
+            Choices choices = prefer_choices(solver);
+            pass = optimize_begin(solver, hard_assumptions(solver), choices);
+            assumed_reasons = solver->reasons.len;
         }
         if (solver->must_restart)
             return false;
-        if (!optimize(solver, hard_assumptions(solver), choices, pins)) {
+        if (!optimize(pass, pins)) {
             if (!widen_after_failure(solver))
                 return false;
+            pass = NULL;
         } else if (walk_follow_model(solver)) {
-            has_choices = false;
+            pass = NULL;
         } else if (!lemmas_learn(solver) && !arch_learn_fallback(solver) &&
                    !widen_after_yielding(solver)) {
             if (!walk_mend_order(solver))
                 return !solver->catalog->failed;
-            has_choices = false;
+            pass = NULL;
         }
     }
     return false;
