@@ -50,9 +50,14 @@ bool err_forgive_absence(Err *err)
     return true;
 }
 
+bool errno_is_denial(int code)
+{
+    return code == EACCES || code == EPERM || code == EROFS;
+}
+
 bool err_is_denial(const Err *err)
 {
-    return err->system_error == EACCES || err->system_error == EPERM || err->system_error == EROFS;
+    return errno_is_denial(err->system_error);
 }
 
 bool errno_is_fault(int code)

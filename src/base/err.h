@@ -56,6 +56,7 @@ static inline bool err_false(void)
 /* If the error is that a path does not exist, clears it and returns true. */
 bool err_forgive_absence(Err *err);
 /* Whether the error is that this user may not do it, as opposed to a fault. */
+bool errno_is_denial(int code);
 bool err_is_denial(const Err *err);
 /* Whether a call has failed for a reason that tells nothing about its path, such as EIO. */
 bool errno_is_fault(int code);

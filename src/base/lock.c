@@ -67,7 +67,7 @@ static Slot *slot_named(LockFile *locks, const char *name)
 
 static bool is_denial(int code)
 {
-    return code == EACCES || code == EPERM || code == EROFS || code == ENOENT;
+    return errno_is_denial(code) || code == ENOENT;
 }
 
 static bool open_file(LockFile *locks, Err *err)
