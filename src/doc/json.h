@@ -24,5 +24,7 @@ void json_string(JsonWriter *json, const char *key, const char *text);
 void json_strings(JsonWriter *json, const char *key, Strs list);
 void json_bool(JsonWriter *json, const char *key, bool value);
 void json_long(JsonWriter *json, const char *key, long value);
+/* A value that json_read_text has read, or one whose strings are marked `quoted`. */
+void json_doc(JsonWriter *json, const char *key, const Doc *doc);
 /* Ends the document with a newline. */
 Str json_text(JsonWriter *json);

@@ -112,6 +112,26 @@ void json_long(JsonWriter *json, const char *key, long value)
     buf_fmt(&json->buf, "%ld", value);
 }
 
+void json_doc(JsonWriter *json, const char *key, const Doc *doc)
+{
+    if (doc->kind == DOC_MAP) {
+        json_begin_map(json, key);
+        vec_each (entry, &doc->entries)
+            json_doc(json, entry->key, entry->value);
+        json_end_map(json);
+    } else if (doc->kind == DOC_LIST) {
+        json_begin_list(json, key);
+        vec_each (item, &doc->items)
+            json_doc(json, NULL, *item);
+        json_end_list(json);
+    } else if (doc->kind == DOC_TEXT && !doc->quoted) {
+        begin_value(json, key);
+        buf_add(&json->buf, doc->text);
+    } else {
+        json_string(json, key, doc->kind == DOC_TEXT ? doc->text : NULL);
+    }
+}
+
 Str json_text(JsonWriter *json)
 {
     buf_add_char(&json->buf, '\n');

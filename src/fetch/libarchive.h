@@ -17,6 +17,7 @@
     X(entry_size) X(entry_mtime) X(entry_mtime_nsec) \
     X(write_new) X(write_free) X(write_open) X(write_close) X(write_header) X(write_data) \
     X(write_set_format_gnutar) X(write_set_bytes_per_block) \
+    X(write_add_filter_gzip) X(write_set_options) \
     X(entry_new) X(entry_free) X(entry_set_pathname) X(entry_set_hardlink) X(entry_set_symlink) \
     X(entry_set_mode) X(entry_set_size) X(entry_set_mtime)
 // clang-format on

@@ -26,10 +26,15 @@ static const char *const KEYS[] = {[CHANGE_SET] = "set",
                                    [CHANGE_APPEND] = "append",
                                    [CHANGE_UNSET] = "unset"};
 
+static const char *initial(const Variables *variables, const char *name)
+{
+    return variables->initial ? map_get(variables->initial, name) : getenv(name);
+}
+
 static const char *current(const Variables *variables, const char *name)
 {
     const MapEntry *changed = map_find(&variables->changed, name);
-    return changed ? changed->value : getenv(name);
+    return changed ? changed->value : initial(variables, name);
 }
 
 static void put(Variables *variables, const char *name, const char *value)
@@ -111,7 +116,8 @@ static Ledger *ledger_of(Variables *variables, const char *name)
     Ledger *ledger = map_get(&variables->ledgers, name);
     if (!ledger) {
         ledger = arena_make(variables->arena, Ledger);
-        read_ledger(variables->arena, getenv(ledger_name(variables->arena, name)), ledger);
+        read_ledger(variables->arena, initial(variables, ledger_name(variables->arena, name)),
+                    ledger);
         map_put(variables->arena, &variables->ledgers, name, ledger);
     }
     return ledger;

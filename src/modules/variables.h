@@ -9,7 +9,8 @@
 /* `Variables variables = {.arena = arena}` */
 typedef struct {
     Arena *arena;
-    Map changed; /* name to the new value, or to NULL for one that is now unset */
+    const Map *initial; /* name to value, in place of this process's variables; or NULL */
+    Map changed;        /* name to the new value, or to NULL for one that is now unset */
     Map ledgers;
 } Variables;
 
