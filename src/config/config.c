@@ -6,6 +6,7 @@
 #include "config/include.h"
 #include "config/reader.h"
 #include "config/scopes.h"
+#include "config/stated_host.h"
 #include "doc/yaml.h"
 
 #include <strings.h>
@@ -270,46 +271,6 @@ static bool read_concretizer(ConfigReader *reader, const Doc *doc)
            reader_unify(doc_get(doc, "unify"), &reader->config->unify, reader->err);
 }
 
-/* A map of names to booleans, or a list of the names that hold. */
-static bool read_facts(ConfigReader *reader, const Doc *doc, Map *facts)
-{
-    if (doc && doc->kind == DOC_MAP) {
-        vec_each (entry, &doc->entries) {
-            bool holds = false;
-            if (!doc_bool(entry->value, entry->key, &holds, reader->err))
-                return false;
-            map_put(reader->arena, facts, entry->key, holds ? "true" : "false");
-        }
-        return true;
-    }
-    Strs names = {0};
-    if (!doc_strs(reader->arena, doc, "a fact", &names, reader->err))
-        return false;
-    vec_each (name, &names)
-        map_put(reader->arena, facts, *name, "true");
-    return true;
-}
-
-static bool read_host(ConfigReader *reader, const Doc *doc)
-{
-    Config *config = reader->config;
-    Err *err = reader->err;
-    const Doc *glibc = doc_get(doc, "glibc");
-    if (!reader_check_keys(reader, doc, "host", "os target glibc facts", "") ||
-        !doc_text(doc_get(doc, "os"), "os", &config->host.os, err) ||
-        !doc_text(doc_get(doc, "target"), "target", &config->host.target, err) ||
-        !doc_text(glibc, "glibc", &config->host.glibc, err))
-        return false;
-    if (config->host.target)
-        config->host.target_loc = doc_get(doc, "target")->loc;
-    Version version;
-    if (glibc && !version_parse(reader->arena, str_of(glibc->text), &version, err)) {
-        err->loc = glibc->loc;
-        return false;
-    }
-    return read_facts(reader, doc_get(doc, "facts"), &config->host.facts);
-}
-
 static bool offline_by_environment(void)
 {
     const char *value = env_get("HPCPKG_OFFLINE");
@@ -347,7 +308,7 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
         reader_repos(&reader, doc_get(doc, "repos")) &&
         read_settings(&reader, doc_get(doc, "config")) &&
         read_concretizer(&reader, doc_get(doc, "concretizer")) &&
-        read_host(&reader, doc_get(doc, "host"));
+        stated_host_read(arena, doc_get(doc, "host"), &out->host, err);
     out->offline |= offline_by_environment();
     return ok;
 }

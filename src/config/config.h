@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "config/layout.h"
 #include "doc/doc.h"
+#include "host/host.h"
 #include "spec/graph.h"
 #include "spec/spec.h"
 
@@ -104,12 +105,7 @@ typedef struct {
     bool reuse;
     Unify unify;
 
-    /* The `host:` section. A NULL field is detected on this machine. */
-    struct {
-        const char *os, *target, *glibc;
-        Loc target_loc;
-        Map facts; /* probe name to "true" or "false" */
-    } host;
+    HostOptions host; /* the `host:` section */
 
     Strs files;     /* that the scopes came from */
     Docs scopes;    /* before they were merged, lowest first */

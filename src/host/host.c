@@ -78,6 +78,10 @@ bool host_open(Arena *arena, const HostOptions *options, Host **out, Err *err)
         .glibc = options->glibc ? options->glibc : running_glibc(arena),
         .probes = choose_probes(host, &options->probes),
     };
+    for (GpuKind kind = GPU_CUDA; options->states_gpus && kind <= GPU_AMD; kind++) {
+        host->gpus[kind].asked = true;
+        host->gpus[kind].found = options->gpus[kind];
+    }
     const char *table = path_join(arena, host->data_root, "data/cpus.yaml");
     return cpu_read_targets(arena, table, &host->facts.targets, err) &&
            choose_target(host, options, err);

@@ -13,7 +13,9 @@ typedef struct {
     const char *data_root; /* holds data/cpus.yaml and data/gpus.yaml */
     const char *os, *target, *glibc;
     Loc target_loc;
-    Map probes;          /* name to "true" or "false" */
+    Map probes;       /* name to "true" or "false" */
+    bool states_gpus; /* the machine has `gpus`, and no others */
+    Strs gpus[GPU_AMD + 1];
     const char *root;    /* stands for "/" where /etc, /proc and /sys are read */
     const char *machine; /* as `uname -m` prints it */
 } HostOptions;

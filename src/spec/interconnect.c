@@ -3,7 +3,7 @@
 /* Each is also a host fact. On a machine that has several, the first is the one for jobs. */
 static const char *const FAST_NETWORKS[] = {"slingshot", "efa", "infiniband"};
 
-static Strs fast_networks(void)
+Strs interconnect_fast_networks(void)
 {
     return (Strs){.items = (const char **)FAST_NETWORKS, .len = COUNT_OF(FAST_NETWORKS)};
 }
@@ -14,12 +14,12 @@ bool interconnect_check(const Term *term, Err *err)
     if (term->values.len > 1)
         err_record(err, ERR_USAGE, (Loc){0}, "a graph has one interconnect, not %s",
                    strs_join(err->arena, term->values, " and "));
-    else if (!str_eq(name, ETHERNET) && !strs_contain(fast_networks(), name))
+    else if (!str_eq(name, ETHERNET) && !strs_contain(interconnect_fast_networks(), name))
         err_record(err, ERR_USAGE, (Loc){0}, "unknown interconnect '%s'", name);
     else
         return true;
-    return err_hint(err, "choose from: %s, %s", strs_join(err->arena, fast_networks(), ", "),
-                    ETHERNET);
+    return err_hint(err, "choose from: %s, %s",
+                    strs_join(err->arena, interconnect_fast_networks(), ", "), ETHERNET);
 }
 
 const char *interconnect_of_host(const Facts *facts)
@@ -34,7 +34,7 @@ const char *interconnect_of_node(const Node *node)
 {
     const Variant *variant = node_variant(node, INTERCONNECT);
     const char *name = variant && variant->values.len == 1 ? variant->values.items[0] : NULL;
-    return name && strs_contain(fast_networks(), name) ? name : NULL;
+    return name && strs_contain(interconnect_fast_networks(), name) ? name : NULL;
 }
 
 const char *interconnect_of_stack(const Node *node)

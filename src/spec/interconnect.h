@@ -10,6 +10,8 @@
 #define INTERCONNECT "interconnect"
 #define ETHERNET "ethernet"
 
+/* Every network but Ethernet. Each is also the name of a host fact. */
+Strs interconnect_fast_networks(void);
 /* Fails with a usage error unless the term names exactly one known network. */
 bool interconnect_check(const Term *term, Err *err);
 /* The network that the host facts point to. */

@@ -68,15 +68,8 @@ static bool open_repos(Workspace *workspace, Err *err)
 
 static bool open_host(Workspace *workspace, Err *err)
 {
-    const Config *config = workspace->config;
-    HostOptions options = {
-        .data_root = workspace->layout.data_root,
-        .os = config->host.os,
-        .target = config->host.target,
-        .target_loc = config->host.target_loc,
-        .glibc = config->host.glibc,
-        .probes = config->host.facts,
-    };
+    HostOptions options = workspace->config->host;
+    options.data_root = workspace->layout.data_root;
     if (!host_open(workspace->arena, &options, &workspace->host, err))
         return false;
     workspace->facts = host_facts(workspace->host);
