@@ -9,9 +9,21 @@ static Host *host_of(void *context)
     return ((Reuse *)context)->workspace->host;
 }
 
+static bool offered(void *context, const char *name, Nodes *out, Err *err)
+{
+    const Workspace *workspace = ((Reuse *)context)->workspace;
+    (void)err;
+    *out = (Nodes){0};
+    vec_each (node, &workspace->offered)
+        if (str_eq((*node)->name, name))
+            vec_push(workspace->arena, out, *node);
+    return true;
+}
+
 static bool reusable(void *context, const char *name, Nodes *out, Err *err)
 {
-    return reuse_candidates(context, name, out, err);
+    return offered(context, name, out, err) &&
+           (out->len || reuse_candidates(context, name, out, err));
 }
 
 static bool by_hash(void *context, const char *prefix, Node **out, Err *err)
@@ -54,7 +66,9 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
         .world =
             {
                 .context = reuse,
-                .reusable = reuses ? reusable : NULL,
+                .reusable = reuses                   ? reusable
+                            : workspace->offered.len ? offered
+                                                     : NULL,
                 .by_hash = by_hash,
                 .native_gpus = native_gpus,
                 .known_gpus = known_gpus,

@@ -28,6 +28,9 @@ typedef struct {
     UnusableExternals unusable;
 
     Specs requests; /* all that this command has been asked to concretize or install */
+    /* Nodes that a solve may reuse whatever config says, in place of any installs of their names.
+     */
+    Nodes offered;
 } Workspace;
 
 typedef enum {
