@@ -243,6 +243,28 @@ static bool read_rules(ConfigReader *reader, const Doc *doc, ModuleSettings *out
 }
 
 /* `all` applies last, wherever it is written. */
+static void order_projections(Arena *arena, ModuleFormats written, ModuleFormat all,
+                              ModuleFormats *out)
+{
+    vec_each (format, &written) {
+        if (format->when)
+            vec_push(arena, out, *format);
+        else
+            all = *format;
+    }
+    vec_push(arena, out, all);
+}
+
+bool reader_projections(ConfigReader *reader, const Doc *doc, ModuleFormats *out)
+{
+    ModuleFormats written = {0};
+    if (!read_formats(reader, doc, "a projection", &written))
+        return false;
+    if (written.len)
+        order_projections(reader->arena, written, (ModuleFormat){.text = ""}, out);
+    return true;
+}
+
 static bool read_projections(ConfigReader *reader, const Doc *doc, ModuleSettings *out)
 {
     ModuleFormats written = {0};
@@ -252,13 +274,7 @@ static bool read_projections(ConfigReader *reader, const Doc *doc, ModuleSetting
     if (!read_format_list(reader, doc_get(doc, "naming_scheme"), "naming_scheme", &written) ||
         !read_formats(reader, doc_get(doc, "projections"), "a projection", &written))
         return false;
-    vec_each (format, &written) {
-        if (format->when)
-            vec_push(reader->arena, &out->projections, *format);
-        else
-            all = *format;
-    }
-    vec_push(reader->arena, &out->projections, all);
+    order_projections(reader->arena, written, all, &out->projections);
     return true;
 }
 

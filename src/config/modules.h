@@ -2,7 +2,7 @@
  * fault in it stops no other. */
 #pragma once
 
-#include "config/config.h"
+#include "config/reader.h"
 
 #define DEFAULT_MODULE_SET "default"
 /* The level of a hierarchy that is not a virtual. */
@@ -79,3 +79,6 @@ bool config_module_settings(Arena *arena, const Layout *layout, const Config *co
 bool config_enabled_modules(Arena *arena, const Config *config, EnabledModulesList *out, Err *err);
 /* Whether these scopes mention a module set. */
 bool scopes_have_module_set(Arena *arena, Docs scopes, const char *set);
+/* Reads the `projections` of a view, in the order in which they are tried. If there are any, the
+ * last matches every package. */
+bool reader_projections(ConfigReader *reader, const Doc *doc, ModuleFormats *out);

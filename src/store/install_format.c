@@ -110,3 +110,17 @@ bool install_format(Arena *arena, const char *format, const Store *store, const 
     *out = buf_text(&buf);
     return true;
 }
+
+bool install_format_name(Arena *arena, const ModuleFormat *format, const Store *store,
+                         const Node *node, const char **out, Err *err)
+{
+    const char *text = format->text;
+    /* This is what Spack calls the compiler of a package that has none. */
+    if (node && !compiler_text(arena, node, "compiler"))
+        text = str_replace(arena, str_replace(arena, text, "{compiler.name}", "none"),
+                           "{compiler.version}", "none");
+    if (install_format(arena, text, store, node, out, err))
+        return true;
+    err->loc = format->loc;
+    return false;
+}

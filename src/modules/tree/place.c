@@ -40,16 +40,8 @@ static Node *compiler_of(const Node *node)
 bool place_format(const ModuleTree *tree, const Node *node, const ModuleFormat *format,
                   const char **out, Err *err)
 {
-    Arena *arena = tree->workspace->arena;
-    const char *text = format->text;
-    /* This is what Spack calls the compiler of a package that has none. */
-    if (!compiler_of(node))
-        text = str_replace(arena, str_replace(arena, text, "{compiler.name}", "none"),
-                           "{compiler.version}", "none");
-    if (install_format(arena, text, tree->workspace->store, node, out, err))
-        return true;
-    err->loc = format->loc;
-    return false;
+    return install_format_name(tree->workspace->arena, format, tree->workspace->store, node, out,
+                               err);
 }
 
 bool place_is_excluded(const ModuleTree *tree, const Install *install)
