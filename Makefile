@@ -23,7 +23,15 @@ OUT :=
 endif
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# A newer compiler's new warning must not stop a user's build.
+ifdef WERROR
+WARNINGS += -Werror
+endif
+# Before version 11, GCC warns of the fields that a designated initializer leaves out on purpose.
+ifneq ($(filter 8 9 10,$(shell echo __GNUC__ | $(CC) -E -P - 2>/dev/null)),)
+WARNINGS += -Wno-missing-field-initializers
+endif
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 # Every command needs SHA-256. libcrypto.a gives that alone; where there is none, as on RHEL and
 # SLES, the shared library is linked, and each start takes about 1.4 ms longer.

@@ -30,7 +30,7 @@
 /* Declares `it` as a pointer to each item in turn. The loop must not push to `vec`. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `it` is a name being declared
 #define vec_each(it, vec)                              \
-    for (__typeof__(&*(vec)->items) it = (vec)->items; \
+    for (__typeof__(*(vec)->items) *it = (vec)->items; \
          (vec)->len && it < (vec)->items + (vec)->len; it++)
 // NOLINTEND(bugprone-macro-parentheses)
 

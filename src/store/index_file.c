@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "store/memory_db.h"
 #include "store/node_code.h"
 
 #include <sqlite3.h>
@@ -18,12 +19,25 @@ struct IndexFile {
     Map ids; /* by hash: those that were entered */
 };
 
-static IndexFile *connect_to(const char *path, int flags, const char *vfs)
+/* Takes over `db`, which may be NULL. */
+static IndexFile *wrap(sqlite3 *db)
 {
-    IndexFile *file = calloc(1, sizeof *file);
-    if (file && sqlite3_open_v2(path, &file->db, flags | SQLITE_OPEN_NOMUTEX, vfs) == SQLITE_OK)
-        return file;
-    index_file_close(file);
+    IndexFile *file = db ? calloc(1, sizeof *file) : NULL;
+    if (file)
+        file->db = db;
+    else
+        sqlite3_close(db);
+    return file;
+}
+
+/* A file that never changes needs no locks, which the file system may not have. */
+static sqlite3 *open_unlocked(const char *path)
+{
+    sqlite3 *db = NULL;
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(path, &db, flags, "unix-none") == SQLITE_OK)
+        return db;
+    sqlite3_close(db);
     return NULL;
 }
 
@@ -35,7 +49,6 @@ static IndexFile *run_or_close(IndexFile *file, const char *sql)
     return NULL;
 }
 
-/* A file that never changes needs no locks, which the file system may not have. */
 IndexFile *index_file_open(const char *path)
 {
     struct stat info;
@@ -43,8 +56,7 @@ IndexFile *index_file_open(const char *path)
     /* Refuse a truncated file, which SQLite would read as if it ended in zeros. */
     if (stat(path, &info) != 0 || info.st_size % SMALLEST_PAGE)
         return NULL;
-    IndexFile *file = run_or_close(connect_to(path, SQLITE_OPEN_READONLY, "unix-none"),
-                                   "PRAGMA cache_size = 100; BEGIN");
+    IndexFile *file = run_or_close(wrap(open_unlocked(path)), "PRAGMA cache_size = 100; BEGIN");
     sqlite3_stmt *size = NULL;
     bool is_whole =
         file && sqlite3_prepare_v2(file->db, "PRAGMA page_size", -1, &size, NULL) == SQLITE_OK &&
@@ -59,24 +71,20 @@ IndexFile *index_file_open(const char *path)
 IndexFile *index_file_load(const char *path)
 {
     IndexFile *source = index_file_open(path);
-    sqlite3_int64 size = 0;
-    unsigned char *bytes = source ? sqlite3_serialize(source->db, "main", &size, 0) : NULL;
-    index_file_close(source);
-    IndexFile *file = bytes ? connect_to(":memory:", SQLITE_OPEN_READWRITE, NULL) : NULL;
-    if (!file) {
-        sqlite3_free(bytes);
+    if (!source)
         return NULL;
-    }
-    unsigned flags = SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE;
-    if (sqlite3_deserialize(file->db, "main", bytes, size, size, flags) == SQLITE_OK)
-        return run_or_close(file, "BEGIN");
-    index_file_close(file);
-    return NULL;
+    index_file_close(source);
+    Arena *scratch = arena_new();
+    Err ignored = err_new(scratch);
+    Str content;
+    sqlite3 *db = file_read(scratch, path, &content, &ignored) ? memory_db_open(content) : NULL;
+    arena_free(scratch);
+    return run_or_close(wrap(db), "BEGIN");
 }
 
 IndexFile *index_file_create(void)
 {
-    return run_or_close(connect_to(":memory:", SQLITE_OPEN_READWRITE, NULL),
+    return run_or_close(wrap(memory_db_open((Str){0})),
                         "BEGIN;"
                         "CREATE TABLE prefixes(directory TEXT PRIMARY KEY, name TEXT NOT NULL,"
                         "                      hash TEXT NOT NULL, node INTEGER) WITHOUT ROWID;"
@@ -247,15 +255,10 @@ bool index_file_drop(IndexFile *file, const char *directory, Err *err)
 
 bool index_file_save(IndexFile *file, const char *path, Err *err)
 {
-    sqlite3_int64 size;
-    unsigned char *bytes = sqlite3_exec(file->db, "COMMIT", NULL, NULL, NULL) == SQLITE_OK
-                               ? sqlite3_serialize(file->db, "main", &size, 0)
-                               : NULL;
-    if (!bytes)
+    if (sqlite3_exec(file->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
         return fail(file, err);
     mode_t mask = dir_umask(path_dir(err->arena, path));
-    bool ok = file_replace(path, (Str){(const char *)bytes, (size_t)size}, true, err);
+    bool ok = file_replace(path, memory_db_content(file->db), true, err);
     umask(mask);
-    sqlite3_free(bytes);
     return ok;
 }
