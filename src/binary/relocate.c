@@ -7,6 +7,7 @@
 #include "binary/bytes.h"
 #include "binary/compressed.h"
 #include "binary/elf.h"
+#include "binary/patch.h"
 #include "binary/pieces.h"
 #include "binary/regions.h"
 #include "binary/shebang.h"
@@ -14,15 +15,8 @@
 #include "compress/zlib.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
-
-typedef struct {
-    uint64_t offset;
-    Str bytes;
-} Patch;
-typedef VEC(Patch) Patches;
 
 /* The work on one file. */
 typedef struct {
@@ -35,35 +29,9 @@ typedef struct {
     uint64_t new_size;
 } Edit;
 
-static bool write_patches(const Edit *edit, Err *err)
-{
-    int fd = open(edit->path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-    bool ok = fd >= 0;
-    vec_each (patch, &edit->patches)
-        ok = ok && lseek(fd, (off_t)patch->offset, SEEK_SET) >= 0 &&
-             fd_write_all(fd, patch->bytes.ptr, patch->bytes.len);
-    ok = ok && (edit->new_size == (uint64_t)edit->info.st_size ||
-                ftruncate(fd, (off_t)edit->new_size) == 0);
-    if (!ok)
-        err_record_errno(err, "cannot write %s", edit->path);
-    if (fd >= 0 && close(fd) != 0 && ok)
-        ok = err_system(err, "cannot write %s", edit->path);
-    return ok;
-}
-
-/* Writing in place keeps hard links. The modification time is restored, because caches of compiled
- * scripts depend on it. */
 static bool save(const Edit *edit, Err *err)
 {
-    if (!edit->patches.len)
-        return true;
-    mode_t mode = edit->info.st_mode & 07777;
-    const struct timespec times[] = {edit->info.st_atim, edit->info.st_mtim};
-    if (!(mode & S_IWUSR) && chmod(edit->path, mode | S_IWUSR) != 0)
-        return err_system(err, "cannot make %s writable", edit->path);
-    return write_patches(edit, err) &&
-           ((chmod(edit->path, mode) == 0 && utimensat(AT_FDCWD, edit->path, times, 0) == 0) ||
-            err_system(err, "cannot restore the mode and time of %s", edit->path));
+    return patches_write(edit->path, edit->patches, edit->new_size, err);
 }
 
 static void add_patch(Edit *edit, uint64_t offset, const char *bytes, size_t len)

@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "binary/elf.h"
+#include "binary/patch.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 static bool is_stub_directory(Arena *arena, const Plan *plan, const char *real_directory)
 {
@@ -39,21 +38,6 @@ static const char *tidied(Arena *arena, const Plan *plan, const char *rpath)
     return strs_join(arena, kept, ":");
 }
 
-static bool write_at(const char *path, uint64_t offset, const void *bytes, size_t size, Err *err)
-{
-    struct stat info;
-    if (stat(path, &info) != 0)
-        return err_system(err, "cannot examine %s", path);
-    chmod(path, info.st_mode | S_IWUSR);
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
-    bool ok = (fd >= 0 && pwrite(fd, bytes, size, (off_t)offset) == (ssize_t)size) ||
-              err_system(err, "cannot write %s", path);
-    if (fd >= 0 && close(fd) != 0 && ok)
-        ok = err_system(err, "cannot write %s", path);
-    return ok && ((info.st_mode & S_IWUSR) || chmod(path, info.st_mode) == 0 ||
-                  err_system(err, "cannot restore the mode of %s", path));
-}
-
 static bool rewrite(Arena *arena, const Plan *plan, const char *path, const ElfString *old,
                     Err *err)
 {
@@ -64,12 +48,12 @@ static bool rewrite(Arena *arena, const Plan *plan, const char *path, const ElfS
      * component must not be overwritten. */
     size_t room = (size_t)(path_base(old->text) - old->text), len = strlen(wanted);
     if (len >= room && str_ends(wanted, old->text + room) && len == strlen(old->text))
-        return write_at(path, old->offset, wanted, len, err);
+        return patch_write(path, old->offset, str_of(wanted), err);
     if (len >= room)
         return true; /* only the order differs, and changing it is not safe */
     char *bytes = arena_alloc(arena, room);
     memcpy(bytes, wanted, len + 1);
-    return write_at(path, old->offset, bytes, room, err);
+    return patch_write(path, old->offset, (Str){bytes, room}, err);
 }
 
 bool rpath_tidy(Arena *arena, const Plan *plan, const char *path, ElfDynamic dynamic, Err *err)
@@ -78,5 +62,5 @@ bool rpath_tidy(Arena *arena, const Plan *plan, const char *path, ElfDynamic dyn
     if (!dynamic.runpath.text)
         return !dynamic.rpath.text || rewrite(arena, plan, path, &dynamic.rpath, err);
     return rewrite(arena, plan, path, &dynamic.runpath, err) &&
-           write_at(path, dynamic.runpath.entry_offset, &tag, sizeof tag, err);
+           patch_write(path, dynamic.runpath.entry_offset, (Str){(const char *)&tag, sizeof tag}, err);
 }

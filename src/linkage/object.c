@@ -3,11 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "binary/bulk.h"
+#include "binary/patch.h"
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #if defined(__aarch64__)
 enum { THIS_MACHINE = EM_AARCH64 };
@@ -100,26 +99,9 @@ bool object_is_same_file(const SharedObject *a, const SharedObject *b)
     return a && b && a->device == b->device && a->inode == b->inode;
 }
 
-static bool write_at(const char *file, uint64_t offset, const char *bytes, size_t size, Err *err)
-{
-    int fd = open(file, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-    bool ok =
-        (fd >= 0 && lseek(fd, (off_t)offset, SEEK_SET) >= 0 && fd_write_all(fd, bytes, size)) ||
-        err_system(err, "cannot write %s", file);
-    if (fd >= 0 && close(fd) != 0 && ok)
-        ok = err_system(err, "cannot write %s", file);
-    return ok;
-}
-
 bool object_write_rpath(const SharedObject *object, const char *file, const char *rpath, Err *err)
 {
-    struct stat info;
-    if (stat(file, &info) != 0 || chmod(file, info.st_mode | S_IWUSR) != 0)
-        return err_system(err, "cannot make %s writable", file);
-    const struct timespec times[] = {info.st_atim, info.st_mtim};
     char *padded = arena_alloc(err->arena, object->rpath_room + 1);
     memcpy(padded, rpath, strlen(rpath) + 1);
-    return write_at(file, object->rpath_offset, padded, object->rpath_room, err) &&
-           ((chmod(file, info.st_mode) == 0 && utimensat(AT_FDCWD, file, times, 0) == 0) ||
-            err_system(err, "cannot restore the mode and time of %s", file));
+    return patch_write(file, object->rpath_offset, (Str){padded, object->rpath_room}, err);
 }

@@ -1,7 +1,7 @@
 #include "store/prefix_linkage.h"
 
 #include "base/path.h"
-#include "linkage/object.h"
+#include "linkage/stubs.h"
 #include "store/internal.h"
 #include "store/relocation.h"
 
@@ -31,19 +31,10 @@ static bool list_files(Arena *arena, LinkageSubject *subject, Err *err)
 
 static bool list_stubs(Arena *arena, Strs directories, Strs *out, Err *err)
 {
-    vec_each (directory, &directories) {
-        Strs paths;
-        if (!dir_match(arena, *directory, "*.so*", &paths, err))
-            return false;
-        vec_each (path, &paths) {
-            SharedObject *stub;
-            if (!object_read(arena, *path, *path, &stub, err))
-                return false;
-            if (stub)
-                strs_add(arena, out, stub->soname ? stub->soname : path_base(*path));
-        }
-    }
-    return true;
+    Map stubs;
+    bool ok = stubs_list(arena, directories, &stubs, err);
+    *out = map_keys(arena, &stubs);
+    return ok;
 }
 
 static bool refuse(const LinkageResult *result, bool is_build, Err *err)
