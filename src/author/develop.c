@@ -29,6 +29,7 @@ bool develop_node(Workspace *workspace, const Node *release, const char *tree, N
     Node *node = *out = arena_copy(arena, release, sizeof *release);
     Variant mark = {.name = "dev_path", .kind = VARIANT_SINGLE};
     vec_push(arena, &mark.values, path);
+    node->build_spec = NULL;
     node->variants = (Variants){0};
     vec_each (variant, &release->variants)
         if (!str_eq(variant->name, mark.name))

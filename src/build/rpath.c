@@ -62,5 +62,6 @@ bool rpath_tidy(Arena *arena, const Plan *plan, const char *path, ElfDynamic dyn
     if (!dynamic.runpath.text)
         return !dynamic.rpath.text || rewrite(arena, plan, path, &dynamic.rpath, err);
     return rewrite(arena, plan, path, &dynamic.runpath, err) &&
-           patch_write(path, dynamic.runpath.entry_offset, (Str){(const char *)&tag, sizeof tag}, err);
+           patch_write(path, dynamic.runpath.entry_offset, (Str){(const char *)&tag, sizeof tag},
+                       err);
 }

@@ -104,6 +104,7 @@ static void write_nodes(JsonWriter *json, const Graph *graph)
         json_end_map(json);
     }
     json_end_list(json);
+    graph_write_build_specs(json, nodes);
 }
 
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)

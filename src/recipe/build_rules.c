@@ -96,6 +96,9 @@ void build_rules_merge(Arena *arena, BuildRules *into, const BuildRules *later)
     vec_extend(arena, &into->link_only, &later->link_only);
     vec_extend(arena, &into->libraries, &later->libraries);
     vec_extend(arena, &into->unresolved_libraries, &later->unresolved_libraries);
+    if (later->abi.text)
+        into->abi = later->abi;
+    merge_settings(arena, &into->abi_libraries, &later->abi_libraries, LATER_WINS);
     vec_extend(arena, &into->tests, &later->tests);
     merge_settings(arena, &into->test_env, &later->test_env, SEARCH_PATHS_GROW);
     vec_extend(arena, &into->args, &later->args);

@@ -110,6 +110,10 @@ typedef struct {
     Templates link_only; /* directories for the link line that stay out of every RPATH */
     /* Patterns of sonames, for the linkage check. Neither is part of a hash. */
     Templates libraries, unresolved_libraries;
+    /* For splicing, and not hashed either: the name of its ABI, and for each part of that, the
+     * patterns of the sonames that the part goes by. */
+    Template abi;
+    Settings abi_libraries;
     /* For `hpcpkg test`, and not hashed either. checks_read reads each of the `tests` maps. */
     Docs tests;
     Settings test_env;

@@ -228,6 +228,8 @@ static bool load_rules(Loader *loader, const Block *block, BuildRules *rules)
         load_templates(loader, doc_get(doc, "libraries"), "a pattern", &rules->libraries) &&
         load_templates(loader, doc_get(doc, "unresolved_libraries"), "a pattern",
                        &rules->unresolved_libraries) &&
+        load_template(loader, doc_get(doc, "abi"), "'abi'", &rules->abi) &&
+        load_settings(loader, doc, "abi_libraries", MAP_OF_NAMES, &rules->abi_libraries) &&
         load_templates(loader, doc_get(doc, "args"), "an argument", &rules->args) &&
         load_tests(loader, doc_get(doc, "tests"), rules) &&
         load_settings(loader, doc, "test_env", MAP_OF_VARIABLES, &rules->test_env) &&

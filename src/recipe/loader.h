@@ -7,7 +7,7 @@
     "url", "patches", "resources", "vars", "env", "run_env", "dependent_env", "flags", "outputs", \
         "link_only", "args", "cmake", "autotools", "makefile", "steps", "memory_per_job",         \
         "device_code", "specific_kernels", "libraries", "unresolved_libraries", "tests",          \
-        "test_env", "transports"
+        "test_env", "transports", "abi", "abi_libraries"
 
 /* A line of `depends` or `provides`. It is parsed once all versions and variants are known. */
 typedef struct {

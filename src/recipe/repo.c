@@ -407,8 +407,12 @@ bool repos_select(Repos *repos, const Recipe *recipe, const Node *node, const Fa
     *out = recipe_select(arena, recipe, node, facts);
     if (recipe->spack && !find_yaml(repos, recipe->name, &namesake, err))
         return false;
-    if (namesake)
-        out->vars = recipe_select(arena, namesake, node, facts).vars;
+    if (namesake) {
+        BuildRules yaml = recipe_select(arena, namesake, node, facts);
+        out->vars = yaml.vars;
+        out->abi = yaml.abi;
+        out->abi_libraries = yaml.abi_libraries;
+    }
     const Variant *tags = variants_find(&node->flags, PATCHES_TERM);
     Strs added = {0};
     for (size_t i = 0; tags && i < tags->values.len; i++) {

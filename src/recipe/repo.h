@@ -64,7 +64,7 @@ bool repos_find_for(Repos *repos, const Node *node, const Recipe **out, Err *err
 /* As repos_find_for, but it is an error if the recipe is gone or broken. */
 bool repos_get_for(Repos *repos, const Node *node, const Recipe **out, Err *err);
 /* As recipe_select. It adds the patches that the node's dependents put on it, and to a Spack
- * package the vars of its YAML namesake, which other recipes read. */
+ * package the ABI and the vars of its YAML namesake, which other recipes read. */
 bool repos_select(Repos *repos, const Recipe *recipe, const Node *node, const Facts *facts,
                   BuildRules *out, Err *err);
 /* Sorted names of the packages in `dirs`. */

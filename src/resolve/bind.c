@@ -113,7 +113,7 @@ static bool bind_below(Workspace *workspace, Node *node, Map *seen, Err *err)
     vec_each (edge, &node->edges)
         if (!bind_below(workspace, edge->node, seen, err))
             return false;
-    return true;
+    return !node->build_spec || bind_below(workspace, node->build_spec, seen, err);
 }
 
 bool bind_externals(Workspace *workspace, const Graph *graph, Err *err)

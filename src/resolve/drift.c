@@ -59,7 +59,7 @@ static bool change_under(Workspace *workspace, const Recipe *recipe, const Node 
     BuildRules rules;
     const char *digest;
     if (!check_rules(workspace, node, facts, change, err) ||
-        !repos_select(workspace->repos, recipe, node, facts, &rules, err) ||
+        !repos_select(workspace->repos, recipe, node_as_built(node), facts, &rules, err) ||
         !build_rules_digest(workspace->arena, &rules, &digest, err))
         return false;
     if (!*change && !str_eq(digest, node->rules))

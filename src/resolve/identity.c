@@ -96,6 +96,7 @@ bool identity_compare(Workspace *workspace, const Node *node, IdentityState *out
 {
     const Recipe *recipe;
     const char *source, *rules;
+    node = node_as_built(node);
     *out = IDENTITY_CHANGED;
     if (identity_is_working_tree(node))
         return true;
@@ -116,7 +117,7 @@ bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err
     BuildSite site = workspace_build_site(workspace, 1);
     Scope scope;
     const char *source;
-    if (!scope_open(workspace->arena, &site, node, &scope, err) ||
+    if (!scope_open(workspace->arena, &site, node_as_built(node), &scope, err) ||
         !source_identity(workspace, &scope, &source, err))
         return false;
     *out = str_eq(source, node->source);

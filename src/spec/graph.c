@@ -70,6 +70,28 @@ Nodes graph_build_order(Arena *arena, const Graph *graph)
     return nodes;
 }
 
+Nodes graph_build_specs(Arena *arena, Nodes nodes)
+{
+    Nodes pending = {0}, found = {0};
+    Map seen = {0};
+    vec_each (node, &nodes)
+        if ((*node)->build_spec)
+            vec_push(arena, &pending, (*node)->build_spec);
+    for (size_t i = 0; pending.len && i < nodes.len; i++)
+        first_visit(arena, &seen, nodes.items[i]);
+    for (size_t i = 0; i < pending.len; i++) {
+        Node *node = pending.items[i];
+        if (!first_visit(arena, &seen, node))
+            continue;
+        vec_push(arena, &found, node);
+        vec_each (edge, &node->edges)
+            vec_push(arena, &pending, edge->node);
+        if (node->build_spec)
+            vec_push(arena, &pending, node->build_spec);
+    }
+    return found;
+}
+
 Graph graph_of(Arena *arena, Node *node)
 {
     Graph graph = {0};
@@ -106,6 +128,11 @@ Node *node_dependency(Arena *arena, const Node *node, const char *name)
     for (size_t i = 0; i < below.len && !found; i++)
         found = direct_dependency(below.items[i], name, DEP_RUNTIME);
     return found;
+}
+
+const Node *node_as_built(const Node *node)
+{
+    return node->build_spec ? node->build_spec : node;
 }
 
 const char *node_namespace(Arena *arena, const Node *node)
@@ -216,6 +243,11 @@ void node_seal(Arena *arena, Node *node)
         sha256_add_field(&sha, edge->node->hash);
         hash_count(&sha, edge->types);
         hash_list(&sha, edge->virtuals);
+    }
+    if (node->build_spec) {
+        hash_list(&sha, STRS("spliced", node->build_spec->hash));
+        node->height =
+            node->build_spec->height < node->height ? node->height : node->build_spec->height + 1;
     }
     unsigned char digest[SHA256_SIZE];
     sha256_finish(&sha, digest);

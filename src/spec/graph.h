@@ -49,6 +49,10 @@ struct Node {
      * "NAMESPACE:HEX", and the solver leaves "NAMESPACE:" here until that is known. For an external
      * it is the digest of its flags and environment, or NULL. */
     const char *rules;
+    /* Set in a spliced node: the node that was built, whose files this one has, relocated onto
+     * other dependencies. That node is never spliced itself, and is not a part of this one's graph.
+     */
+    Node *build_spec;
     const char *hash; /* NULL until node_seal */
     int height;       /* of the graph below it, by node_seal */
 };
@@ -63,6 +67,9 @@ typedef struct {
 Nodes graph_nodes(Arena *arena, const Graph *graph);
 /* Each node once, after all of its dependencies. */
 Nodes graph_build_order(Arena *arena, const Graph *graph);
+/* Each node once that only the build specs of `nodes` lead to. A file that holds a graph needs
+ * these too. */
+Nodes graph_build_specs(Arena *arena, Nodes nodes);
 /* The graph with `node` as its only root. */
 Graph graph_of(Arena *arena, Node *node);
 
@@ -72,6 +79,8 @@ Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned bel
 /* Returns the direct dependency that is or provides `name`, or else the nearest one through link
  * and run edges. */
 Node *node_dependency(Arena *arena, const Node *node, const char *name);
+/* The node itself or, if it is spliced, its build spec. */
+const Node *node_as_built(const Node *node);
 /* The namespace of a node that is built from a Spack package; or NULL. */
 const char *node_namespace(Arena *arena, const Node *node);
 bool node_is_in(const Node *node, const char *repo);

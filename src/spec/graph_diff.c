@@ -146,6 +146,8 @@ static void compare_nodes(Differ *differ, NodePair *pair)
     compare(differ, pair, "glibc", left->glibc, right->glibc);
     compare(differ, pair, "source", left->source, right->source);
     compare(differ, pair, "build rules and patches", left->rules, right->rules);
+    compare(differ, pair, "spliced from", left->build_spec ? left->build_spec->hash : NULL,
+            right->build_spec ? right->build_spec->hash : NULL);
     compare_edges(differ, pair);
 }
 

@@ -1,5 +1,6 @@
 #include "spec/graph_json.h"
 
+#include "spec/rewire.h"
 #include "spec/spec.h"
 
 #include <ctype.h>
@@ -51,6 +52,21 @@ static void write_provides(JsonWriter *json, const Node *node)
         json_strings(json, "provides", provides);
 }
 
+/* "built_against" is for people and scripts. It follows from the two nodes, and is not read. */
+static void write_build_spec(JsonWriter *json, const Node *node)
+{
+    Arena *arena = json->buf.arena;
+    Strs replaced = {0};
+    Map counterparts = rewire_counterparts(arena, node->build_spec, node);
+    Nodes below = node_closure(arena, node->build_spec, DEP_RUNTIME, DEP_RUNTIME);
+    vec_each (old, &below)
+        if (rewire_replaces(map_get(&counterparts, (*old)->hash), *old))
+            vec_push(arena, &replaced,
+                     str_fmt(arena, "%s@%s/%s", (*old)->name, (*old)->version.text, (*old)->hash));
+    json_string(json, "build_spec", node->build_spec->hash);
+    json_strings(json, "built_against", replaced);
+}
+
 void node_write_json(JsonWriter *json, const Node *node)
 {
     json_string(json, "name", node->name);
@@ -73,6 +89,8 @@ void node_write_json(JsonWriter *json, const Node *node)
         json_end_map(json);
     }
     write_provides(json, node);
+    if (node->build_spec)
+        write_build_spec(json, node);
     json_begin_list(json, "dependencies");
     vec_each (edge, &node->edges) {
         json_begin_map(json, NULL);
@@ -85,20 +103,33 @@ void node_write_json(JsonWriter *json, const Node *node)
     json_end_list(json);
 }
 
-void graph_write_json(JsonWriter *json, const Graph *graph)
+static void write_nodes(JsonWriter *json, const char *key, Nodes nodes)
 {
-    Strs roots = {0};
-    vec_each (root, &graph->roots)
-        vec_push(json->buf.arena, &roots, (*root)->hash);
-    json_strings(json, "roots", roots);
-    json_begin_list(json, "nodes");
-    Nodes nodes = graph_nodes(json->buf.arena, graph);
+    json_begin_list(json, key);
     vec_each (node, &nodes) {
         json_begin_map(json, NULL);
         node_write_json(json, *node);
         json_end_map(json);
     }
     json_end_list(json);
+}
+
+void graph_write_build_specs(JsonWriter *json, Nodes nodes)
+{
+    Nodes others = graph_build_specs(json->buf.arena, nodes);
+    if (others.len)
+        write_nodes(json, "build_specs", others);
+}
+
+void graph_write_json(JsonWriter *json, const Graph *graph)
+{
+    Strs roots = {0};
+    vec_each (root, &graph->roots)
+        vec_push(json->buf.arena, &roots, (*root)->hash);
+    json_strings(json, "roots", roots);
+    Nodes nodes = graph_nodes(json->buf.arena, graph);
+    write_nodes(json, "nodes", nodes);
+    graph_write_build_specs(json, nodes);
 }
 
 typedef struct {
@@ -227,6 +258,19 @@ static bool read_edges(Reader *reader, const Doc *list, Node *node)
     return true;
 }
 
+static bool read_build_spec(Reader *reader, const Doc *doc, Node *node)
+{
+    const char *hash = doc_get_text(doc, "build_spec");
+    if (!hash)
+        return true;
+    if (!read_node(reader, hash, doc->loc, &node->build_spec))
+        return false;
+    const Node *built = node->build_spec;
+    return (!built->build_spec && !built->external && !node->external &&
+            str_eq(built->name, node->name) && str_eq(built->version.text, node->version.text)) ||
+           err_at(reader->err, doc->loc, "%s cannot be a splice of its build spec", node->name);
+}
+
 static bool read_fields(Reader *reader, const Doc *doc, Node *node)
 {
     Err *err = reader->err;
@@ -249,7 +293,9 @@ static bool read_fields(Reader *reader, const Doc *doc, Node *node)
     }
     return read_variants(reader, doc_get(doc, "variants"), &node->variants) &&
            read_variants(reader, doc_get(doc, "flags"), &node->flags) &&
-           read_extras(reader, doc, node) && read_edges(reader, doc_get(doc, "dependencies"), node);
+           read_extras(reader, doc, node) &&
+           read_edges(reader, doc_get(doc, "dependencies"), node) &&
+           read_build_spec(reader, doc, node);
 }
 
 static bool too_deep(Reader *reader, Loc loc)
@@ -291,7 +337,10 @@ bool graph_read_json(Arena *arena, const Doc *doc, Map *known, Graph *out, Err *
     const Doc *nodes = doc_get(doc, "nodes"), *root_list = doc_get(doc, "roots");
     if (!nodes || !root_list)
         return err_at(err, doc->loc, "this is not a graph: it needs \"roots\" and \"nodes\"");
-    vec_each (item, &nodes->items) {
+    Docs items = {0}, build_specs = doc_items(arena, doc_get(doc, "build_specs"));
+    vec_extend(arena, &items, &nodes->items);
+    vec_extend(arena, &items, &build_specs);
+    vec_each (item, &items) {
         const char *hash;
         if (!required_text(*item, "hash", &hash, err))
             return false;

@@ -6,7 +6,9 @@
 
 /* Writes a node's keys into the open map, so that the caller can add its own. */
 void node_write_json(JsonWriter *json, const Node *node);
-/* Writes the keys "roots" and "nodes" into the open map. */
+/* Writes the key "build_specs" into the open map, if the build specs of `nodes` lead to others. */
+void graph_write_build_specs(JsonWriter *json, Nodes nodes);
+/* Writes the keys "roots", "nodes" and "build_specs" into the open map. */
 void graph_write_json(JsonWriter *json, const Graph *graph);
 
 /* Reads those keys, and checks every hash against its node. `known` maps hashes to nodes that were

@@ -154,10 +154,11 @@ static Node *read_node(IndexFile *file, Arena *arena, int64_t id)
                      ? node_unpack(arena, code, &below)
                      : NULL;
     /* A node is entered after all below it, so there can be no cycle. */
-    for (size_t i = 0; node && i < below.len; i++)
-        if (below.items[i] >= id ||
-            !(node->edges.items[i].node = read_node(file, arena, below.items[i])))
+    for (size_t i = 0; node && i < below.len; i++) {
+        Node **slot = i < node->edges.len ? &node->edges.items[i].node : &node->build_spec;
+        if (below.items[i] >= id || !(*slot = read_node(file, arena, below.items[i])))
             return NULL;
+    }
     while (node && file->nodes.len <= (size_t)id)
         vec_push(arena, &file->nodes, NULL);
     return node ? file->nodes.items[id] = node : NULL;
@@ -208,8 +209,9 @@ static int64_t put_node(IndexFile *file, Arena *scratch, const Node *node)
     if (known)
         return *known;
     NodeIds below = {0};
-    vec_each (edge, &node->edges) {
-        int64_t id = put_node(file, scratch, edge->node);
+    for (size_t i = 0; i < node->edges.len + (node->build_spec != NULL); i++) {
+        int64_t id = put_node(file, scratch,
+                              i < node->edges.len ? node->edges.items[i].node : node->build_spec);
         if (!id)
             return 0;
         vec_push(scratch, &below, id);

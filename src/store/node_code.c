@@ -65,7 +65,7 @@ Node *node_unpack(Arena *arena, Str bytes, NodeIds *dependencies)
     code_node(&coder, node, dependencies);
     Err ignored = err_new(arena);
     bool is_sound = !coder.damaged && node->name && node->hash && node->version.text &&
-                    dependencies->len == node->edges.len &&
+                    dependencies->len - node->edges.len <= 1 &&
                     version_parse(arena, str_of(node->version.text), &node->version, &ignored);
     vec_each (provision, &node->provides)
         if (is_sound && provision->versions.text)

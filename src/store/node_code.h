@@ -6,8 +6,9 @@
 
 typedef VEC(int64_t) NodeIds;
 
-/* `dependencies` has a number for each edge. */
-Str node_pack(Arena *arena, const Node *node, NodeIds dependencies);
-/* NULL if the bytes are damaged. The node points into them, and its edges do not lead anywhere yet.
+/* `dependencies` has a number for each edge and then, if the node is spliced, for its build spec.
  */
+Str node_pack(Arena *arena, const Node *node, NodeIds dependencies);
+/* NULL if the bytes are damaged. The node points into them, and neither its edges nor its
+ * build spec lead anywhere yet. */
 Node *node_unpack(Arena *arena, Str bytes, NodeIds *dependencies);

@@ -12,24 +12,33 @@
 #include <time.h>
 #include <unistd.h>
 
+static void write_lines(Buf *text, const char *key, Nodes nodes)
+{
+    buf_fmt(text, ",\"%s\":[\n", key);
+    vec_each (each, &nodes) {
+        JsonWriter json = {.buf = {.arena = text->arena}};
+        json_begin_map(&json, NULL);
+        node_write_json(&json, *each);
+        json_end_map(&json);
+        buf_fmt(text, "%s%s", each == nodes.items ? "" : ",", json_text(&json).ptr);
+    }
+    buf_add(text, "]");
+}
+
 /* The record is JSON with a line for each node. The nodes that other records have already
  * described can then be skipped without parsing, which is most of the work of a long listing. */
 bool record_write(const char *prefix, Node *node, Err *err)
 {
     Arena *scratch = arena_new();
-    Buf text = {.arena = scratch};
-    buf_fmt(&text, "{\"format\":%d,\"roots\":[\"%s\"],\"installed_at\":%ld,\"nodes\":[\n",
-            STORE_FORMAT, node->hash, (long)time(NULL));
     Graph graph = graph_of(scratch, node);
-    Nodes nodes = graph_nodes(scratch, &graph);
-    vec_each (each, &nodes) {
-        JsonWriter json = {.buf = {.arena = scratch}};
-        json_begin_map(&json, NULL);
-        node_write_json(&json, *each);
-        json_end_map(&json);
-        buf_fmt(&text, "%s%s", each == nodes.items ? "" : ",", json_text(&json).ptr);
-    }
-    buf_add(&text, "]}\n");
+    Nodes nodes = graph_nodes(scratch, &graph), build_specs = graph_build_specs(scratch, nodes);
+    Buf text = {.arena = scratch};
+    buf_fmt(&text, "{\"format\":%d,\"roots\":[\"%s\"],\"installed_at\":%ld", STORE_FORMAT,
+            node->hash, (long)time(NULL));
+    write_lines(&text, "nodes", nodes);
+    if (build_specs.len)
+        write_lines(&text, "build_specs", build_specs);
+    buf_add(&text, "}\n");
     bool ok = file_replace(path_join(scratch, prefix, PREFIX_RECORD),
                            (Str){buf_text(&text), text.len}, true, err);
     arena_free(scratch);

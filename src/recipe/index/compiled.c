@@ -15,7 +15,7 @@ CODED_SIZE(Cond, 64);
 CODED_SIZE(Doc, 80);
 CODED_SIZE(SourceRule, 152);
 CODED_SIZE(StepRule, 80);
-CODED_SIZE(BuildRules, 704);
+CODED_SIZE(BuildRules, 752);
 CODED_SIZE(VersionRule, 200);
 CODED_SIZE(VariantRule, 136);
 CODED_SIZE(DependRule, 64);
@@ -193,6 +193,8 @@ static void code_build_rules(Coder *coder, BuildRules *rules)
     code_templates(coder, &rules->link_only);
     code_templates(coder, &rules->libraries);
     code_templates(coder, &rules->unresolved_libraries);
+    code_template(coder, &rules->abi);
+    code_settings(coder, &rules->abi_libraries);
     code_each (coder, tests, &rules->tests)
         *tests = code_doc(coder, *tests);
     code_settings(coder, &rules->test_env);

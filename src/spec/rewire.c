@@ -1,0 +1,103 @@
+#include "spec/rewire.h"
+
+const Edge *rewire_matching_edge(const Node *node, const Edge *edge)
+{
+    const Edge *provider = NULL;
+    vec_each (each, &node->edges) {
+        if (each->types != edge->types)
+            continue;
+        if (str_eq(each->node->name, edge->node->name))
+            return each;
+        if (edge->virtuals.len && strs_equal(each->virtuals, edge->virtuals))
+            provider = each;
+    }
+    return provider;
+}
+
+static bool has_same_dependencies(const Node *a, const Node *b)
+{
+    vec_each (edge, &a->edges) {
+        const Edge *other = rewire_matching_edge(b, edge);
+        if (!other || !str_eq(other->node->hash, edge->node->hash))
+            return false;
+    }
+    return true;
+}
+
+Node *rewire_node(Arena *arena, Node *node, Nodes dependencies)
+{
+    Node *copy = arena_copy(arena, node, sizeof *node);
+    copy->build_spec = node->build_spec ? node->build_spec : node;
+    copy->height = 0;
+    copy->edges = (__typeof__(copy->edges)){0};
+    for (size_t i = 0; i < node->edges.len; i++) {
+        vec_push(arena, &copy->edges, node->edges.items[i]);
+        copy->edges.items[i].node = dependencies.items[i];
+    }
+    if (has_same_dependencies(copy, copy->build_spec))
+        return copy->build_spec;
+    node_seal(arena, copy);
+    return copy;
+}
+
+typedef struct {
+    Arena *arena;
+    RewireChoice *choose;
+    void *context;
+    Map done; /* by hash */
+} Rewiring;
+
+static Node *rewire(Rewiring *rewiring, Node *node)
+{
+    Node *result = map_get(&rewiring->done, node->hash);
+    /* An external's files are not ours to change, even if its dependencies are known. */
+    if (result || node->external)
+        return result ? result : node;
+    Nodes dependencies = {0};
+    bool is_changed = false;
+    vec_each (edge, &node->edges) {
+        Node *chosen =
+            edge->types & DEP_RUNTIME ? rewiring->choose(rewiring->context, edge) : edge->node;
+        chosen = chosen ? chosen : rewire(rewiring, edge->node);
+        is_changed |= !str_eq(chosen->hash, edge->node->hash);
+        vec_push(rewiring->arena, &dependencies, chosen);
+    }
+    result = is_changed ? rewire_node(rewiring->arena, node, dependencies) : node;
+    map_put(rewiring->arena, &rewiring->done, node->hash, result);
+    return result;
+}
+
+Node *rewire_below(Arena *arena, Node *node, RewireChoice *choose, void *context)
+{
+    return rewire(&(Rewiring){arena, choose, .context = context}, node);
+}
+
+static void pair_below(Arena *arena, const Node *from, const Node *to, Map *pairs)
+{
+    map_put(arena, pairs, from->hash, to);
+    vec_each (edge, &from->edges) {
+        const Edge *other = edge->types & DEP_RUNTIME ? rewire_matching_edge(to, edge) : NULL;
+        if (other && !map_get(pairs, edge->node->hash))
+            pair_below(arena, edge->node, other->node, pairs);
+    }
+}
+
+Map rewire_counterparts(Arena *arena, const Node *from, const Node *to)
+{
+    Map pairs = {0}, by_name = {0};
+    pair_below(arena, from, to, &pairs);
+    Nodes old = node_closure(arena, from, DEP_RUNTIME, DEP_RUNTIME),
+          new = node_closure(arena, to, DEP_RUNTIME, DEP_RUNTIME);
+    vec_each (node, &new)
+        map_put(arena, &by_name, (*node)->name, *node);
+    /* A replacement may reach a package by other edges than the old library did. */
+    vec_each (node, &old)
+        if (!map_get(&pairs, (*node)->hash))
+            map_put(arena, &pairs, (*node)->hash, map_get(&by_name, (*node)->name));
+    return pairs;
+}
+
+bool rewire_replaces(const Node *counterpart, const Node *old)
+{
+    return counterpart && !str_eq(node_as_built(counterpart)->hash, node_as_built(old)->hash);
+}
