@@ -107,6 +107,7 @@ static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
         .fail_fast = cli_flag(cli, "fail-fast"),
         .test_roots = cli_flag(cli, "test"),
         .only_dependencies = only != NULL,
+        .is_for_environment = cli->env != NULL,
     };
     if (!build_options_jobs(cli, &out->jobs, err))
         return false;

@@ -335,8 +335,7 @@ static bool switch_root(Arena *arena, const char *root, const char *target, cons
     return false;
 }
 
-static bool advance(Arena *arena, const EnvView *view, const char *old, const char *target,
-                    const char *dir, Err *err)
+static bool check_users_files(Arena *arena, const EnvView *view, const char *dir, Err *err)
 {
     Strs others;
     if (!list_others(arena, dir, &others, err))
@@ -344,6 +343,12 @@ static bool advance(Arena *arena, const EnvView *view, const char *old, const ch
     vec_each (other, &others)
         if (!view_files_check(view->root, *other, dir, err))
             return false;
+    return true;
+}
+
+static bool advance(Arena *arena, const EnvView *view, const char *old, const char *target,
+                    const char *dir, Err *err)
+{
     return file_replace(path_join(arena, path_dir(arena, dir), MOVING_FILE),
                         str_of(old ? path_base(old) : ""), true, err) &&
            switch_root(arena, view->root, target, dir, err);
@@ -398,7 +403,7 @@ static bool write_owner(Arena *arena, const EnvManifest *manifest, const EnvView
 }
 
 static bool update(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
-                   Nodes nodes, Sharing sharing, Err *err)
+                   Nodes nodes, Sharing sharing, bool switches, Err *err)
 {
     Arena *arena = workspace->arena;
     const char *name, *old;
@@ -414,6 +419,10 @@ static bool update(Workspace *workspace, const EnvManifest *manifest, const EnvV
         return false;
     if (str_eq(old, target))
         return finish_update(arena, view, dir, err);
+    if (!check_users_files(arena, view, dir, err))
+        return false;
+    if (!switches)
+        return true;
     if (!advance(arena, view, old, target, dir, err) || !finish_update(arena, view, dir, err))
         return false;
     notice(workspace->notices, "The view %s has %zu package%s", view->root, nodes.len,
@@ -421,8 +430,8 @@ static bool update(Workspace *workspace, const EnvManifest *manifest, const EnvV
     return true;
 }
 
-bool view_update(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
-                 Nodes roots, Err *err)
+static bool link_roots(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
+                       Nodes roots, bool switches, Err *err)
 {
     Nodes nodes = {0};
     Sharing sharing;
@@ -432,7 +441,19 @@ bool view_update(Workspace *workspace, const EnvManifest *manifest, const EnvVie
         !sharing_of_config(workspace->store, "all", &sharing, err))
         return false;
     mode_t mask = sharing_umask(sharing);
-    bool ok = update(workspace, manifest, view, nodes, sharing, err);
+    bool ok = update(workspace, manifest, view, nodes, sharing, switches, err);
     umask(mask);
     return ok;
+}
+
+bool view_prepare(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
+                  Nodes roots, Err *err)
+{
+    return link_roots(workspace, manifest, view, roots, false, err);
+}
+
+bool view_update(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
+                 Nodes roots, Err *err)
+{
+    return link_roots(workspace, manifest, view, roots, true, err);
 }

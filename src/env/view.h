@@ -8,6 +8,9 @@
 /* Fails if another environment has made this view, and its manifest still names it. */
 bool view_check_owner(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
                       Err *err);
+/* Does all of view_update that can be refused, and leaves the root as it is. */
+bool view_prepare(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
+                  Nodes roots, Err *err);
 /* Links the installed `roots` and their dependencies, and keeps the user's own files. Two different
  * files with the same path are an error, which leaves the view unchanged. The caller must hold the
  * write lock. */

@@ -124,6 +124,8 @@ bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions
     if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE | NEED_CACHES, err) ||
         !bind_externals(workspace, graph, err))
         return false;
+    if (options->is_for_environment)
+        store_mark_for_environment(workspace->store);
     *out = (Installation){.workspace = workspace, .graph = *graph, .options = *options};
     if (!out->options.jobs)
         out->options.jobs =

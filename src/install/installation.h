@@ -12,7 +12,8 @@ typedef struct {
     bool keep_stage, fail_fast;
     bool test_roots;
     bool only_dependencies;
-    bool keeps_marks; /* the roots do not become explicit installs */
+    bool keeps_marks;        /* the roots do not become explicit installs */
+    bool is_for_environment; /* they are explicit only until its generations have moved on */
     CachePolicy caches;
     Strs without_outputs;        /* of what comes from a cache; only where nothing is built */
     const struct Runner *runner; /* NULL builds on this machine */

@@ -40,23 +40,54 @@ bool store_begin(Store *store, const Node *node, Err *err)
            make_directory(store, node, store_own_prefix(store, node), err);
 }
 
-static bool write_mark(Arena *arena, const char *prefix, bool is_explicit, Err *err)
+/* The user's mark is an empty file. */
+#define ENVIRONMENT_MARK "environment\n"
+
+static bool read_mark(Arena *arena, const char *prefix, Mark *out, Err *err)
 {
-    const char *mark = path_join(arena, prefix, PREFIX_EXPLICIT);
-    return is_explicit ? file_write(mark, str_of(""), err) : file_remove(mark, err);
+    struct stat info;
+    const char *path = path_join(arena, prefix, PREFIX_EXPLICIT);
+    *out = stat(path, &info) != 0 ? MARK_NONE : info.st_size ? MARK_ENVIRONMENT : MARK_USER;
+    return *out || errno == ENOENT || err_system(err, "cannot examine %s", path);
+}
+
+static bool write_mark(Arena *arena, const char *prefix, Mark mark, Err *err)
+{
+    const char *path = path_join(arena, prefix, PREFIX_EXPLICIT);
+    if (mark == MARK_ENVIRONMENT)
+        return file_replace(path, str_of(ENVIRONMENT_MARK), true, err);
+    return mark ? file_write(path, str_of(""), err) : file_remove(path, err);
+}
+
+/* Returns the mark of an install that had `old`, once this Store has been asked for it or not. */
+static Mark raised_mark(const Store *store, Mark old, bool is_explicit)
+{
+    Mark own = !is_explicit                   ? MARK_NONE
+               : store->marks_for_environment ? MARK_ENVIRONMENT
+                                              : MARK_USER;
+    return own > old ? own : old;
+}
+
+void store_mark_for_environment(Store *store)
+{
+    store->marks_for_environment = true;
+}
+
+bool store_read_mark(const Store *store, const Install *install, Mark *out, Err *err)
+{
+    return read_mark(store->arena, install->prefix, out, err);
 }
 
 /* Writes all of the prefix's metadata except the record, and syncs the directory to disk. */
 static bool describe(Arena *arena, const Store *store, Sharing sharing, const char *directory,
-                     Manifest trusted, bool is_explicit, Err *err)
+                     Manifest trusted, Mark mark, Err *err)
 {
     Manifest manifest;
     return sharing_apply_tree(sharing, directory, err) &&
            manifest_scan(arena, directory, trusted, &manifest, err) &&
            manifest_write(arena, directory, manifest, err) &&
-           (!is_explicit || write_mark(arena, directory, true, err)) &&
-           file_sync_tree(directory, err) && file_sync(store->pending_dir, err) &&
-           file_sync(store->root, err);
+           (!mark || write_mark(arena, directory, mark, err)) && file_sync_tree(directory, err) &&
+           file_sync(store->pending_dir, err) && file_sync(store->root, err);
 }
 
 /* Resets the metadata directory. A build may have made its prefix read-only, or copied another
@@ -122,7 +153,8 @@ bool store_seal(Store *store, Node *node, const SealOptions *options, Err *err)
               (!options->inputs || file_write(path_join(scratch, prefix, PREFIX_INPUTS),
                                               str_of(options->inputs), err)) &&
               (!options->log || copy_log(scratch, options->log, prefix, err)) &&
-              describe(scratch, store, sharing, prefix, (Manifest){0}, options->is_explicit, err);
+              describe(scratch, store, sharing, prefix, (Manifest){0},
+                       raised_mark(store, MARK_NONE, options->is_explicit), err);
     umask(mask);
     arena_free(scratch);
     return ok;
@@ -227,11 +259,11 @@ static bool settle_received(Arena *arena, const Store *store, Node *node, const 
 bool store_adopt(Store *store, Node *node, const char *directory, bool is_explicit, Err *err)
 {
     const char *prefix = store_own_prefix(store, node);
-    bool replaces = !str_eq(directory, prefix), was_explicit = false;
+    bool replaces = !str_eq(directory, prefix);
+    Mark mark = MARK_NONE;
     Sharing sharing;
     if (!sharing_of_package(store, node->name, &sharing, err) ||
-        (replaces &&
-         !file_probe(path_join(store->arena, prefix, PREFIX_EXPLICIT), &was_explicit, err)))
+        (replaces && !read_mark(store->arena, prefix, &mark, err)))
         return false;
     Arena *scratch = arena_new();
     mode_t mask = sharing_umask(sharing);
@@ -241,7 +273,7 @@ bool store_adopt(Store *store, Node *node, const char *directory, bool is_explic
               manifest_read(scratch, directory, &old, err) &&
               settle_received(scratch, store, node, directory, &sites, err) &&
               describe(scratch, store, sharing, directory, without_files(scratch, old, sites),
-                       is_explicit || was_explicit, err) &&
+                       raised_mark(store, mark, is_explicit), err) &&
               record_write(directory, node, err) &&
               (!replaces || (replace_prefix(store, directory, prefix, err) &&
                              file_sync(store->root, err) && file_remove(directory, err)));
@@ -279,16 +311,17 @@ static bool change_mark(Store *store, const Node *node, bool is_explicit, Err *e
     Arena *arena = store->arena;
     const char *prefix = store_own_prefix(store, node),
                *meta = path_join(arena, prefix, PREFIX_META);
-    bool is_installed, was_explicit;
-    if (!record_probe(prefix, &is_installed, err) ||
-        !file_probe(path_join(arena, prefix, PREFIX_EXPLICIT), &was_explicit, err))
+    bool is_installed;
+    Mark old;
+    if (!record_probe(prefix, &is_installed, err) || !read_mark(arena, prefix, &old, err))
         return false;
     if (!is_installed)
         return err_fail(err, "another process has just removed %s", node_label(arena, node));
-    if (was_explicit == is_explicit)
+    Mark mark = is_explicit ? raised_mark(store, old, true) : MARK_NONE;
+    if (mark == old)
         return true;
     mode_t mask = dir_umask(meta);
-    bool ok = write_mark(arena, prefix, is_explicit, err);
+    bool ok = write_mark(arena, prefix, mark, err);
     umask(mask);
     return ok && file_sync(meta, err);
 }

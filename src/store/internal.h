@@ -12,6 +12,7 @@ struct Store {
     Arena *arena;
     const Notices *notices;
     const Config *config; /* or NULL */
+    bool marks_for_environment;
     const char *root;
     const char *state_dir;   /* the format, the index, the locks and the alias */
     const char *pending_dir; /* a file for each prefix that the index may be wrong about */

@@ -135,6 +135,12 @@ bool store_abort(Store *store, const Node *node, Err *err);
 /* Maps the hash of each node that was indexed, marked or removed through this Store to the node. */
 const Map *store_touched(const Store *store);
 
+/* Who has made an install explicit. A later one in this list outranks an earlier one. */
+typedef enum { MARK_NONE, MARK_ENVIRONMENT, MARK_USER } Mark;
+
+/* From now on, this Store makes installs explicit for an environment and not for the user. */
+void store_mark_for_environment(Store *store);
+bool store_read_mark(const Store *store, const Install *install, Mark *out, Err *err);
 /* Leaves an upstream's install as it is. */
 bool store_mark_explicit(Store *store, Node *node, bool is_explicit, Err *err);
 /* Under a CHANGE lock. The record goes first, so a half-removed prefix is not an install. It counts

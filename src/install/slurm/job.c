@@ -25,6 +25,7 @@ static Str order_text(const Installation *installation, const Task *task, long j
     json_string(&json, "source_cache", workspace->config->source_cache);
     json_long(&json, "jobs", jobs);
     json_bool(&json, "explicit", task->is_explicit);
+    json_bool(&json, "environment", installation->options.is_for_environment);
     json_bool(&json, "test", task->is_explicit && installation->options.test_roots);
     json_bool(&json, "keep_stage", installation->options.keep_stage);
     json_bool(&json, "target_is_chosen", machine_target_is_chosen(workspace, task->node));
@@ -175,6 +176,7 @@ static bool build(Workspace *workspace, const char *stem, Recorder *recorder, Er
      * recipes. */
     recorder->is_recording = true;
     bind_adopt(workspace, &graph);
+    options.is_for_environment = str_eq(doc_get_text(order, "environment"), "true");
     if (str_eq(doc_get_text(order, "target_is_chosen"), "true"))
         workspace->config->host.target = graph.roots.items[0]->target;
     if (!machine_check_build(workspace, graph.roots.items[0], err) ||
