@@ -6,6 +6,7 @@
 #include "base/redact.h"
 #include "ci/destination.h"
 #include "doc/yaml_write.h"
+#include "env/group.h"
 
 /* GitHub's limit. GitLab's is 2 MB, but of the parsed tree, which is several times the text. */
 enum { LARGEST_FILE = 500000 };
@@ -41,7 +42,7 @@ static void add_path(Arena *arena, const char *root, const char *option, const c
 
 /* A job uses the same recipes and config as the concretization did. */
 static Strs build_script(const Env *env, const CiService *service, const Cache *cache,
-                         bool with_tests)
+                         const char *group, bool with_tests)
 {
     const Workspace *workspace = env->workspace;
     Arena *arena = workspace->arena;
@@ -59,6 +60,8 @@ static Strs build_script(const Env *env, const CiService *service, const Cache *
     add_path(arena, root, "-e", env->manifest.dir, &argv);
     Strs words = STRS("ci", "rebuild", "--mirror", cache->remote.mirror->name);
     vec_extend(arena, &argv, &words);
+    if (group)
+        vec_push(arena, &argv, str_fmt(arena, "--group=%s", group));
     if (with_tests)
         vec_push(arena, &argv, "--tests");
     const char *line = command_text(arena, argv);
@@ -155,6 +158,30 @@ static bool check_passwords(const char *pipeline, Err *err)
                     "the 'ci' section");
 }
 
+/* The rules of the manifest apply to every group, so each is checked against all of the nodes. */
+static bool read_parts(Env *env, const Lockfile *lockfile, const CiService *service,
+                       const Cache *cache, bool with_tests, CiParts *out, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Graph whole = lockfile_graph(arena, lockfile);
+    Nodes nodes = graph_nodes(arena, &whole);
+    EnvGroups groups = group_chosen_with_needs(env);
+    vec_each (group, &groups) {
+        LockedGroup locked = lockfile_group(lockfile, (*group)->name);
+        CiPart part = {.group = env->manifest.has_groups ? locked.name : NULL,
+                       .graph = lockfile_graph(arena, &locked.lock)};
+        Env *opened;
+        if (!group_open(env, *group, &opened, err) ||
+            !ci_settings_read(opened->workspace, service, &part.settings, err) ||
+            !ci_settings_check_matches(opened->workspace, &part.settings, nodes, err))
+            return false;
+        part.workspace = opened->workspace;
+        part.script = build_script(env, service, cache, part.group, with_tests);
+        vec_push(arena, out, part);
+    }
+    return true;
+}
+
 bool ci_generate(Env *env, const GenerateOptions *options, const char **out, Err *err)
 {
     Workspace *workspace = env->workspace;
@@ -168,10 +195,10 @@ bool ci_generate(Env *env, const GenerateOptions *options, const char **out, Err
         !env_solve(env, &(EnvSolveOptions){.resolve = options->resolve, .save = true}, &lockfile,
                    err))
         return false;
-    Graph graph = lockfile_graph(arena, &lockfile);
-    Strs script = build_script(env, settings.service, cache, options->resolve.test_roots);
-    if (!ci_settings_check_matches(workspace, &settings, graph_nodes(arena, &graph), err) ||
-        !pipeline_survey(workspace, &settings, cache, &graph, script, &survey, err) ||
+    CiParts parts = {0};
+    if (!read_parts(env, &lockfile, settings.service, cache, options->resolve.test_roots, &parts,
+                    err) ||
+        !pipeline_survey(workspace, cache, parts, &survey, err) ||
         !check_scripts(arena, survey, err))
         return false;
     announce(workspace, cache, survey);

@@ -8,9 +8,8 @@
 
 typedef struct {
     Workspace *workspace;
-    const CiSettings *settings;
+    const CiPart *part; /* whose roots are being visited */
     Cache *cache;
-    Strs script;
     Map by_hash; /* of each node that was looked at; NULL if it needs no job */
     CiJobs jobs;
     size_t distrusted;
@@ -64,7 +63,8 @@ static CiJob *new_build(Survey *survey, Node *node)
     /* This temporary name is the sort key. The hash is last, so that a new hash keeps the order. */
     job->name =
         str_fmt(arena, "%s%s %s", node_format(arena, node), describe(arena, node), node->hash);
-    job->attributes = ci_settings_attributes(survey->settings, node, survey->script);
+    job->attributes = ci_settings_attributes(&survey->part->settings, node, survey->part->script);
+    job->group = survey->part->group;
     /* A cached dependency is usable only once its own run-time dependencies are cached too. */
     Nodes used = node_closure(arena, node, DEP_ANY, DEP_RUNTIME);
     vec_each (each, &used) {
@@ -82,12 +82,13 @@ static bool visit(Survey *survey, Node *node, Err *err)
     DestinationState state = DESTINATION_HAS;
     if (map_find(&survey->by_hash, node->hash))
         return true;
-    if (!node->external && !destination_look_up(workspace, survey->cache, node,
-                                                survey->settings->verifies_archives, &state, err))
+    if (!node->external &&
+        !destination_look_up(workspace, survey->cache, node,
+                             survey->part->settings.verifies_archives, &state, err))
         return false;
     bool is_built = state != DESTINATION_HAS;
     survey->distrusted += state == DESTINATION_DISTRUSTS;
-    if (is_built && !check_buildable(workspace, node, err))
+    if (is_built && !check_buildable(survey->part->workspace, node, err))
         return false;
     vec_each (edge, &node->edges)
         if ((is_built || (edge->types & DEP_RUNTIME)) && !visit(survey, edge->node, err))
@@ -97,15 +98,17 @@ static bool visit(Survey *survey, Node *node, Err *err)
     return true;
 }
 
-bool pipeline_survey(Workspace *workspace, const CiSettings *settings, Cache *cache,
-                     const Graph *graph, Strs script, CiJobs *out, Err *err)
+bool pipeline_survey(Workspace *workspace, Cache *cache, CiParts parts, CiJobs *out, Err *err)
 {
-    Survey survey = {workspace, settings, cache, .script = script};
-    if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
-        return false;
-    vec_each (root, &graph->roots)
-        if (!visit(&survey, *root, err))
+    Survey survey = {.workspace = workspace, .cache = cache};
+    vec_each (part, &parts) {
+        survey.part = part;
+        if (!workspace_need(part->workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
             return false;
+        vec_each (root, &part->graph.roots)
+            if (!visit(&survey, *root, err))
+                return false;
+    }
     if (survey.distrusted)
         warning(workspace->notices,
                 "%zu of the cache's entries will be rebuilt because no trusted key signed them\n"
@@ -126,6 +129,8 @@ static void name_build(Arena *arena, CiJob *job, Map *taken)
     map_put(arena, taken, name, job);
     const char *rest = job->nodes.len > 1 ? str_fmt(arena, " and %zu more", job->nodes.len - 1)
                                           : describe(arena, node);
+    if (job->group)
+        rest = str_fmt(arena, "%s (%s)", rest, job->group);
     job->name =
         strlen(name) + strlen(rest) <= LONGEST_NAME ? str_fmt(arena, "%s%s", name, rest) : name;
     job->id = str_fmt(arena, "build-%.*s-%s", MOST_OF_A_WORD, node->name, node->hash);
@@ -149,11 +154,13 @@ static CiJobs join(Arena *arena, CiJobs survey, size_t batch)
     vec_each (item, &sorted) {
         const CiJob *single = *item;
         const char *kind =
-            str_fmt(arena, "%zu %s", single->stage, yaml_flow(arena, single->attributes));
+            str_fmt(arena, "%zu %s %s", single->stage, single->group ? single->group : "",
+                    yaml_flow(arena, single->attributes));
         CiJob *job = map_get(&open, kind);
         if (!job || job->nodes.len == batch) {
             job = arena_make(arena, CiJob);
             job->attributes = single->attributes;
+            job->group = single->group;
             map_put(arena, &open, kind, job);
             vec_push(arena, &joined, job);
         }

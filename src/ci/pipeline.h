@@ -16,6 +16,7 @@ struct CiJob {
     CiJobs needs;
     size_t stage; /* later than that of each job that it needs */
     const Doc *attributes;
+    const char *group; /* of the manifest; NULL if that has none */
 };
 
 typedef struct {
@@ -24,9 +25,19 @@ typedef struct {
     Doc *parent; /* see CiService */
 } Pipeline;
 
-/* A job for each node that the cache lacks and that an install or one of these jobs would need. */
-bool pipeline_survey(Workspace *workspace, const CiSettings *settings, Cache *cache,
-                     const Graph *graph, Strs script, CiJobs *out, Err *err);
+/* One group of an environment, with the config that its jobs follow. */
+typedef struct {
+    const char *group; /* NULL if the manifest has none */
+    Workspace *workspace;
+    CiSettings settings;
+    Graph graph;
+    Strs script;
+} CiPart;
+typedef VEC(CiPart) CiParts;
+
+/* A job for each node that the cache lacks and that an install or one of these jobs would need. A
+ * node that is in several parts is built for the first. */
+bool pipeline_survey(Workspace *workspace, Cache *cache, CiParts parts, CiJobs *out, Err *err);
 /* Gives each job up to `batch` nodes of one stage and with the same attributes, names it, and keeps
  * its needs within the limit. False if that makes too many jobs. */
 bool pipeline_arrange(Arena *arena, const CiSettings *settings, CiJobs survey, size_t batch,

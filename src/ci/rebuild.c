@@ -6,6 +6,8 @@
 #include "ci/destination.h"
 #include "ci/service.h"
 #include "doc/junit.h"
+#include "env/group.h"
+#include "env/membership.h"
 #include "install/machine.h"
 #include "publish/publish.h"
 #include "resolve/bind.h"
@@ -33,12 +35,49 @@ static bool find_one(const Env *env, Nodes nodes, const char *hash, Node **out, 
                     "artifacts, or commit it with the pipeline");
 }
 
+/* Replaces the node with the group's own copy of it, if the group has one. */
+static bool take_from_group(Env *env, const EnvGroup *group, const Lockfile *lockfile,
+                            LockedNode *locked, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    LockedGroup own = lockfile_group(lockfile, group->name);
+    Graph graph = lockfile_graph(arena, &own.lock);
+    Nodes nodes = graph_nodes(arena, &graph);
+    vec_each (node, &nodes) {
+        Env *part;
+        Specs requests;
+        if (!str_eq((*node)->hash, locked->node->hash))
+            continue;
+        /* The manifest's specs say whether the CPU target was chosen. */
+        if (!group_open(env, group, &part, err) || !env_requests(part, &requests, err))
+            return false;
+        locked->node = *node;
+        locked->workspace = part->workspace;
+        return bind_externals(part->workspace, &graph, err);
+    }
+    return true;
+}
+
+/* The groups in the order in which a node is looked for in them. */
+static bool order_groups(Env *env, const Lockfile *lockfile, EnvGroups *out, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Membership membership;
+    if (!membership_find(env, lockfile, FOR_INSTALL, &membership, err))
+        return false;
+    *out = membership.here;
+    vec_extend(arena, out, &env->manifest.groups);
+    return true;
+}
+
 bool ci_find_locked(Env *env, Strs hashes, LockedNodes *out, Err *err)
 {
     Arena *arena = env->workspace->arena;
     Lockfile lockfile;
     *out = (LockedNodes){0};
-    if (!lockfile_read(arena, env->lock_path, &lockfile, err))
+    EnvGroups groups;
+    if (!lockfile_read(arena, env->lock_path, &lockfile, err) ||
+        !order_groups(env, &lockfile, &groups, err))
         return false;
     Graph graph = lockfile_graph(arena, &lockfile);
     Nodes nodes = graph_nodes(arena, &graph);
@@ -47,12 +86,16 @@ bool ci_find_locked(Env *env, Strs hashes, LockedNodes *out, Err *err)
         if (!find_one(env, nodes, *hash + (**hash == '/'), &locked.node, err))
             return false;
         vec_each (root, &graph.roots)
-            locked.is_root |= *root == locked.node;
+            locked.is_root |= str_eq((*root)->hash, locked.node->hash);
+        vec_each (group, &groups)
+            if (!locked.workspace && !take_from_group(env, *group, &lockfile, &locked, err))
+                return false;
+        if (!locked.workspace)
+            return err_fail(err, "%s is locked for a group that the manifest no longer has",
+                            node_label(arena, locked.node));
         vec_push(arena, out, locked);
     }
-    /* The manifest's specs say whether the CPU target was chosen. */
-    Specs requests;
-    return env_requests(env, &requests, err) && bind_externals(env->workspace, &graph, err);
+    return true;
 }
 
 typedef struct {
@@ -162,9 +205,9 @@ static const struct {
              {"build", build},
              {"push", push}};
 
-bool ci_rebuild(Workspace *workspace, const LockedNode *locked, const RebuildOptions *options,
-                Err *err)
+bool ci_rebuild(const LockedNode *locked, const RebuildOptions *options, Err *err)
 {
+    Workspace *workspace = locked->workspace;
     Arena *arena = workspace->arena;
     const Node *node = locked->node;
     Rebuild rebuild = {workspace, locked, options, .state = DESTINATION_LACKS,

@@ -55,10 +55,10 @@ static bool run_rebuild(Cli *cli, Err *err)
         !hashes_to_build(cli, &hashes, err) || !ci_find_locked(cli->env, hashes, &nodes, err))
         return false;
     if (nodes.len == 1)
-        return ci_rebuild(cli->workspace, nodes.items, &options, err);
+        return ci_rebuild(nodes.items, &options, err);
     vec_each (locked, &nodes) {
         Err problem = err_new(cli->arena);
-        if (ci_rebuild(cli->workspace, locked, &options, &problem))
+        if (ci_rebuild(locked, &options, &problem))
             continue;
         if (problem.message)
             output_error(&problem);

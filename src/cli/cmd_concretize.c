@@ -5,18 +5,14 @@
 static bool run(Cli *cli, Err *err)
 {
     EnvSolveOptions options = {.force = cli_flag(cli, "force"), .save = true};
-    Lockfile before, after, changed = {0};
+    Lockfile before, after;
     if (!environment_require(cli, err) || !cli_expect_operands(cli, 0, 0, err) ||
         !solve_options(cli, &options.resolve, err) ||
         !lockfile_read(cli->arena, cli->env->lock_path, &before, err) ||
         !env_solve(cli->env, &options, &after, err) ||
         !workspace_need(cli->workspace, NEED_STORE, err))
         return false;
-    vec_each (root, &after.roots) {
-        const Node *old = lockfile_find(&before, root->spec);
-        if (!old || !str_eq(old->hash, root->node->hash))
-            vec_push(cli->arena, &changed.roots, *root);
-    }
+    Lockfile changed = lockfile_changed(cli->arena, &before, &after);
     Graph graph = lockfile_graph(cli->arena, &changed);
     if (!cli_flag(cli, "quiet") &&
         !graph_print_tree(cli->workspace, &graph, &(TreeOptions){.hash_length = SHORT_HASH_LENGTH},

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/shell_output.h"
 #include "env/edit.h"
+#include "env/membership.h"
 #include "env/outdated.h"
 #include "env/unify.h"
 
@@ -60,7 +61,7 @@ static bool run_activate(Cli *cli, Err *err)
         return false;
     if (cli_flag(cli, "without-view"))
         env->manifest.views.len = 0;
-    if (!env_changes(env, &changes, err))
+    if (!group_choose(env, cli_values(cli, "group"), err) || !env_changes(env, &changes, err))
         return false;
     variables_undo(&variables, OWNER);
     variables_apply(&variables, OWNER, changes);
@@ -131,31 +132,31 @@ static bool run_list(Cli *cli, Err *err)
     return true;
 }
 
-static bool run_status(Cli *cli, Err *err)
+/* Clears `*is_current` if the group would be concretized again. */
+static bool check_current(Env *env, const EnvGroup *group, const Lockfile *lockfile,
+                          bool *is_current, Err *err)
 {
-    Env *env = cli->env;
+    LockedGroup locked = lockfile_group(lockfile, group->name);
+    Env *part;
     Specs requests;
-    Lockfile lockfile;
-    if (!cli_expect_operands(cli, 0, 0, err))
+    if (!group_open(env, group, &part, err) || !env_requests(part, &requests, err))
         return false;
-    if (!env) {
-        puts("No environment is active");
-        return true;
-    }
-    if (!env_requests(env, &requests, err) || !workspace_need(cli->workspace, NEED_STORE, err) ||
-        !lockfile_read(cli->arena, env->lock_path, &lockfile, err))
+    *is_current &= str_eq(locked.host, group->host_text) &&
+                   unify_is_current(part->workspace, &part->manifest, requests, &locked.lock);
+    return true;
+}
+
+static bool print_specs(Env *part, const Lockfile *lockfile, Err *err)
+{
+    Workspace *workspace = part->workspace;
+    Specs requests;
+    if (!env_requests(part, &requests, err) || !workspace_need(workspace, NEED_STORE, err))
         return false;
-    printf("manifest: %s\nlockfile: %s\n", env->manifest.path,
-           !lockfile.settings                                                      ? "none"
-           : unify_is_current(cli->workspace, &env->manifest, requests, &lockfile) ? "up to date"
-                                                                                   : "out of date");
-    vec_each (view, &env->manifest.views)
-        printf("view: %s%s\n", view->root, file_is_dir(view->root) ? "" : " (not created yet)");
     vec_each (request, &requests) {
-        const char *spec = spec_format(cli->arena, *request);
-        const Node *node = lockfile_find(&lockfile, spec);
+        const char *spec = spec_format(workspace->arena, *request);
+        const Node *node = lockfile_find(lockfile, spec);
         bool is_installed = false;
-        if (node && !store_has(cli->workspace->store, node, &is_installed, err))
+        if (node && !store_has(workspace->store, node, &is_installed, err))
             return false;
         printf("%-9s  %-*.*s  %s\n",
                !node            ? "unsolved"
@@ -164,12 +165,50 @@ static bool run_status(Cli *cli, Err *err)
                                 : "missing",
                SHORT_HASH_LENGTH, SHORT_HASH_LENGTH, node ? node->hash : "", spec);
     }
-    Graph graph = lockfile_graph(cli->arena, &lockfile);
+    Graph graph = lockfile_graph(workspace->arena, lockfile);
     Strs changes;
-    if (!outdated_list(cli->workspace, &lockfile, &graph, &changes, err))
+    if (!outdated_list(workspace, lockfile, &graph, &changes, err))
         return false;
     vec_each (change, &changes)
         printf("outdated: %s\n", *change);
+    return true;
+}
+
+static bool run_status(Cli *cli, Err *err)
+{
+    Env *env = cli->env, *part;
+    Lockfile lockfile;
+    Membership membership;
+    if (!cli_expect_operands(cli, 0, 0, err))
+        return false;
+    if (!env) {
+        puts("No environment is active");
+        return true;
+    }
+    if (!lockfile_read(cli->arena, env->lock_path, &lockfile, err) ||
+        !membership_find(env, &lockfile, FOR_INSTALL, &membership, err))
+        return false;
+    bool is_current =
+        lockfile.groups.len == (env->manifest.has_groups ? env->manifest.groups.len : 0);
+    vec_each (group, &env->manifest.groups)
+        if (!check_current(env, *group, &lockfile, &is_current, err))
+            return false;
+    printf("manifest: %s\nlockfile: %s\n", env->manifest.path,
+           !lockfile.settings ? "none"
+           : is_current       ? "up to date"
+                              : "out of date");
+    vec_each (view, &env->manifest.views)
+        printf("view: %s%s\n", view->root, file_is_dir(view->root) ? "" : " (not created yet)");
+    vec_each (group, &env->manifest.groups) {
+        LockedGroup locked = lockfile_group(&lockfile, (*group)->name);
+        if (!group_is_chosen(env, *group))
+            continue;
+        if (env->manifest.has_groups)
+            printf("group: %s%s\n", locked.name,
+                   membership_has(&membership, locked.name) ? "" : " (not for this machine)");
+        if (!group_open(env, *group, &part, err) || !print_specs(part, &locked.lock, err))
+            return false;
+    }
     return true;
 }
 

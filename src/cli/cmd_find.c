@@ -151,6 +151,7 @@ static bool add_missing(Cli *cli, Specs specs, Installs *installs, Err *err)
     Lockfile lockfile;
     if (!lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
         return false;
+    lockfile = group_chosen_part(cli->env, &lockfile);
     Graph graph = lockfile_graph(cli->arena, &lockfile);
     Nodes nodes = graph_nodes(cli->arena, &graph);
     for (size_t i = 0; i < nodes.len; i++) {

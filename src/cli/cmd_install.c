@@ -26,25 +26,37 @@ static Strs sbatch_options(const Installation *installation, const Task *task)
     return slurm ? slurm_options_for(&slurm->options, task->node) : (Strs){0};
 }
 
-static void print_plan_json(const Installation *installation)
+typedef VEC(Installation) Installations;
+
+static void write_tasks_json(JsonWriter *json, const Installation *installation, Map *seen)
 {
-    JsonWriter json = {.buf = {.arena = installation->workspace->arena}, .pretty = true};
-    json_begin_map(&json, NULL);
-    json_long(&json, "jobs", installation->options.jobs);
-    json_begin_list(&json, "nodes");
     vec_each (item, &installation->tasks) {
         const Task *task = *item;
-        json_begin_map(&json, NULL);
-        node_write_json(&json, task->node);
-        json_string(&json, "action", action_of(task));
-        json_string(&json, "prefix", store_prefix(installation->workspace->store, task->node));
+        if (map_find(seen, task->node->hash))
+            continue;
+        map_put(json->buf.arena, seen, task->node->hash, NULL);
+        json_begin_map(json, NULL);
+        node_write_json(json, task->node);
+        json_string(json, "action", action_of(task));
+        json_string(json, "prefix", store_prefix(installation->workspace->store, task->node));
         Strs sbatch = sbatch_options(installation, task);
         if (sbatch.len)
-            json_strings(&json, "sbatch", sbatch);
+            json_strings(json, "sbatch", sbatch);
         if (task->origin)
-            task->origin->write_json(&json, task);
-        json_end_map(&json);
+            task->origin->write_json(json, task);
+        json_end_map(json);
     }
+}
+
+static void print_plan_json(Arena *arena, Installations plans)
+{
+    JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
+    Map seen = {0};
+    json_begin_map(&json, NULL);
+    json_long(&json, "jobs", plans.items[0].options.jobs);
+    json_begin_list(&json, "nodes");
+    vec_each (plan, &plans)
+        write_tasks_json(&json, plan, &seen);
     json_end_list(&json);
     json_end_map(&json);
     fputs(json_text(&json).ptr, stdout);
@@ -118,27 +130,86 @@ static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
     return read_cache_options(cli, out, err) && read_slurm_options(cli, out, err);
 }
 
+static bool plan_part(const Cli *cli, const InstallPart *part, Installation *out, Err *err)
+{
+    Cli with_its_config = *cli;
+    InstallOptions options;
+    with_its_config.workspace = part->workspace;
+    if (!read_options(&with_its_config, &options, err))
+        return false;
+    options.keeps_marks = part->group && !part->group->is_explicit;
+    if (!install_plan(part->workspace, &part->graph, &options, out, err))
+        return false;
+    build_options_warn_unchecked(cli, out);
+    return true;
+}
+
+static bool dry_run(const Cli *cli, InstallParts parts, Err *err)
+{
+    Installations plans = {0};
+    vec_each (part, &parts) {
+        Installation plan;
+        if (!plan_part(cli, part, &plan, err))
+            return false;
+        vec_push(cli->arena, &plans, plan);
+    }
+    if (cli_flag(cli, "json"))
+        print_plan_json(cli->arena, plans);
+    else
+        vec_each (plan, &plans)
+            print_plan(plan);
+    return true;
+}
+
+static bool install_part(const Cli *cli, const InstallPart *part, Err *err)
+{
+    Installation installation;
+    if (cli->env && cli->env->manifest.has_groups && part->graph.roots.len)
+        notice(cli->notices, "Installing the group %s", part->group->name);
+    if (!plan_part(cli, part, &installation, err))
+        return false;
+    InstallObserver observer =
+        progress_observer(part->workspace, &installation, cli_flag(cli, "verbose"));
+    return install_run(&installation, &observer, err);
+}
+
+/* As with packages, a group that fails stops only those that need it. */
+static bool install_parts(const Cli *cli, InstallParts parts, Err *err)
+{
+    if (parts.len == 1)
+        return install_part(cli, parts.items, err);
+    Strs failed = {0};
+    vec_each (part, &parts) {
+        Err problem = err_new(cli->arena);
+        bool is_stopped = failed.len && cli_flag(cli, "fail-fast");
+        vec_each (needed, &part->group->needs)
+            is_stopped |= strs_contain(failed, *needed);
+        if (!is_stopped && install_part(cli, part, &problem))
+            continue;
+        if (problem.message)
+            output_error(&problem);
+        vec_push(cli->arena, &failed, part->group->name);
+    }
+    return !failed.len || err_fail(err, "%zu of %zu groups could not be installed: %s", failed.len,
+                                   parts.len, strs_join(cli->arena, failed, ", "));
+}
+
 static bool run(Cli *cli, Err *err)
 {
-    InstallOptions options;
-    Graph graph;
-    Installation installation;
+    InstallOptions unused;
+    InstallPart whole = {.workspace = cli->workspace};
+    InstallParts parts = {.items = &whole, .len = 1};
     if (cli_flag(cli, "slurm-job"))
         return slurm_job_run(cli->workspace, cli_value(cli, "slurm-job"), err);
     bool is_environment = cli->env || cli_flag(cli, "add");
-    if (!read_options(cli, &options, err) ||
-        !(is_environment ? environment_roots_to_install(cli, &graph, err)
-                         : solve_operands(cli, &graph, err)) ||
-        !install_plan(cli->workspace, &graph, &options, &installation, err))
+    /* A faulty option is reported before the lockfile is written. */
+    if (!read_options(cli, &unused, err) ||
+        !(is_environment ? environment_roots_to_install(cli, &parts, err)
+                         : solve_operands(cli, &whole.graph, err)))
         return false;
-    build_options_warn_unchecked(cli, &installation);
-    if (cli_flag(cli, "dry-run")) {
-        (cli_flag(cli, "json") ? print_plan_json : print_plan)(&installation);
-        return true;
-    }
-    InstallObserver observer =
-        progress_observer(cli->workspace, &installation, cli_flag(cli, "verbose"));
-    return install_run(&installation, &observer, err) && (!cli->env || env_publish(cli->env, err));
+    if (cli_flag(cli, "dry-run"))
+        return dry_run(cli, parts, err);
+    return install_parts(cli, parts, err) && (!cli->env || env_publish(cli->env, err));
 }
 
 const CliCommand install_command = {

@@ -44,10 +44,8 @@ static bool find_in_stage(Cli *cli, const char **out, Err *err)
 
 static bool find_view(Cli *cli, const char **out, Err *err)
 {
-    if (!environment_require(cli, err) || !cli_expect_operands(cli, 0, 0, err))
-        return false;
-    *out = env_manifest_view(&cli->env->manifest);
-    return *out || err_fail(err, "%s has no default view", cli->env->manifest.path);
+    return environment_require(cli, err) && cli_expect_operands(cli, 0, 0, err) &&
+           env_view_root(cli->env, out, err);
 }
 
 static bool find_directory(Cli *cli, const char **out, Err *err)

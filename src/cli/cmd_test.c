@@ -25,6 +25,7 @@ static bool find_all_of_environment(Cli *cli, Nodes *out, Err *err)
     Lockfile lockfile;
     if (!lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
         return false;
+    lockfile = group_chosen_part(cli->env, &lockfile);
     Graph graph = lockfile_graph(cli->arena, &lockfile);
     *out = subjects_of_graph(cli->arena, &graph);
     return out->len || err_fail(err, "no package of %s is installed", cli->env->manifest.path);

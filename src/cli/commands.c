@@ -74,6 +74,7 @@ const CliCommand hpcpkg_command = {
              "Read this config file with the highest priority; may be repeated"},
             {"env", 'e', "DIR", "Work in this environment, given by its directory or its name"},
             {"no-env", 'E', NULL, "Work outside the active environment"},
+            {"group", 0, "NAME", "Work on this group of the environment only; may be repeated"},
             {"offline", 0, NULL, "Use mirrors and local URLs only"},
             {"help", 'h', NULL, "Show help"},
             {"version", 'V', NULL, "Show the version of hpcpkg"},

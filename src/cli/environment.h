@@ -2,7 +2,8 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "env/env.h"
+#include "env/activation.h"
+#include "env/group.h"
 #include "workspace/query.h"
 
 /* Sets `cli->env`, if there is one. */
@@ -10,7 +11,17 @@ bool environment_select(Cli *cli, Err *err);
 bool environment_require(const Cli *cli, Err *err);
 /* A query that sees only the installs of the active environment, if there is one. */
 bool environment_query(const Cli *cli, Query *out, Err *err);
-/* What `install` installs in an environment: its roots, or those that the operands match. */
-bool environment_roots_to_install(Cli *cli, Graph *out, Err *err);
+
+/* Roots that are installed together, with one config. */
+typedef struct {
+    Workspace *workspace;
+    Graph graph;
+    const EnvGroup *group; /* NULL outside an environment */
+} InstallPart;
+typedef VEC(InstallPart) InstallParts;
+
+/* What `install` installs in an environment: the roots of each group that belongs to this machine,
+ * or those of them that the operands match. It names the groups that it leaves out. */
+bool environment_roots_to_install(Cli *cli, InstallParts *out, Err *err);
 /* The directory or the name of the environment that the command is to work in, or NULL. */
 const char *environment_place(const Cli *cli);

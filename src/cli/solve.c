@@ -1,6 +1,6 @@
 #include "cli/solve.h"
 
-#include "env/env.h"
+#include "env/group.h"
 #include "spec/match.h"
 #include "workspace/query.h"
 #include "workspace/selector.h"
@@ -43,6 +43,7 @@ static bool solve_environment(const Cli *cli, const ResolveOptions *options, Gra
     Lockfile lockfile;
     if (!env_solve(cli->env, &(EnvSolveOptions){.resolve = *options}, &lockfile, err))
         return false;
+    lockfile = group_chosen_part(cli->env, &lockfile);
     *out = lockfile_graph(cli->arena, &lockfile);
     return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE | NEED_CACHES, err);
 }

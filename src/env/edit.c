@@ -105,6 +105,11 @@ static bool first_text(Workspace *workspace, const char *dir, const char *from, 
         if (!lockfile_read(arena, from, lockfile, err))
             return false;
         from = env_manifest_in(arena, path_dir(arena, from));
+        if (!from && lockfile->groups.len) {
+            err_record(err, ERR_USAGE, (Loc){0},
+                       "this lockfile has groups, and needs its manifest");
+            return err_hint(err, "put the manifest in the same directory");
+        }
         /* With no manifest to compare with, the lockfile is accepted under any settings. */
         if (!from)
             lockfile->settings = LOCKFILE_ANY_SETTINGS;
@@ -213,8 +218,9 @@ static bool check_unlisted(Draft *draft, const Spec *spec)
         vec_push(arena, &listed, spec_format(arena, *request));
         if (!spec_implies(arena, *request, spec))
             continue;
-        err_record(err, ERR_FAILED, (*request)->loc, "%s comes from a matrix or a definition",
-                   text);
+        err_record(err, ERR_FAILED, (*request)->loc, "%s comes from %s", text,
+                   draft->env->manifest.has_groups ? "a group, a matrix or a definition"
+                                                   : "a matrix or a definition");
         return err_hint(err, "edit it there, or list it under the matrix's 'exclude'");
     }
     if (is_locked(draft, spec)) {

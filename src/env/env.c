@@ -3,15 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "env/edit.h"
+#include "env/group.h"
 #include "env/matrix.h"
-#include "env/runtime.h"
+#include "env/published.h"
 #include "env/unify.h"
 #include "env/unsupported.h"
 #include "env/view.h"
 #include "resolve/bind.h"
 #include "resolve/identity.h"
-#include "store/holds.h"
-#include "store/sharing.h"
 
 const char *env_named_dir(Arena *arena, const Layout *layout)
 {
@@ -68,78 +67,83 @@ bool env_open(Workspace *workspace, const char *place, Env **out, Err *err)
     workspace->layout.manifest_key = env->manifest.top_key;
     workspace->layout.manifest_lock = path_join(arena, env->manifest.dir, ENV_STATE_NAME "/lock");
     workspace->environment_scopes = env->manifest.scopes;
+    if (env->manifest.has_groups)
+        group_warn_once(workspace);
     *out = env;
+    return true;
+}
+
+static bool add_requests(Env *part, Specs *out, Err *err)
+{
+    Workspace *workspace = part->workspace;
+    Specs requests;
+    if (!workspace_need(workspace, NEED_HOST, err) ||
+        !matrix_requests(workspace->arena, &part->manifest, workspace->facts, workspace->notices,
+                         &requests, err))
+        return false;
+    vec_extend(workspace->arena, &workspace->requests, &requests);
+    vec_extend(workspace->arena, out, &requests);
     return true;
 }
 
 bool env_requests(Env *env, Specs *out, Err *err)
 {
-    Workspace *workspace = env->workspace;
-    if (!workspace_need(workspace, NEED_HOST, err) ||
-        !matrix_requests(workspace->arena, &env->manifest, workspace->facts, workspace->notices,
-                         out, err))
-        return false;
-    vec_extend(workspace->arena, &workspace->requests, out);
+    *out = (Specs){0};
+    if (!env->manifest.has_groups)
+        return add_requests(env, out, err);
+    vec_each (group, &env->manifest.groups) {
+        Env *part;
+        if (!group_open(env, *group, &part, err) || !add_requests(part, out, err))
+            return false;
+    }
     return true;
 }
 
-static bool read_for_this_machine(Env *env, Lockfile *out, Err *err)
+/* Adds the group to `solved`, which has the groups that it needs. */
+static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *options,
+                        const Lockfile *old, Lockfile *solved, Err *err)
 {
     Arena *arena = env->workspace->arena;
-    if (!lockfile_read(arena, env->lock_path, out, err))
+    Env *part;
+    Specs requests;
+    if (!group_open(env, group, &part, err) || !unsupported_check(arena, &part->manifest, err) ||
+        !env_requests(part, &requests, err))
         return false;
-    Graph graph = lockfile_graph(arena, out);
-    return bind_externals(env->workspace, &graph, err);
-}
-
-/* A lockfile promises the same source on every machine and on any day. */
-static bool save(Env *env, const Lockfile *lockfile, Err *err)
-{
-    Graph graph = lockfile_graph(env->workspace->arena, lockfile);
-    return identity_check_pinned(env->workspace, &graph, err) &&
-           lockfile_write(env->workspace->arena, env->lock_path, lockfile, err);
+    Workspace *workspace = part->workspace;
+    Lockfile kept = options->force && group_is_chosen(env, group)
+                        ? (Lockfile){0}
+                        : group_still_valid(env, group, old, solved);
+    Graph graph = lockfile_graph(arena, &kept);
+    LockedGroup locked = {.name = group->name, .host = group->host_text};
+    workspace->offered = group_needed_nodes(arena, group, solved);
+    bool ok = bind_externals(workspace, &graph, err) &&
+              unify_solve(workspace, &part->manifest, requests, &kept, &options->resolve,
+                          &locked.lock, err);
+    workspace->offered = (Nodes){0};
+    if (!ok)
+        return false;
+    group_lock(env, locked, solved);
+    /* A lockfile promises the same source on every machine and on any day. */
+    graph = lockfile_graph(arena, &locked.lock);
+    return !options->save || lockfile_equal(&kept, &locked.lock) ||
+           identity_check_pinned(workspace, &graph, err);
 }
 
 bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err)
 {
     Workspace *workspace = env->workspace;
-    Specs requests;
     Lockfile old;
-    if (!unsupported_check(workspace->arena, &env->manifest, err) ||
-        !env_requests(env, &requests, err) || !read_for_this_machine(env, &old, err))
+    *out = (Lockfile){0};
+    if (!lockfile_read(workspace->arena, env->lock_path, &old, err))
         return false;
     if (!old.settings && file_exists(path_join(workspace->arena, env->manifest.dir, "spack.lock")))
         notice(workspace->notices, "spack.lock is ignored; 'hpcpkg env create NAME spack.lock' "
                                    "keeps its versions and variants");
-    return unify_solve(workspace, &env->manifest, requests, options->force ? &(Lockfile){0} : &old,
-                       &options->resolve, out, err) &&
-           (!options->save || lockfile_equal(&old, out) || save(env, out, err));
-}
-
-/* Returns the store's nodes rather than the lockfile's, since they record where their externals
- * were at build time. */
-static bool installed_roots(Env *env, const Lockfile *lockfile, Nodes *out, size_t *missing,
-                            Err *err)
-{
-    Workspace *workspace = env->workspace;
-    Arena *arena = workspace->arena;
-    *out = (Nodes){0};
-    *missing = 0;
-    if (!workspace_need(workspace, NEED_STORE, err))
-        return false;
-    Graph graph = lockfile_graph(arena, lockfile);
-    vec_each (root, &graph.roots) {
-        Graph alone = graph_of(arena, *root);
-        Installs found = {0};
-        if ((*root)->external ? !bind_externals(workspace, &alone, err)
-                              : !store_list_by_hash(workspace->store, (*root)->hash, &found, err))
-            return false;
-        if (found.len || (*root)->external)
-            vec_push(arena, out, found.len ? found.items[0].node : *root);
-        else
-            ++*missing;
-    }
-    return true;
+    vec_each (group, &env->manifest.groups)
+        if (!solve_group(env, *group, options, &old, out, err))
+            return group_blame(env, *group, err);
+    return !options->save || lockfile_equal(&old, out) ||
+           lockfile_write(workspace->arena, env->lock_path, out, err);
 }
 
 bool env_check_views(Env *env, Err *err)
@@ -150,74 +154,51 @@ bool env_check_views(Env *env, Err *err)
     return true;
 }
 
-static const char *state_dir(const Env *env)
-{
-    return path_join(env->workspace->arena, env->manifest.dir, ENV_STATE_NAME);
-}
-
-static bool hold(Env *env, Nodes roots, Err *err)
-{
-    Arena *arena = env->workspace->arena;
-    const char *real = file_real_path(arena, env->manifest.dir);
-    if (!real)
-        return err_system(err, "cannot examine %s", env->manifest.dir);
-    return holds_set(env->workspace->store, path_join(arena, real, path_base(env->manifest.path)),
-                     path_join(arena, state_dir(env), "hold"), runtime_nodes(arena, roots), err);
-}
-
-static bool publish(Env *env, const Lockfile *lockfile, Err *err)
-{
-    Workspace *workspace = env->workspace;
-    Nodes roots;
-    size_t missing;
-    Sharing sharing;
-    /* The default view is reached through the state directory. */
-    if (!installed_roots(env, lockfile, &roots, &missing, err) ||
-        !sharing_of_config(workspace->store, "all", &sharing, err) ||
-        !sharing_apply_own(sharing, state_dir(env), err))
-        return false;
-    /* If files conflict, the old view stays, and its packages stay protected. */
-    vec_each (view, &env->manifest.views)
-        if (!view_update(workspace, &env->manifest, view, roots, err))
-            return false;
-    if (hold(env, roots, err))
-        return true;
-    if (!err_is_denial(err))
-        return false;
-    warning(workspace->notices, "this environment's packages are not protected from uninstall: %s",
-            err->message);
-    *err = err_new(err->arena);
-    return true;
-}
-
 bool env_publish(Env *env, Err *err)
 {
     LockFile *locks;
     Lockfile lockfile;
     bool ok = env_lock(env, &locks, err) &&
               lockfile_read(env->workspace->arena, env->lock_path, &lockfile, err) &&
-              publish(env, &lockfile, err);
+              published_update(env, &lockfile, err);
     lock_file_close(locks);
     return ok;
+}
+
+static bool prune_group(Env *env, const EnvGroup *group, const Lockfile *old, Lockfile *kept,
+                        Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Env *part;
+    Specs requests;
+    if (!group_open(env, group, &part, err) || !env_requests(part, &requests, err))
+        return false;
+    LockedGroup before = lockfile_group(old, group->name), after = before;
+    after.lock = (Lockfile){.settings = before.lock.settings};
+    vec_each (request, &requests) {
+        const char *spec = spec_format(arena, *request);
+        Node *node = lockfile_find(&before.lock, spec);
+        if (node)
+            vec_push(arena, &after.lock.roots, (LockedRoot){spec, node});
+    }
+    group_lock(env, after, kept);
+    return true;
 }
 
 /* The lockfile is written last, so that an interrupted run is completed by the next one. */
 static bool prune(Env *env, Err *err)
 {
     Arena *arena = env->workspace->arena;
-    Specs requests;
     Lockfile old;
-    if (!env_requests(env, &requests, err) || !lockfile_read(arena, env->lock_path, &old, err))
+    if (!lockfile_read(arena, env->lock_path, &old, err))
         return false;
-    Lockfile kept = {.settings = old.settings};
-    vec_each (request, &requests) {
-        const char *spec = spec_format(arena, *request);
-        Node *node = lockfile_find(&old, spec);
-        if (node)
-            vec_push(arena, &kept.roots, (LockedRoot){spec, node});
-    }
+    Lockfile kept = {0};
+    vec_each (group, &env->manifest.groups)
+        if (!prune_group(env, *group, &old, &kept, err))
+            return false;
+    kept.settings = kept.settings ? kept.settings : old.settings;
     return lockfile_equal(&old, &kept) ||
-           (publish(env, &kept, err) && lockfile_write(arena, env->lock_path, &kept, err));
+           (published_update(env, &kept, err) && lockfile_write(arena, env->lock_path, &kept, err));
 }
 
 bool env_prune(Env *env, Err *err)
@@ -226,56 +207,4 @@ bool env_prune(Env *env, Err *err)
     bool ok = env_lock(env, &locks, err) && prune(env, err);
     lock_file_close(locks);
     return ok;
-}
-
-bool env_check_installed(Env *env, Err *err)
-{
-    Arena *arena = env->workspace->arena;
-    Specs requests;
-    Lockfile lockfile;
-    Strs missing = {0};
-    if (!env_requests(env, &requests, err) || !workspace_need(env->workspace, NEED_STORE, err) ||
-        !lockfile_read(arena, env->lock_path, &lockfile, err))
-        return false;
-    vec_each (request, &requests) {
-        const char *spec = spec_format(arena, *request);
-        const Node *node = lockfile_find(&lockfile, spec);
-        bool is_there = node && node->external;
-        if (node && !is_there && !store_has(env->workspace->store, node, &is_there, err))
-            return false;
-        if (!is_there)
-            vec_push(arena, &missing, spec);
-    }
-    if (!missing.len)
-        return true;
-    err_record(err, ERR_FAILED, (Loc){0}, "%zu of the environment's specs %s not installed",
-               missing.len, missing.len == 1 ? "is" : "are");
-    err->detail = strs_join(err->arena, missing, "\n");
-    return err_hint(err, "run 'hpcpkg install', or name the packages to use: "
-                         "hpcpkg run SPEC... -- COMMAND");
-}
-
-bool env_changes(Env *env, Changes *out, Err *err)
-{
-    Workspace *workspace = env->workspace;
-    const char *view = env_manifest_view(&env->manifest);
-    Nodes roots;
-    size_t missing;
-    Lockfile lockfile;
-    if (view && strchr(view, ':')) {
-        err_record(err, ERR_FAILED, (Loc){0},
-                   "the view %s cannot go on a search path, since its path contains ':'", view);
-        return err_hint(err, "give the view another root in the manifest");
-    }
-    *out = (Changes){0};
-    if (!lockfile_read(workspace->arena, env->lock_path, &lockfile, err) ||
-        !installed_roots(env, &lockfile, &roots, &missing, err) ||
-        (view && !runtime_changes(workspace, roots, view, out, err)))
-        return false;
-    if (missing)
-        warning(workspace->notices,
-                "%zu of the environment's specs %s not installed; 'hpcpkg install' installs them",
-                missing, missing == 1 ? "is" : "are");
-    vec_push(workspace->arena, out, (Change){CHANGE_SET, ENV_VARIABLE, .value = env->manifest.dir});
-    return true;
 }

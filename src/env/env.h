@@ -3,7 +3,6 @@
 
 #include "env/lockfile.h"
 #include "env/manifest.h"
-#include "modules/change.h"
 #include "resolve/resolve.h"
 
 /* Holds the directory of the active environment. */
@@ -13,6 +12,8 @@ typedef struct Env {
     Workspace *workspace;
     EnvManifest manifest;
     const char *lock_path;
+    Strs chosen_groups;   /* that the command is limited to; none means all */
+    Map group_workspaces; /* by the group's name; see group_open */
 } Env;
 
 /* Returns the directory that holds named environments. */
@@ -24,12 +25,12 @@ bool env_locate(Arena *arena, const Layout *layout, const char *place, const cha
  * workspace's config must not be open yet. */
 bool env_open(Workspace *workspace, const char *place, Env **out, Err *err);
 
-/* The manifest's specs, as matrix_requests gives them. */
+/* The specs of all of the manifest's groups, as matrix_requests gives them. */
 bool env_requests(Env *env, Specs *out, Err *err);
 
 typedef struct {
     ResolveOptions resolve;
-    bool force; /* keep nothing of the lockfile */
+    bool force; /* keep nothing that the lockfile has for the chosen groups */
     bool save;  /* write the lockfile if it has changed */
 } EnvSolveOptions;
 
@@ -41,7 +42,3 @@ bool env_prune(Env *env, Err *err);
 bool env_publish(Env *env, Err *err);
 /* Fails if another environment owns one of the views. */
 bool env_check_views(Env *env, Err *err);
-/* Fails unless every spec of the manifest is installed. */
-bool env_check_installed(Env *env, Err *err);
-/* Returns the changes to environment variables that activation makes. */
-bool env_changes(Env *env, Changes *out, Err *err);

@@ -1,11 +1,50 @@
 #include "env/lockfile.h"
 
 #include "base/file.h"
+#include "env/manifest.h"
 #include "spec/graph_json.h"
 
 #include <errno.h>
 
-enum { LOCKFILE_FORMAT = 1 };
+/* A lockfile has the first format unless it has groups. */
+enum { FIRST_FORMAT = 1, LOCKFILE_FORMAT = 2 };
+
+LockedGroup lockfile_group(const Lockfile *lockfile, const char *name)
+{
+    if (!lockfile->groups.len && str_eq(name, ENV_DEFAULT_GROUP))
+        return (LockedGroup){.name = name, .lock = *lockfile};
+    vec_each (group, &lockfile->groups)
+        if (str_eq(group->name, name))
+            return *group;
+    return (LockedGroup){.name = name};
+}
+
+void lockfile_add_group(Arena *arena, Lockfile *lockfile, LockedGroup group)
+{
+    vec_push(arena, &lockfile->groups, group);
+    vec_extend(arena, &lockfile->roots, &group.lock.roots);
+    lockfile->settings = lockfile->settings ? lockfile->settings : group.lock.settings;
+}
+
+static void add_changed(Arena *arena, const Lockfile *before, LockedGroup after, Lockfile *out)
+{
+    LockedGroup old = lockfile_group(before, after.name);
+    vec_each (root, &after.lock.roots) {
+        const Node *twin = lockfile_find(&old.lock, root->spec);
+        if (!twin || !str_eq(twin->hash, root->node->hash))
+            vec_push(arena, &out->roots, *root);
+    }
+}
+
+Lockfile lockfile_changed(Arena *arena, const Lockfile *before, const Lockfile *after)
+{
+    Lockfile changed = {0};
+    if (!after->groups.len)
+        add_changed(arena, before, lockfile_group(after, ENV_DEFAULT_GROUP), &changed);
+    vec_each (group, &after->groups)
+        add_changed(arena, before, *group, &changed);
+    return changed;
+}
 
 Node *lockfile_find(const Lockfile *lockfile, const char *spec)
 {
@@ -17,6 +56,13 @@ Node *lockfile_find(const Lockfile *lockfile, const char *spec)
 
 bool lockfile_equal(const Lockfile *a, const Lockfile *b)
 {
+    vec_each (group, &a->groups) {
+        LockedGroup twin = lockfile_group(b, group->name);
+        if (!str_eq(group->host, twin.host) || !lockfile_equal(&group->lock, &twin.lock))
+            return false;
+    }
+    if (a->groups.len || b->groups.len)
+        return a->groups.len == b->groups.len;
     vec_each (root, &a->roots) {
         const Node *twin = lockfile_find(b, root->spec);
         if (!twin || !str_eq(twin->hash, root->node->hash))
@@ -37,13 +83,13 @@ Graph lockfile_graph(Arena *arena, const Lockfile *lockfile)
     return graph;
 }
 
-static bool interpret(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
+static bool read_roots(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
 {
     Map nodes = {0};
     Graph graph;
     const Doc *specs = doc_get(doc, "specs");
     out->settings = doc_get_text(doc, "settings");
-    if (!specs || !out->settings || !doc_get(doc, "format"))
+    if (!specs || !out->settings)
         return err_at(err, doc->loc, "this is not an hpcpkg lockfile");
     if (!graph_read_json(arena, doc, &nodes, &graph, err))
         return false;
@@ -52,6 +98,22 @@ static bool interpret(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
         if (!node)
             return err_at(err, entry->loc, "the root for '%s' is missing", entry->key);
         vec_push(arena, &out->roots, (LockedRoot){entry->key, node});
+    }
+    return true;
+}
+
+static bool interpret(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
+{
+    const Doc *groups = doc_get(doc, "groups");
+    if (!doc_get(doc, "format"))
+        return err_at(err, doc->loc, "this is not an hpcpkg lockfile");
+    if (!groups || !groups->entries.len)
+        return read_roots(arena, doc, out, err);
+    vec_each (entry, &groups->entries) {
+        LockedGroup group = {.name = entry->key, .host = doc_get_text(entry->value, "host")};
+        if (!read_roots(arena, entry->value, &group.lock, err))
+            return false;
+        lockfile_add_group(arena, out, group);
     }
     return true;
 }
@@ -107,28 +169,55 @@ static void write_nodes(JsonWriter *json, const Graph *graph)
     graph_write_build_specs(json, nodes);
 }
 
-bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)
+static void write_roots(JsonWriter *json, const Lockfile *lockfile)
 {
-    Lockfile sorted = {0}, old;
-    /* Never overwrite a file that cannot be read, least of all one of a newer format. */
-    if (!lockfile_read(arena, path, &old, err))
-        return false;
+    Arena *arena = json->buf.arena;
+    Lockfile sorted = {0};
     vec_extend(arena, &sorted.roots, &lockfile->roots);
     vec_sort(&sorted.roots, by_spec);
     Graph graph = lockfile_graph(arena, &sorted);
+    json_string(json, "settings", lockfile->settings);
+    json_begin_map(json, "specs");
+    vec_each (root, &sorted.roots)
+        json_string(json, root->spec, root->node->hash);
+    json_end_map(json);
+    json_begin_list(json, "roots");
+    vec_each (root, &graph.roots)
+        json_string(json, NULL, (*root)->hash);
+    json_end_list(json);
+    write_nodes(json, &graph);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const LockedGroup *)a)->name, ((const LockedGroup *)b)->name);
+}
+
+static void write_groups(JsonWriter *json, const Lockfile *lockfile)
+{
+    Lockfile sorted = {0};
+    vec_extend(json->buf.arena, &sorted.groups, &lockfile->groups);
+    vec_sort(&sorted.groups, by_name);
+    json_begin_map(json, "groups");
+    vec_each (group, &sorted.groups) {
+        json_begin_map(json, group->name);
+        json_string(json, "host", group->host);
+        write_roots(json, &group->lock);
+        json_end_map(json);
+    }
+    json_end_map(json);
+}
+
+bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)
+{
+    Lockfile old;
+    /* Never overwrite a file that cannot be read, least of all one of a newer format. */
+    if (!lockfile_read(arena, path, &old, err))
+        return false;
     JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
     json_begin_map(&json, NULL);
-    json_long(&json, "format", LOCKFILE_FORMAT);
-    json_string(&json, "settings", lockfile->settings);
-    json_begin_map(&json, "specs");
-    vec_each (root, &sorted.roots)
-        json_string(&json, root->spec, root->node->hash);
-    json_end_map(&json);
-    json_begin_list(&json, "roots");
-    vec_each (root, &graph.roots)
-        json_string(&json, NULL, (*root)->hash);
-    json_end_list(&json);
-    write_nodes(&json, &graph);
+    json_long(&json, "format", lockfile->groups.len ? LOCKFILE_FORMAT : FIRST_FORMAT);
+    (lockfile->groups.len ? write_groups : write_roots)(&json, lockfile);
     json_end_map(&json);
     const char *real = file_real_path(arena, path);
     if (!real && errno != ENOENT)

@@ -11,10 +11,21 @@ typedef struct {
     Node *node;
 } LockedRoot;
 
+typedef struct LockedGroup LockedGroup;
+
+/* With `groups`, the roots are those of all of them, and the settings those of the first. */
 typedef struct {
     const char *settings; /* digest of the manifest's settings at concretization */
     VEC(LockedRoot) roots;
+    VEC(LockedGroup) groups; /* none if the manifest has none */
 } Lockfile;
+
+/* Groups share no nodes in memory, since equal externals may be at a different path in each. */
+struct LockedGroup {
+    const char *name;
+    const char *host; /* the machine that a partition was concretized for; or NULL */
+    Lockfile lock;
+};
 
 /* An absent file is an empty lockfile, with no `settings`. Every hash is checked. */
 bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err);
@@ -22,7 +33,13 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err);
  * hashes. */
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err);
 
-/* NULL if the spec is not locked. */
+/* A lockfile without groups is all the default group. One that is absent has an empty `lock`. */
+LockedGroup lockfile_group(const Lockfile *lockfile, const char *name);
+void lockfile_add_group(Arena *arena, Lockfile *lockfile, LockedGroup group);
+/* The roots of `after` that are new to their group, or have another hash. */
+Lockfile lockfile_changed(Arena *arena, const Lockfile *before, const Lockfile *after);
+
+/* NULL if the spec is not locked. Of a lockfile with groups, ask the group's `lock`. */
 Node *lockfile_find(const Lockfile *lockfile, const char *spec);
 /* Whether they give the same hashes for the same specs. */
 bool lockfile_equal(const Lockfile *a, const Lockfile *b);

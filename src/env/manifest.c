@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "config/include.h"
 #include "doc/yaml.h"
+#include "env/group_read.h"
+#include "store/install_format.h"
 
 static const char OWN_KEYS[] = "specs definitions unify view include";
 static const char SPACK_KEYS[] = "bootstrap cdash compilers concretization develop env_vars "
@@ -20,12 +22,33 @@ const char *env_manifest_in(Arena *arena, const char *dir)
     return NULL;
 }
 
-const char *env_manifest_view(const EnvManifest *manifest)
+const EnvGroup *env_manifest_group(const EnvManifest *manifest, const char *name)
 {
-    vec_each (view, &manifest->views)
-        if (view->is_default)
-            return view->root;
+    vec_each (group, &manifest->groups)
+        if (str_eq((*group)->name, name))
+            return *group;
     return NULL;
+}
+
+bool env_manifest_refuse_group(const EnvManifest *manifest, const char *name, Loc loc, Err *err)
+{
+    Strs names = {0};
+    vec_each (group, &manifest->groups)
+        vec_push(err->arena, &names, (*group)->name);
+    err_record(err, ERR_USAGE, loc, "the manifest has no group '%s'", name);
+    return err_suggest(err, name, names);
+}
+
+/* A faulty projection is reported before anything is built. */
+static bool read_projections(ConfigReader *reader, const Doc *doc, EnvView *view)
+{
+    const char *unused;
+    if (!reader_projections(reader, doc, &view->projections))
+        return false;
+    vec_each (projection, &view->projections)
+        if (!install_format_name(reader->arena, projection, NULL, NULL, &unused, reader->err))
+            return false;
+    return true;
 }
 
 static bool read_link(ConfigReader *reader, const Doc *doc, EnvView *view)
@@ -53,8 +76,10 @@ static bool read_view(ConfigReader *reader, const char *name, const Doc *doc, En
     } else if (doc->kind != DOC_MAP) {
         if (!reader_path(reader, doc, "view", &view.root))
             return false;
-    } else if (!reader_check_keys(reader, doc, "a view", "root select exclude link",
-                                  "group link_dirs link_type projections") ||
+    } else if (!reader_check_keys(reader, doc, "a view",
+                                  "root select exclude link group projections",
+                                  "link_dirs link_type") ||
+               !read_projections(reader, doc_get(doc, "projections"), &view) ||
                !reader_path(reader, doc_get(doc, "root"), "root", &view.root) ||
                !reader_specs(reader, doc_get(doc, "select"), &view.select) ||
                !reader_specs(reader, doc_get(doc, "exclude"), &view.exclude) ||
@@ -63,9 +88,7 @@ static bool read_view(ConfigReader *reader, const char *name, const Doc *doc, En
     }
     if (doc && !view.root)
         return err_at(reader->err, doc->loc, "the view '%s' has no 'root'", name);
-    if (is_wanted)
-        vec_push(arena, &manifest->views, view);
-    return true;
+    return !is_wanted || groups_add_view(reader, view, doc_get(doc, "group"), manifest);
 }
 
 static bool read_views(ConfigReader *reader, const Doc *doc, EnvManifest *manifest)
@@ -102,7 +125,7 @@ static bool split_keys(ConfigReader *reader, EnvManifest *manifest, const Doc *d
            reader_check_keys(reader, own, "a manifest", strs_join(arena, known, " "), SPACK_KEYS);
 }
 
-static void add_unify_scope(Arena *arena, EnvManifest *manifest)
+static void add_unify_scope(Arena *arena, const EnvManifest *manifest, Docs *scopes)
 {
     const Doc *unify = doc_get(manifest->body, "unify");
     if (!unify)
@@ -110,7 +133,7 @@ static void add_unify_scope(Arena *arena, EnvManifest *manifest)
     Doc *scope = doc_new(arena, DOC_MAP), *concretizer = doc_new(arena, DOC_MAP);
     doc_put(arena, concretizer, "unify", unify);
     doc_put(arena, scope, "concretizer", concretizer);
-    vec_push(arena, &manifest->scopes, scope);
+    vec_push(arena, scopes, scope);
 }
 
 bool env_manifest_read(const Workspace *workspace, const char *path, const Notices *notices,
@@ -149,10 +172,11 @@ bool env_manifest_read(const Workspace *workspace, const char *path, const Notic
     config_stated_host(arena, &here, (Docs){.items = &config, .len = 1}, workspace->config_files,
                        &reader.host, &ignored);
     if (!include_read(&reader, doc_get(out->body, "include"), &out->scopes) ||
-        !include_paths(&reader, doc_get(out->body, "include"), &out->includes) ||
-        !read_views(&reader, doc_get(out->body, "view"), out))
+        !include_paths(&reader, doc_get(out->body, "include"), &out->includes))
         return false;
-    vec_push(arena, &out->scopes, config);
-    add_unify_scope(arena, out);
-    return true;
+    Docs own = {0};
+    vec_push(arena, &own, config);
+    add_unify_scope(arena, out, &own);
+    vec_extend(arena, &out->scopes, &own);
+    return groups_read(&reader, own, out) && read_views(&reader, doc_get(out->body, "view"), out);
 }

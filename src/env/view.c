@@ -6,6 +6,7 @@
 #include "env/runtime.h"
 #include "env/view_files.h"
 #include "spec/match.h"
+#include "store/install_format.h"
 #include "store/sharing.h"
 
 #include <errno.h>
@@ -19,6 +20,13 @@ enum { MOST_CLASHES_SHOWN = 10, GENERATION_LENGTH = 16 };
 #define OWNER_FILE ".owner"
 #define MOVING_FILE ".moving"
 
+/* A package of the view, and the directory in the view that stands for its prefix. */
+typedef struct {
+    const Node *node;
+    const char *directory; /* "" for the root */
+} Member;
+typedef VEC(Member) Members;
+
 typedef struct {
     const Node *owner;
     const char *source; /* the path in that package's prefix */
@@ -29,7 +37,7 @@ typedef struct {
     Arena *arena;
     Map places; /* by path in the view; a directory comes before its content */
     Strs clashes;
-    const Node *owner;
+    const Member *member; /* that is being added */
     const char *prefix;
     Map real_prefixes; /* of all the packages, by hash */
     Err *err;
@@ -43,8 +51,30 @@ static bool matches_any(const Workspace *workspace, const Node *node, Specs spec
     return false;
 }
 
-static bool choose_nodes(Workspace *workspace, const EnvView *view, Nodes roots, Nodes *out,
-                         Err *err)
+/* A field that is empty for a package leaves no empty part in its directory. */
+static bool add_member(Workspace *workspace, const EnvView *view, const Node *node, Members *out,
+                       Err *err)
+{
+    Arena *arena = workspace->arena;
+    const ModuleFormat *projection = view->projections.items;
+    const char *text = "";
+    while (projection && projection->when &&
+           !node_matches(node, projection->when, workspace->facts))
+        projection++;
+    if (projection && !install_format_name(arena, projection, workspace->store, node, &text, err))
+        return false;
+    if (projection && (*projection->text == '/' || strstr(projection->text, "{prefix") ||
+                       !path_stays_inside(str_fmt(arena, "./%s", text)))) {
+        err_record(err, ERR_USAGE, projection->loc,
+                   "the projection puts %s at %s, outside the view", node_label(arena, node), text);
+        return err_hint(err, "a projection is a relative path with no '..'");
+    }
+    vec_push(arena, out, (Member){node, path_absolute(arena, str_fmt(arena, "/%s", text)) + 1});
+    return true;
+}
+
+static bool choose_members(Workspace *workspace, const EnvView *view, Nodes roots, Members *out,
+                           Err *err)
 {
     Arena *arena = workspace->arena;
     Nodes reached = view->link == VIEW_LINK_ALL ? runtime_nodes(arena, roots) : (Nodes){0};
@@ -62,8 +92,9 @@ static bool choose_nodes(Workspace *workspace, const EnvView *view, Nodes roots,
             !store_has(workspace->store, node, &is_installed, err))
             return false;
         if (is_installed && (!view->select.len || matches_any(workspace, node, view->select)) &&
-            !matches_any(workspace, node, view->exclude))
-            vec_push(arena, out, node);
+            !matches_any(workspace, node, view->exclude) &&
+            !add_member(workspace, view, node, out, err))
+            return false;
         map_put(arena, &seen, node->hash, node);
     }
     return true;
@@ -152,7 +183,8 @@ static bool add_directory(Merge *merge, const char *directory, bool follows_link
             return err_system(merge->err, "cannot read %s", path);
         bool is_link = S_ISLNK(info.st_mode), is_directory = S_ISDIR(info.st_mode), descends;
         if ((is_link && follows_links && !follow_link(merge, path, &is_directory)) ||
-            !claim(merge, relative, (Place){merge->owner, path, is_directory}, &descends) ||
+            !claim(merge, path_join(arena, merge->member->directory, relative),
+                   (Place){merge->member->node, path, is_directory}, &descends) ||
             (descends && !add_directory(merge, relative, follows_links && !is_link)))
             return false;
     }
@@ -171,7 +203,8 @@ static bool report_clashes(Merge *merge, const EnvView *view)
                count == 1 ? "" : "s", view->root);
     err->detail = strs_join(err->arena, shown, "\n");
     return err_hint(err, "the packages are installed, but the view is unchanged; in the manifest, "
-                         "list one of them under the view's 'exclude', or set 'view: false'");
+                         "list one of them under the view's 'exclude', give the view 'projections' "
+                         "that tell them apart, or set 'view: false'");
 }
 
 static bool make_links(Merge *merge, const char *dir, Map *targets)
@@ -188,31 +221,45 @@ static bool make_links(Merge *merge, const char *dir, Map *targets)
     return true;
 }
 
-static bool add_nodes(Merge *merge, const Store *store, Nodes nodes)
+/* Claims the member's directory and those above it, and then its files. */
+static bool add_prefix(Merge *merge)
 {
-    vec_each (node, &nodes) {
-        const char *real = file_real_path(merge->arena, store_prefix(store, *node));
-        if (!real)
-            return err_system(merge->err, "cannot read %s", store_prefix(store, *node));
-        map_put(merge->arena, &merge->real_prefixes, (*node)->hash, real);
+    Strs parts = str_split(merge->arena, merge->member->directory, '/');
+    const char *directory = "";
+    bool descends = true;
+    for (size_t i = 0; descends && i < parts.len; i++) {
+        directory = path_join(merge->arena, directory, parts.items[i]);
+        if (!claim(merge, directory, (Place){merge->member->node, merge->prefix, true}, &descends))
+            return false;
     }
-    vec_each (node, &nodes) {
-        merge->owner = *node;
-        merge->prefix = store_prefix(store, *node);
-        if (!add_directory(merge, "", true))
+    return !descends || add_directory(merge, "", true);
+}
+
+static bool add_members(Merge *merge, const Store *store, Members members)
+{
+    vec_each (member, &members) {
+        const char *real = file_real_path(merge->arena, store_prefix(store, member->node));
+        if (!real)
+            return err_system(merge->err, "cannot read %s", store_prefix(store, member->node));
+        map_put(merge->arena, &merge->real_prefixes, member->node->hash, real);
+    }
+    vec_each (member, &members) {
+        merge->member = member;
+        merge->prefix = store_prefix(store, member->node);
+        if (!add_prefix(merge))
             return false;
     }
     return true;
 }
 
 /* A generation appears whole or not at all. */
-static bool make_generation(Workspace *workspace, const EnvView *view, Nodes nodes, Sharing sharing,
-                            const char *dir, Err *err)
+static bool make_generation(Workspace *workspace, const EnvView *view, Members members,
+                            Sharing sharing, const char *dir, Err *err)
 {
     Merge merge = {.arena = arena_new(), .err = err};
     Map targets = {0};
     const char *temp = file_temp_name(merge.arena, file_sweep_temps_beside(dir));
-    bool ok = add_nodes(&merge, workspace->store, nodes) && report_clashes(&merge, view) &&
+    bool ok = add_members(&merge, workspace->store, members) && report_clashes(&merge, view) &&
               sharing_make_missing(sharing, path_dir(merge.arena, dir), err) &&
               make_links(&merge, temp, &targets) && sharing_apply_tree(sharing, temp, err) &&
               file_sync_tree(temp, err) && view_files_record(merge.arena, dir, &targets, err) &&
@@ -226,15 +273,15 @@ static bool make_generation(Workspace *workspace, const EnvView *view, Nodes nod
 
 /* The name also covers each prefix's file manifest, since a prefix can gain an output or be rebuilt
  * from a working tree without a new hash. */
-static bool name_generation(Workspace *workspace, Nodes nodes, const char **out, Err *err)
+static bool name_generation(Workspace *workspace, Members members, const char **out, Err *err)
 {
     Arena *arena = workspace->arena;
     Strs lines = {0};
-    vec_each (node, &nodes) {
-        const char *prefix = store_prefix(workspace->store, *node), *digest;
+    vec_each (member, &members) {
+        const char *prefix = store_prefix(workspace->store, member->node), *digest;
         if (!sha256_file(arena, path_join(arena, prefix, PREFIX_MANIFEST), &digest, err))
             return false;
-        vec_push(arena, &lines, str_fmt(arena, "%s %s", prefix, digest));
+        vec_push(arena, &lines, str_fmt(arena, "%s %s%s", prefix, digest, member->directory));
     }
     strs_sort_unique(&lines);
     *out = str_slice(arena, sha256_hex(arena, str_of(strs_join(arena, lines, "\n"))),
@@ -403,18 +450,18 @@ static bool write_owner(Arena *arena, const EnvManifest *manifest, const EnvView
 }
 
 static bool update(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
-                   Nodes nodes, Sharing sharing, bool switches, Err *err)
+                   Members members, Sharing sharing, bool switches, Err *err)
 {
     Arena *arena = workspace->arena;
     const char *name, *old;
-    if (!name_generation(workspace, nodes, &name, err) ||
+    if (!name_generation(workspace, members, &name, err) ||
         !read_root(arena, view->root, home_name(arena, view), &old, err))
         return false;
     const char *target = path_join(arena, home_name(arena, view), name);
     const char *dir = path_join(arena, home_of(arena, view), name);
     bool is_made;
     if (!file_probe(dir, &is_made, err) ||
-        (!is_made && !make_generation(workspace, view, nodes, sharing, dir, err)) ||
+        (!is_made && !make_generation(workspace, view, members, sharing, dir, err)) ||
         !write_owner(arena, manifest, view, err))
         return false;
     if (str_eq(old, target))
@@ -425,23 +472,23 @@ static bool update(Workspace *workspace, const EnvManifest *manifest, const EnvV
         return true;
     if (!advance(arena, view, old, target, dir, err) || !finish_update(arena, view, dir, err))
         return false;
-    notice(workspace->notices, "The view %s has %zu package%s", view->root, nodes.len,
-           nodes.len == 1 ? "" : "s");
+    notice(workspace->notices, "The view %s has %zu package%s", view->root, members.len,
+           members.len == 1 ? "" : "s");
     return true;
 }
 
 static bool link_roots(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
                        Nodes roots, bool switches, Err *err)
 {
-    Nodes nodes = {0};
+    Members members = {0};
     Sharing sharing;
     if (!workspace_need(workspace, NEED_STORE | NEED_HOST, err) ||
         !view_check_owner(workspace, manifest, view, err) ||
-        !choose_nodes(workspace, view, roots, &nodes, err) ||
+        !choose_members(workspace, view, roots, &members, err) ||
         !sharing_of_config(workspace->store, "all", &sharing, err))
         return false;
     mode_t mask = sharing_umask(sharing);
-    bool ok = update(workspace, manifest, view, nodes, sharing, switches, err);
+    bool ok = update(workspace, manifest, view, members, sharing, switches, err);
     umask(mask);
     return ok;
 }
@@ -456,4 +503,19 @@ bool view_update(Workspace *workspace, const EnvManifest *manifest, const EnvVie
                  Nodes roots, Err *err)
 {
     return link_roots(workspace, manifest, view, roots, true, err);
+}
+
+bool view_projected_directories(Workspace *workspace, const EnvView *view, Nodes roots, Strs *out,
+                                Err *err)
+{
+    Members members = {0};
+    *out = (Strs){0};
+    if (view->projections.len && !(workspace_need(workspace, NEED_STORE | NEED_HOST, err) &&
+                                   choose_members(workspace, view, roots, &members, err)))
+        return false;
+    vec_each (member, &members)
+        if (*member->directory && !strchr(member->directory, ':'))
+            strs_add(workspace->arena, out,
+                     path_join(workspace->arena, view->root, member->directory));
+    return true;
 }

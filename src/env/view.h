@@ -16,3 +16,6 @@ bool view_prepare(Workspace *workspace, const EnvManifest *manifest, const EnvVi
  * write lock. */
 bool view_update(Workspace *workspace, const EnvManifest *manifest, const EnvView *view,
                  Nodes roots, Err *err);
+/* The directories that the view's projections give to those packages, for the search paths. */
+bool view_projected_directories(Workspace *workspace, const EnvView *view, Nodes roots, Strs *out,
+                                Err *err);

@@ -121,9 +121,33 @@ static bool detect(Workspace *workspace, Err *err)
             spack_store_offer(arena, config, repos, workspace->facts, notices, err));
 }
 
+Workspace *workspace_derive(Workspace *parent, Docs environment_scopes)
+{
+    Workspace *workspace = arena_make(parent->arena, Workspace);
+    *workspace = (Workspace){.parent = parent,
+                             .arena = parent->arena,
+                             .notices = parent->notices,
+                             .layout = parent->layout,
+                             .repo_dirs = parent->repo_dirs,
+                             .config_files = parent->config_files,
+                             .environment_scopes = environment_scopes,
+                             .offline = parent->offline};
+    return workspace;
+}
+
+static bool borrow(Workspace *workspace, unsigned needs, Err *err)
+{
+    if (!workspace_need(workspace->parent, needs & (NEED_STORE | NEED_CACHES), err))
+        return false;
+    workspace->store = workspace->parent->store;
+    workspace->caches = workspace->parent->caches;
+    return true;
+}
+
 bool workspace_need(Workspace *workspace, unsigned needs, Err *err)
 {
-    return (workspace->config || open_config(workspace, err)) &&
+    return (!workspace->parent || borrow(workspace, needs, err)) &&
+           (workspace->config || open_config(workspace, err)) &&
            (!(needs & (NEED_REPOS | NEED_DETECTED)) || workspace->repos ||
             open_repos(workspace, err)) &&
            (!(needs & NEED_HOST) || workspace->host || open_host(workspace, err)) &&
@@ -140,6 +164,7 @@ BuildSite workspace_build_site(const Workspace *workspace, long jobs)
 
 void workspace_close(Workspace *workspace)
 {
+    workspace = workspace->parent ? workspace->parent : workspace;
     if (workspace->store)
         store_close(workspace->store);
     if (workspace->caches)

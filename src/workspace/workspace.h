@@ -9,7 +9,8 @@
 #include "recipe/repo.h"
 #include "store/store.h"
 
-typedef struct {
+typedef struct Workspace {
+    struct Workspace *parent; /* that owns the store and the caches; or NULL */
     Arena *arena;
     const Notices *notices;
     Layout layout;
@@ -42,6 +43,8 @@ typedef enum {
     NEED_CACHES = 32,
 } Need;
 
+/* A workspace with other environment scopes, that shares this one's store and caches. */
+Workspace *workspace_derive(Workspace *parent, Docs environment_scopes);
 bool workspace_need(Workspace *workspace, unsigned needs, Err *err);
 /* For opening other repositories than those in use. Needs the config. */
 ReposOptions workspace_repos_options(Workspace *workspace, Strs dirs);

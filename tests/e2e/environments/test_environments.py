@@ -252,7 +252,7 @@ def test_a_newer_or_damaged_lockfile_is_refused_and_left(stack):
     path = manifest(stack, "specs: [app]\n")
     locked(stack)
     good = lock_path(stack).read_text()
-    lock_path(stack).write_text(newer := good.replace('"format": 1', '"format": 2'))
+    lock_path(stack).write_text(newer := good.replace('"format": 1', '"format": 3'))
     for words in (["install"], ["concretize", "--force"], ["remove", "app"], ["find"]):
         assert "newer hpcpkg" in stack(*words, status=1).stderr
     assert (lock_path(stack).read_text(), path.read_text()) == (newer, "specs: [app]\n")

@@ -113,14 +113,15 @@ def site(tmp_path):
     return made
 
 
-def assert_refused(site, directory, commands, status=1):
+def assert_refused(site, directory, commands, status=1, number=2):
     def state():
         return read_tree(directory), output_of("find", directory, "-printf", "%p %C@\n")
 
     before = state()
     for command in commands:
         error = site(*command.split(), status=status).stderr
-        assert "format 2" in error and re.search("newer|upgrade", error), f"{command}\n{error}"
+        assert f"format {number}" in error, f"{command}\n{error}"
+        assert re.search("newer|upgrade", error), f"{command}\n{error}"
         assert state() == before, command
 
 
@@ -135,12 +136,12 @@ def test_a_newer_store_is_refused(site):
 def test_a_newer_lockfile_is_refused(site):
     lock = site.directory / "env/hpcpkg.lock"
     site("-e", "env", "install")
-    lock.write_text(lock.read_text().replace('"format": 1', '"format": 2', 1))
+    lock.write_text(lock.read_text().replace('"format": 1', '"format": 3', 1))
     commands = ["install", "install --add lib", "concretize", "concretize -f", "add lib"]
     commands += ["remove app", "uninstall -y app"]
-    assert_refused(site, lock.parent, [f"-e env {command}" for command in commands])
+    assert_refused(site, lock.parent, [f"-e env {command}" for command in commands], number=3)
     (lock.parent / "hpcpkg.yaml").unlink()
-    assert_refused(site, lock.parent, [f"env create ./env {PRESENT}/env/hpcpkg.lock"])
+    assert_refused(site, lock.parent, [f"env create ./env {PRESENT}/env/hpcpkg.lock"], number=3)
 
 
 @pytest.mark.parametrize("part", ["index", "entry"])
