@@ -3,19 +3,21 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/shell_output.h"
+#include "spec/distinguish.h"
 #include "spec/graph_json.h"
 #include "spec/match.h"
 #include "store/install_format.h"
 #include "store/usage.h"
 
 typedef struct {
-    const Node *node;
+    Node *node;
     int depth;
-    bool is_installed; /* set only for --show-concretized */
+    const char *description; /* what follows its version */
+    bool is_installed;       /* set only for --show-concretized */
 } Row;
 typedef VEC(Row) Rows;
 
-static void add_rows(Cli *cli, Rows *rows, Map *shown, const Node *node, int depth)
+static void add_rows(Cli *cli, Rows *rows, Map *shown, Node *node, int depth)
 {
     if (map_get(shown, node->hash))
         return;
@@ -55,17 +57,17 @@ static void print_json(Cli *cli, Installs installs)
     fputs(json_text(&json).ptr, stdout);
 }
 
-/* GPU architectures are always shown, since they are what usually tells builds of one version
- * apart. */
-static const char *variants_shown(Cli *cli, const Node *node)
+/* GPU architectures are always shown, since they decide where a build runs. */
+static void describe_rows(Cli *cli, Rows rows)
 {
-    if (cli_flag(cli, "variants"))
-        return node_format_variants(cli->arena, node);
-    Buf buf = {.arena = cli->arena};
-    vec_each (variant, &node->variants)
-        if (gpu_variant_kind(variant->name) != GPU_NONE)
-            buf_fmt(&buf, " %s=%s", variant->name, strs_join(cli->arena, variant->values, ","));
-    return buf_text(&buf);
+    Nodes nodes = {0};
+    vec_each (row, &rows)
+        vec_push(cli->arena, &nodes, row->node);
+    unsigned shown = SHOW_GPUS | (cli_flag(cli, "show-flags") ? SHOW_FLAGS : 0) |
+                     (cli_flag(cli, "variants") ? SHOW_VARIANTS | SHOW_FLAGS : 0);
+    Strs descriptions = nodes_distinguish(cli->arena, nodes, shown);
+    for (size_t i = 0; i < rows.len; i++)
+        rows.items[i].description = descriptions.items[i];
 }
 
 static const char *row_text(Cli *cli, const Row *row, FILE *stream)
@@ -86,7 +88,7 @@ static const char *row_text(Cli *cli, const Row *row, FILE *stream)
                        : row->is_installed                ? "[+] "
                                                           : " -  ";
     return str_fmt(arena, "%s%s%*s%s%s%s", mark, hash, row->depth * 4, "", node->name, version,
-                   variants_shown(cli, node));
+                   row->description);
 }
 
 static bool print_rows(Cli *cli, Rows rows, Err *err)
@@ -95,6 +97,7 @@ static bool print_rows(Cli *cli, Rows rows, Err *err)
         if (cli_flag(cli, "show-concretized") &&
             !store_has(cli->workspace->store, row->node, &row->is_installed, err))
             return false;
+    describe_rows(cli, rows);
     bool with_paths = cli_flag(cli, "paths");
     size_t width = 0;
     vec_each (row, &rows) {
@@ -213,13 +216,15 @@ const CliCommand find_command = {
     .operands = "[SPEC...]",
     .summary = "List installed packages",
     .description =
-        "With specs, it lists the packages that match any of them, and fails if none does.",
+        "With specs, it lists the packages that match any of them, and fails if none does. "
+        "Builds of one package are shown with what tells them apart.",
     .options =
         (const Option[]){
             {"long", 'l', NULL, "Show short hashes"},
             {"very-long", 'L', NULL, "Show full hashes"},
             {"paths", 'p', NULL, "Show prefixes"},
             {"variants", 'v', NULL, "Show all variants and flags"},
+            {"show-flags", 'f', NULL, "Show compiler flags"},
             {"deps", 'd', NULL, "Show dependencies too"},
             {"explicit", 'x', NULL, "Only explicitly installed packages"},
             {"implicit", 'X', NULL, "Only packages that were installed as dependencies"},

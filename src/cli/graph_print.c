@@ -6,9 +6,16 @@
 typedef struct {
     Workspace *workspace;
     const TreeOptions *options;
-    const Map *marks; /* by hash */
+    const Map *marks, *variants; /* the texts for each node, by hash */
     Map shown;
 } Tree;
+
+/* A line of the tree that is being printed. */
+typedef struct {
+    Arena *arena;
+    size_t column, indent; /* `indent` is where it continues after a break */
+    size_t width;          /* 0 for no limit */
+} Line;
 
 static bool status_mark(Workspace *workspace, const Node *node, const char **out, Err *err)
 {
@@ -27,28 +34,94 @@ static bool status_mark(Workspace *workspace, const Node *node, const char **out
     return true;
 }
 
+static bool has_default(const VariantRule *rule, const Variant *variant, const Node *node,
+                        const Facts *facts)
+{
+    if (rule->default_if)
+        return strs_contain(variant->values, "true") == cond_holds(rule->default_if, node, facts);
+    vec_each (value, &variant->values)
+        if (!strs_contain(rule->defaults, *value))
+            return false;
+    return variant->values.len == rule->defaults.len;
+}
+
+static bool variants_text(Workspace *workspace, const Node *node, bool omits_defaults,
+                          const char **out, Err *err)
+{
+    const Recipe *recipe = NULL;
+    if (omits_defaults && !repos_find_for(workspace->repos, node, &recipe, err))
+        return false;
+    Node shown = {.flags = node->flags};
+    vec_each (variant, &node->variants) {
+        const VariantRule *rule =
+            recipe ? recipe_variant(recipe, variant->name, node, workspace->facts) : NULL;
+        if (!rule || !has_default(rule, variant, node, workspace->facts))
+            vec_push(workspace->arena, &shown.variants, *variant);
+    }
+    *out = node_format_variants(workspace->arena, &shown);
+    return true;
+}
+
+/* The length of the first word of a spec's text, with the spaces before it. Each of "+a~b" is a
+ * word, but a value such as gfx90a:xnack+ or '-O2 -g' is never split. */
+static size_t first_word_length(const char *text)
+{
+    size_t len = strspn(text, " ");
+    if (!len)
+        return 1 + strcspn(text + 1, "+~ ");
+    for (char quote = 0; text[len] && (quote || text[len] != ' '); len++)
+        if (quote ? text[len] == quote : text[len] == '\'' || text[len] == '"')
+            quote = (char)(quote ? 0 : text[len]);
+    return len;
+}
+
+static void print_wrapped(Line *line, const char *text, bool is_dim)
+{
+    while (*text) {
+        const char *word = str_slice(line->arena, text, first_word_length(text));
+        text += strlen(word);
+        if (line->width && line->column + strlen(word) > line->width) {
+            printf("\n%*s", (int)line->indent, "");
+            line->column = line->indent;
+            word += strspn(word, " ");
+        }
+        fputs(is_dim ? output_styled(line->arena, stdout, STYLE_DIM, word) : word, stdout);
+        line->column += strlen(word);
+    }
+}
+
+static void print_styled(Line *line, Style style, const char *text)
+{
+    fputs(output_styled(line->arena, stdout, style, text), stdout);
+    line->column += strlen(text);
+}
+
 static void print_line(Tree *tree, const Edge *edge, int depth)
 {
+    enum { CONTINUATION = 2 };
     Arena *arena = tree->workspace->arena;
     const Node *node = edge->node;
+    Line line = {.arena = arena,
+                 .column = strlen("[+]  "),
+                 .width = output_is_terminal(stdout) ? (size_t)output_width(stdout) : 0};
     printf("%s  ", (const char *)map_get(tree->marks, node->hash));
     if (tree->options->hash_length)
-        printf("%s  ",
-               output_styled(arena, stdout, STYLE_DIM,
-                             str_fmt(arena, "%.*s", tree->options->hash_length, node->hash)));
+        print_styled(&line, STYLE_DIM,
+                     str_fmt(arena, "%.*s  ", tree->options->hash_length, node->hash));
     if (tree->options->types)
-        printf("[%c%c%c%c]  ", edge->types & DEP_BUILD ? 'b' : ' ',
-               edge->types & DEP_LINK ? 'l' : ' ', edge->types & DEP_RUN ? 'r' : ' ',
-               edge->types & DEP_TEST ? 't' : ' ');
-    printf("%*s%s%s%s%s", depth * 4, "", depth ? "^" : "",
-           output_styled(arena, stdout, STYLE_BOLD, node->name),
-           output_styled(arena, stdout, STYLE_CYAN, str_fmt(arena, "@%s", node->version.text)),
-           node_format_variants(arena, node));
-    const char *aside = node->external ? str_fmt(arena, "  (%s)", node->external)
-                        : depth || !node->target
-                            ? ""
-                            : str_fmt(arena, " os=%s target=%s", node->os, node->target);
-    puts(output_styled(arena, stdout, STYLE_DIM, aside));
+        line.column += (size_t)printf(
+            "[%c%c%c%c]  ", edge->types & DEP_BUILD ? 'b' : ' ', edge->types & DEP_LINK ? 'l' : ' ',
+            edge->types & DEP_RUN ? 'r' : ' ', edge->types & DEP_TEST ? 't' : ' ');
+    line.column += (size_t)printf("%*s%s", depth * 4, "", depth ? "^" : "");
+    line.indent = line.column + CONTINUATION;
+    print_styled(&line, STYLE_BOLD, node->name);
+    print_styled(&line, STYLE_CYAN, str_fmt(arena, "@%s", node->version.text));
+    print_wrapped(&line, map_get(tree->variants, node->hash), false);
+    if (node->external)
+        print_wrapped(&line, str_fmt(arena, "  (%s)", node->external), true);
+    else if (!depth && node->target)
+        print_wrapped(&line, str_fmt(arena, " os=%s target=%s", node->os, node->target), true);
+    putchar('\n');
 }
 
 /* A node's children are all marked as shown before any is printed, so that a direct dependency is
@@ -72,15 +145,18 @@ bool graph_print_tree(Workspace *workspace, const Graph *graph, const TreeOption
                       Err *err)
 {
     Nodes nodes = graph_nodes(workspace->arena, graph);
-    Map marks = {0};
+    Map marks = {0}, variants = {0};
     vec_each (node, &nodes) {
-        const char *mark;
-        if (!status_mark(workspace, *node, &mark, err))
+        const char *mark, *text;
+        if (!status_mark(workspace, *node, &mark, err) ||
+            !variants_text(workspace, *node, options->omits_defaults, &text, err))
             return false;
+        map_put(workspace->arena, &variants, (*node)->hash, text);
         map_put(workspace->arena, &marks, (*node)->hash, mark);
     }
     vec_each (root, &graph->roots) {
-        Tree tree = {.workspace = workspace, .options = options, .marks = &marks};
+        Tree tree = {
+            .workspace = workspace, .options = options, .marks = &marks, .variants = &variants};
         if (root != graph->roots.items)
             putchar('\n');
         print_line(&tree, &(Edge){.node = *root}, 0);

@@ -93,6 +93,7 @@ static const char *with_current_fields(Arena *arena, const char *text)
         {"${VERSION}", "{version}"},
         {"${PREFIX}", "{prefix}"},
         {"${HASH}", "{hash}"},
+        {"${ARCHITECTURE}", "{architecture}"},
         {"${COMPILERNAME}", "{compiler.name}"},
         {"${COMPILERVER}", "{compiler.version}"},
     };

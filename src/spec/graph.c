@@ -135,6 +135,16 @@ const Node *node_as_built(const Node *node)
     return node->build_spec ? node->build_spec : node;
 }
 
+Node *node_compiler(const Node *node)
+{
+    Strs languages = LANGUAGE_VIRTUALS;
+    vec_each (language, &languages)
+        vec_each (edge, &node->edges)
+            if (strs_contain(edge->virtuals, *language))
+                return edge->node;
+    return NULL;
+}
+
 const char *node_namespace(Arena *arena, const Node *node)
 {
     const char *colon = node->rules ? strchr(node->rules, ':') : NULL;

@@ -81,6 +81,10 @@ Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned bel
 Node *node_dependency(Arena *arena, const Node *node, const char *name);
 /* The node itself or, if it is spliced, its build spec. */
 const Node *node_as_built(const Node *node);
+/* The virtuals that compilers provide. */
+#define LANGUAGE_VIRTUALS STRS("c", "cxx", "fortran")
+/* The compiler for the first of those that the node was built with, or NULL. */
+Node *node_compiler(const Node *node);
 /* The namespace of a node that is built from a Spack package; or NULL. */
 const char *node_namespace(Arena *arena, const Node *node);
 bool node_is_in(const Node *node, const char *repo);

@@ -1,38 +1,67 @@
 #include "store/install_format.h"
 
-#define FIELDS                                                                                \
-    STRS("name", "version", "hash", "prefix", "variants", "platform", "os", "target", "arch", \
-         "architecture", "compiler", "compiler.name", "compiler.version")
+#include <ctype.h>
+
+#define FIELDS                                                                             \
+    STRS("name", "fullname", "namespace", "version", "hash", "prefix", "variants",         \
+         "compiler_flags", "platform", "os", "target", "arch", "architecture", "compiler", \
+         "compiler.name", "compiler.version", "compilers")
 
 static const char *variant_text(Arena *arena, const Node *node, const char *field)
 {
-    bool wants_value = str_ends(field, ".value");
-    const char *name =
-        str_slice(arena, field, strlen(field) - (wants_value ? strlen(".value") : 0));
+    const char *name = str_slice(arena, field, strcspn(field, "."));
     const Variant *variant = node_variant(node, name);
     if (!variant)
         return "";
     const char *values = strs_join(arena, variant->values, ",");
-    if (wants_value)
+    if (str_ends(field, ".value"))
         return values;
+    if (str_ends(field, ".name"))
+        return name;
     if (variant->kind == VARIANT_BOOL)
         return str_fmt(arena, "%c%s", node_enables(node, name) ? '+' : '~', name);
     return str_fmt(arena, "%s=%s", name, values);
 }
 
+static const char *versioned_name(Arena *arena, const Node *node)
+{
+    return str_fmt(arena, "%s@%s", node->name, node->version.text);
+}
+
+/* "%c,cxx=clang@17 %fortran=gcc@12" */
+static const char *compilers_text(Arena *arena, const Node *node)
+{
+    Strs parts = {0};
+    vec_each (edge, &node->edges) {
+        Strs languages = {0};
+        vec_each (name, &edge->virtuals)
+            if (strs_contain(LANGUAGE_VIRTUALS, *name))
+                vec_push(arena, &languages, *name);
+        if (languages.len)
+            vec_push(arena, &parts,
+                     str_fmt(arena, "%%%s=%s", strs_join(arena, languages, ","),
+                             versioned_name(arena, edge->node)));
+    }
+    return strs_join(arena, parts, " ");
+}
+
 static const char *compiler_text(Arena *arena, const Node *node, const char *field)
 {
-    vec_each (edge, &node->edges) {
-        const Node *compiler = edge->node;
-        if (!strs_contain(edge->virtuals, "c") && !strs_contain(edge->virtuals, "cxx") &&
-            !strs_contain(edge->virtuals, "fortran"))
-            continue;
-        return str_ends(field, ".name") ? compiler->name
-               : str_ends(field, ".version")
-                   ? compiler->version.text
-                   : str_fmt(arena, "%s@%s", compiler->name, compiler->version.text);
-    }
-    return NULL;
+    if (str_eq(field, "compilers"))
+        return compilers_text(arena, node);
+    if (str_eq(field, "compiler_flags"))
+        return node_format_variants(arena, &(Node){.flags = node->flags});
+    const Node *compiler = node_compiler(node);
+    return !compiler                     ? NULL
+           : str_ends(field, ".name")    ? compiler->name
+           : str_ends(field, ".version") ? compiler->version.text
+                                         : versioned_name(arena, compiler);
+}
+
+static const char *qualified_name(Arena *arena, const Node *node)
+{
+    const char *repo = node_namespace(arena, node);
+    return repo ? str_fmt(arena, "%s.%s", repo, node->name) : node->name;
 }
 
 /* NULL if the node has no such thing. */
@@ -48,14 +77,17 @@ static const char *field_text(Arena *arena, const Store *store, const Node *node
     if (str_starts(field, "arch"))
         return node->target ? str_fmt(arena, "%s-%s-%s", node->platform, node->os, node->target)
                             : NULL;
-    return str_eq(field, "name")       ? node->name
-           : str_eq(field, "version")  ? node->version.text
-           : str_eq(field, "hash")     ? node->hash
-           : str_eq(field, "prefix")   ? store_prefix(store, node)
-           : str_eq(field, "platform") ? node->platform
-           : str_eq(field, "os")       ? node->os
-           : str_eq(field, "target")   ? node->target
-                                       : node_format_variants(arena, node);
+    return str_eq(field, "name")        ? node->name
+           : str_eq(field, "fullname")  ? qualified_name(arena, node)
+           : str_eq(field, "namespace") ? node_namespace(arena, node)
+           : str_eq(field, "version")   ? node->version.text
+           : str_eq(field, "hash")      ? node->hash
+           : str_eq(field, "prefix")    ? store_prefix(store, node)
+           : str_eq(field, "platform")  ? node->platform
+           : str_eq(field, "os")        ? node->os
+           : str_eq(field, "target")
+               ? node->target
+               : node_format_variants(arena, &(Node){.variants = node->variants});
 }
 
 /* Between the braces: [SIGIL][^DEPENDENCY.]FIELD[:LENGTH]. The sigil goes with an empty field. */
@@ -76,6 +108,9 @@ static bool expand(Buf *buf, char *text, const Store *store, const Node *node, E
         node = node ? node_dependency(arena, node, field + 1) : NULL;
         field = dot + 1;
     }
+    /* Sites write {HASH} too. The name of a variant or a directory keeps its case. */
+    for (char *c = field; *c && *c != '.'; c++)
+        *c = (char)tolower((unsigned char)*c);
     if (str_starts(field, "architecture."))
         field += strlen("architecture.");
     if (!strs_contain(FIELDS, field) && !str_starts(field, "variants.") &&
@@ -116,7 +151,7 @@ bool install_format_name(Arena *arena, const ModuleFormat *format, const Store *
 {
     const char *text = format->text;
     /* This is what Spack calls the compiler of a package that has none. */
-    if (node && !compiler_text(arena, node, "compiler"))
+    if (node && !node_compiler(node))
         text = str_replace(arena, str_replace(arena, text, "{compiler.name}", "none"),
                            "{compiler.version}", "none");
     if (install_format(arena, text, store, node, out, err))

@@ -1,8 +1,10 @@
 #include "workspace/query.h"
 
 #include "recipe/interconnect.h"
+#include "spec/distinguish.h"
 #include "spec/interconnect.h"
 #include "spec/match.h"
+#include "store/usage.h"
 #include "workspace/selector.h"
 
 /* The store outlives recipes, so a query works without them. */
@@ -112,13 +114,14 @@ bool query_any(const Query *query, Specs specs, Installs *out, Err *err)
 
 const char *query_describe(Arena *arena, Installs installs)
 {
-    Strs lines = {0};
-    vec_each (install, &installs)
-        vec_push(
-            arena, &lines,
-            str_fmt(arena, "%.*s %s%s", SHORT_HASH_LENGTH, install->node->hash,
-                    node_format(arena, install->node),
-                    install->upstream ? str_fmt(arena, "  (upstream %s)", install->upstream) : ""));
+    Strs lines = nodes_distinguish(arena, usage_nodes(arena, installs), SHOW_VARIANTS | SHOW_FLAGS);
+    for (size_t i = 0; i < installs.len; i++) {
+        const Node *node = installs.items[i].node;
+        const char *upstream = installs.items[i].upstream;
+        lines.items[i] = str_fmt(arena, "%.*s %s@%s%s%s", SHORT_HASH_LENGTH, node->hash, node->name,
+                                 node->version.text, lines.items[i],
+                                 upstream ? str_fmt(arena, "  (upstream %s)", upstream) : "");
+    }
     return strs_join(arena, lines, "\n");
 }
 

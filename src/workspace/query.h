@@ -29,5 +29,5 @@ typedef struct {
 bool query_each(const Query *query, Specs specs, const QueryRules *rules, Installs *out, Err *err);
 /* Records that nothing matches, and what comes near. Returns false. */
 bool query_fail_unmatched(const Query *query, Specs specs, Err *err);
-/* A line for each install, with its short hash and variants. */
+/* A line for each install, with its short hash, its variants, and what else tells it apart. */
 const char *query_describe(Arena *arena, Installs installs);

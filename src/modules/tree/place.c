@@ -7,8 +7,6 @@
 
 #include <ctype.h>
 
-#define LANGUAGES STRS("c", "cxx", "fortran")
-
 bool place_matches(const ModuleTree *tree, const Node *node, const Spec *spec)
 {
     return !spec || node_matches(node, spec, tree->workspace->facts);
@@ -25,16 +23,6 @@ size_t place_first_match(const ModuleTree *tree, const Node *node, Specs specs)
 static bool matches_any(const ModuleTree *tree, const Node *node, Specs specs)
 {
     return place_first_match(tree, node, specs) < specs.len;
-}
-
-static Node *compiler_of(const Node *node)
-{
-    Strs languages = LANGUAGES;
-    vec_each (language, &languages)
-        vec_each (edge, &node->edges)
-            if (strs_contain(edge->virtuals, *language))
-                return edge->node;
-    return NULL;
 }
 
 bool place_format(const ModuleTree *tree, const Node *node, const ModuleFormat *format,
@@ -109,7 +97,7 @@ static bool is_core_compiler(const ModuleTree *tree, const Node *compiler)
 static bool provides(const Node *node, const char *level)
 {
     vec_each (provision, &node->provides)
-        if (str_eq(level, COMPILER_LEVEL) ? strs_contain(LANGUAGES, provision->name)
+        if (str_eq(level, COMPILER_LEVEL) ? strs_contain(LANGUAGE_VIRTUALS, provision->name)
                                           : str_eq(level, provision->name))
             return true;
     return false;
@@ -143,7 +131,7 @@ static Levels levels_needed(const ModuleTree *tree, const Node *node)
         return levels;
     vec_each (name, &tree->settings.hierarchy) {
         bool is_compiler = str_eq(*name, COMPILER_LEVEL);
-        Node *provider = is_compiler ? compiler_of(node) : node_dependency(arena, node, *name);
+        Node *provider = is_compiler ? node_compiler(node) : node_dependency(arena, node, *name);
         if (provider && !provides(node, *name) &&
             !(is_compiler && is_core_compiler(tree, provider)))
             vec_push(arena, &levels, level_of(arena, *name, provider));

@@ -7,7 +7,7 @@
 #include "modules/tree/defaults.h"
 #include "modules/tree/files.h"
 #include "modules/tree/place.h"
-#include "spec/graph_diff.h"
+#include "spec/distinguish.h"
 
 #include <ctype.h>
 
@@ -87,20 +87,6 @@ static void refuse(Update *update, const ModuleEntry *entry, const char *reason)
     vec_push(update->arena, &update->out->refused, entry->install.node);
 }
 
-static const char *differences_text(Arena *arena, const Node *left, const Node *right)
-{
-    enum { MOST_TO_SHOW = 6 };
-    Strs parts = {0};
-    NodePairs pairs = graph_diff(arena, left, right);
-    vec_each (pair, &pairs)
-        vec_each (it, &pair->differences)
-            if (parts.len < MOST_TO_SHOW)
-                vec_push(arena, &parts,
-                         str_fmt(arena, "%s of %s (%s, %s)", it->what, pair->left->name,
-                                 it->left ? it->left : "none", it->right ? it->right : "none"));
-    return strs_join(arena, parts, ", ");
-}
-
 static bool holds_file(const Update *update, const ModuleEntry *entry)
 {
     const MarkedFile *file = map_get(&update->files, entry->path);
@@ -119,13 +105,18 @@ static void add_to_group(Arena *arena, Map *groups, const char *key, ModuleEntry
 
 static void refuse_shared_name(Update *update, const ModuleEntry *entry, const ModuleEntry *rival)
 {
-    const Node *other = rival->install.node;
+    Arena *arena = update->arena;
+    Node *pair[] = {entry->install.node, rival->install.node};
+    Strs texts = nodes_distinguish(arena, (Nodes){.items = pair, .len = COUNT_OF(pair)}, 0);
+    for (size_t i = 0; i < texts.len; i++)
+        texts.items[i] =
+            str_fmt(arena, "%s@%s%s", pair[i]->name, pair[i]->version.text, texts.items[i]);
     refuse(update, entry,
-           str_fmt(update->arena,
-                   "it would share the name %s with %s; they differ in %s; tell them apart with "
+           str_fmt(arena,
+                   "it would share the name %s with %s; it is '%s' and the other is '%s'; tell "
+                   "them apart with "
                    "'projections', 'suffixes' or 'hash_length', or 'exclude' one",
-                   entry->name, node_label(update->arena, other),
-                   differences_text(update->arena, entry->install.node, other)));
+                   entry->name, node_label(arena, pair[1]), texts.items[0], texts.items[1]));
 }
 
 static bool may_write(const Update *update, const ModuleEntry *entry)

@@ -126,7 +126,8 @@ def test_two_installs_do_not_share_a_name(hpcpkg):
     hpcpkg("install", "app flavour=a")
     before = (tree / "app/1.0").read_text()
     said = hpcpkg("install", "app flavour=b", status=1).stderr
-    assert "share the name app/1.0" in said and "variant flavour of app (b, a)" in said
+    assert "share the name app/1.0" in said
+    assert "it is 'app@1.0 flavour=b' and the other is 'app@1.0 flavour=a'" in said
     assert (tree / "app/1.0").read_text() == before
     hpcpkg("module", "tcl", "find", "app flavour=b", status=1)
     hpcpkg("install", "other")
