@@ -123,7 +123,7 @@ class Tokens:
         query, now = parse_qs(urlsplit(handler.path).query), int(time.time())
         access = [
             {"type": kind, "name": name, "actions": actions.split(",") if login else ["pull"]}
-            for kind, name, actions in (scope.split(":") for scope in query["scope"])
+            for kind, name, actions in (scope.split(":") for scope in query.get("scope", []))
         ]
         claims = {"iss": "tokens", "sub": USER, "aud": query["service"][0], "access": access}
         claims |= {"iat": now, "nbf": now - 60, "exp": now + 600, "jti": str(uuid.uuid4())}

@@ -252,6 +252,7 @@ static LookupState judge(Lookup *lookup, Trust *trust, Str text)
     Arena *arena = cache->remote.arena;
     Entry *entry = &lookup->entry;
     Err problem = err_new(arena);
+    lookup->text = text;
     if (text.len > ENTRY_MAX_SIZE)
         return damaged(
             lookup, str_fmt(arena, "it is larger than the limit of %d MiB", ENTRY_MAX_SIZE >> 20));
@@ -348,16 +349,22 @@ static bool check_archive(const Lookup *lookup, const Archive *archive, int fd, 
     return suggest_new_push(lookup, err);
 }
 
-bool cache_download(const Lookup *lookup, const Archive *archive, int *fd, Err *err)
+bool cache_download_into(const Lookup *lookup, const Archive *archive, int fd, Err *err)
 {
     Remote *remote = &lookup->cache->remote;
     Object blob = object_of_archive(archive);
     bool found = false;
+    return (remote->ops->download(remote, &blob, fd, &found, err) ||
+            err_context(err, "cannot download %s", entry_label(lookup))) &&
+           check_archive(lookup, archive, fd, found, err);
+}
+
+bool cache_download(const Lookup *lookup, const Archive *archive, int *fd, Err *err)
+{
+    const Remote *remote = &lookup->cache->remote;
     if (!open_nameless(remote->arena, remote->config->build_stage, fd, err))
         return false;
-    if ((remote->ops->download(remote, &blob, *fd, &found, err) ||
-         err_context(err, "cannot download %s", entry_label(lookup))) &&
-        check_archive(lookup, archive, *fd, found, err))
+    if (cache_download_into(lookup, archive, *fd, err))
         return true;
     close(*fd);
     return false;

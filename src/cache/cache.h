@@ -33,6 +33,7 @@ typedef struct {
     LookupState state;
     Cache *cache;
     Object object;
+    Str text;    /* of its manifest, as it is stored */
     Entry entry; /* if accepted or refused */
     Err err;     /* unless absent or accepted */
 } Lookup;
@@ -57,6 +58,8 @@ Lookup cache_lookup(Cache *cache, Trust *trust, const char *name, const char *ha
 Lookup cache_recall(Cache *cache, Trust *trust, const char *name, const char *hash);
 /* Downloads an archive into an unlinked file, and verifies it. The caller closes `*fd`. */
 bool cache_download(const Lookup *lookup, const Archive *archive, int *fd, Err *err);
+/* The same into an empty file of the caller's. */
+bool cache_download_into(const Lookup *lookup, const Archive *archive, int fd, Err *err);
 /* Downloads and verifies each archive of the entry. */
 bool cache_verify_archives(const Lookup *lookup, Err *err);
 /* Once an entry is written, checks that no prune has taken its archives for unused ones. */

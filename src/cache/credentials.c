@@ -1,13 +1,10 @@
 #include "cache/credentials.h"
 
-#include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "doc/json.h"
 
-/* NULLs if the mirror has none, or its variables are not set. */
-static bool read_access_pair(const Remote *remote, const char **id, const char **secret, Err *err)
+bool credentials_of_mirror(const Remote *remote, const char **id, const char **secret, Err *err)
 {
     const Mirror *mirror = remote->mirror;
     const char *given = mirror->id_variable ? env_get(mirror->id_variable) : NULL;
@@ -24,7 +21,7 @@ static bool read_access_pair(const Remote *remote, const char **id, const char *
     return true;
 }
 
-static const char *home_file(Arena *arena, const char *variable, const char *usual)
+const char *credentials_path(Arena *arena, const char *variable, const char *usual)
 {
     if (env_get(variable))
         return env_get(variable);
@@ -55,9 +52,10 @@ static bool read_section(Arena *arena, const char *path, const char *section, Ma
 static bool read_profile(Arena *arena, const char *name, Map *out, Err *err)
 {
     const char *section = str_eq(name, "default") ? name : str_fmt(arena, "profile %s", name);
-    return read_section(arena, home_file(arena, "AWS_CONFIG_FILE", ".aws/config"), section, out,
-                        err) &&
-           read_section(arena, home_file(arena, "AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
+    return read_section(arena, credentials_path(arena, "AWS_CONFIG_FILE", ".aws/config"), section,
+                        out, err) &&
+           read_section(arena,
+                        credentials_path(arena, "AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
                         name, out, err);
 }
 
@@ -85,7 +83,7 @@ bool credentials_for_s3(const Remote *remote, SigV4Key *out, Err *err)
     const char *name = remote->mirror->profile ? remote->mirror->profile : env_get("AWS_PROFILE");
     Map profile = {0};
     *out = (SigV4Key){.region = "us-east-1"};
-    if (!read_access_pair(remote, &out->id, &out->secret, err) ||
+    if (!credentials_of_mirror(remote, &out->id, &out->secret, err) ||
         !read_profile(remote->arena, name ? name : "default", &profile, err))
         return false;
     const char *regions[] = {map_get(&profile, "region"), env_get("AWS_DEFAULT_REGION"),
@@ -102,28 +100,4 @@ bool credentials_for_s3(const Remote *remote, SigV4Key *out, Err *err)
             return err_fail(err, "the AWS access key, session token or region has a line break");
     return !out->id || out->secret ||
            err_fail(err, "there is an AWS access key, but no secret key");
-}
-
-bool credentials_for_registry(const Remote *remote, const char *registry, const char **basic,
-                              Err *err)
-{
-    Arena *arena = remote->arena;
-    const char *id, *secret, *encoded = NULL;
-    if (!read_access_pair(remote, &id, &secret, err))
-        return false;
-    const char *path =
-        path_join(arena, home_file(arena, "DOCKER_CONFIG", ".docker"), "config.json");
-    if (id) {
-        if (!base64_encode(arena, str_fmt(arena, "%s:%s", id, secret), &encoded, err))
-            return false;
-    } else if (file_exists(path)) {
-        /* The JSON reader's error is dropped, since it would quote a line with a secret. */
-        Err ignored = err_new(arena);
-        Doc *doc;
-        if (!json_read_file(arena, path, &doc, &ignored))
-            return err_fail(err, "cannot read %s as JSON", path);
-        encoded = doc_get_text(doc_get(doc_get(doc, "auths"), registry), "auth");
-    }
-    *basic = encoded ? str_fmt(arena, "Basic %s", encoded) : NULL;
-    return true;
 }

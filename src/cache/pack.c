@@ -17,7 +17,7 @@ typedef struct {
     const char *path;
     int fd;
     struct archive *writer;
-    ZstdWriter *compressor;
+    ZstdWriter *compressor; /* NULL if libarchive compresses */
     Sha256 sha;
     uint64_t size;
     Map first_names; /* of hard-linked files, by inode */
@@ -38,8 +38,11 @@ static la_ssize_t on_tar(struct archive *writer, void *context, const void *data
 {
     (void)writer;
     Packer *packer = context;
-    packer->has_failed =
-        packer->has_failed || !zstd_writer_add(packer->compressor, (Str){data, size}, packer->err);
+    Str bytes = {data, size};
+    if (!packer->has_failed)
+        packer->has_failed = packer->compressor
+                                 ? !zstd_writer_add(packer->compressor, bytes, packer->err)
+                                 : !on_compressed(packer, bytes, packer->err);
     return packer->has_failed ? -1 : (la_ssize_t)size;
 }
 
@@ -92,7 +95,9 @@ static bool add_member(Packer *packer, const PackMember *member)
 {
     const DirEntry *file = &member->file;
     mode_t mode = file->info.st_mode;
-    const char *target = S_ISLNK(mode) ? file_link_target(packer->arena, file->path) : NULL;
+    const char *target = member->target;
+    if (S_ISLNK(mode) && !target)
+        target = file_link_target(packer->arena, file->path);
     if (S_ISLNK(mode) && !target)
         return err_system(packer->err, "cannot read the link %s", file->path);
     if (!S_ISREG(mode) && !S_ISDIR(mode) && !target)
@@ -103,7 +108,7 @@ static bool add_member(Packer *packer, const PackMember *member)
     if (!entry)
         return err_fail(packer->err, "cannot start libarchive");
     libarchive.entry_set_pathname(entry, file->relative);
-    libarchive.entry_set_mode(entry, mode & (S_IFMT | 0777));
+    libarchive.entry_set_mode(entry, mode & (S_IFMT | (file->path ? 0777 : 01777)));
     libarchive.entry_set_mtime(entry, member->time, 0);
     libarchive.entry_set_size(entry, has_content ? file->info.st_size : 0);
     if (target)
@@ -123,8 +128,12 @@ static bool write_members(Packer *packer, PackMembers members)
         return err_fail(packer->err, "cannot start libarchive");
     libarchive.write_set_format_gnutar(writer);
     libarchive.write_set_bytes_per_block(writer, 0);
-    bool ok = libarchive.write_open(writer, packer, NULL, on_tar, NULL) == ARCHIVE_OK ||
-              writer_failed(packer);
+    bool has_filter = packer->compressor ||
+                      (libarchive.write_add_filter_gzip(writer) == ARCHIVE_OK &&
+                       libarchive.write_set_options(writer, "gzip:!timestamp") == ARCHIVE_OK);
+    bool ok =
+        (has_filter && libarchive.write_open(writer, packer, NULL, on_tar, NULL) == ARCHIVE_OK) ||
+        writer_failed(packer);
     vec_each (member, &members)
         ok = ok && add_member(packer, member);
     ok = ok && (libarchive.write_close(writer) == ARCHIVE_OK || writer_failed(packer));
@@ -133,8 +142,8 @@ static bool write_members(Packer *packer, PackMembers members)
     return ok;
 }
 
-bool pack_archive(Arena *arena, PackMembers members, const char *path, long threads, Packed *out,
-                  Err *err)
+bool pack_archive(Arena *arena, PackMembers members, const char *path, PackOptions options,
+                  Packed *out, Err *err)
 {
     if (!libarchive_load(err))
         return false;
@@ -144,9 +153,11 @@ bool pack_archive(Arena *arena, PackMembers members, const char *path, long thre
     Packer packer = {.arena = arena_new(), .err = err, .path = path, .fd = fd};
     packer.chunk = arena_alloc(packer.arena, READ_SIZE);
     sha256_start(&packer.sha);
-    bool ok =
-        zstd_writer_start(packer.arena, threads, on_compressed, &packer, &packer.compressor, err) &&
-        write_members(&packer, members) && zstd_writer_finish(packer.compressor, err);
+    bool ok = options.as_gzip ? write_members(&packer, members)
+                              : zstd_writer_start(packer.arena, options.threads, on_compressed,
+                                                  &packer, &packer.compressor, err) &&
+                                    write_members(&packer, members) &&
+                                    zstd_writer_finish(packer.compressor, err);
     if (close(fd) != 0 && ok)
         ok = err_system(err, "cannot write %s", path);
     if (!ok)
@@ -154,5 +165,38 @@ bool pack_archive(Arena *arena, PackMembers members, const char *path, long thre
     *out = (Packed){sha256_finish_hex(arena, &packer.sha), packer.size};
     zstd_writer_close(packer.compressor);
     arena_free(packer.arena);
+    return ok;
+}
+
+static bool digest_stream(struct archive *reader, int fd, Sha256 *sha)
+{
+    struct archive_entry *entry;
+    char chunk[1 << 16];
+    la_ssize_t got;
+    libarchive_support_compression(reader);
+    libarchive.read_support_format_raw(reader);
+    if (libarchive.read_open_fd(reader, fd, READ_SIZE) != ARCHIVE_OK ||
+        libarchive.read_next_header(reader, &entry) != ARCHIVE_OK)
+        return false;
+    while ((got = libarchive.read_data(reader, chunk, sizeof chunk)) > 0)
+        sha256_add(sha, chunk, (size_t)got);
+    return got == 0;
+}
+
+bool pack_tar_digest(Arena *arena, const char *path, const char **out, Err *err)
+{
+    if (!libarchive_load(err))
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return err_system(err, "cannot read %s", path);
+    Sha256 sha;
+    sha256_start(&sha);
+    struct archive *reader = libarchive.read_new();
+    bool ok =
+        (reader && digest_stream(reader, fd, &sha)) || err_fail(err, "cannot decompress %s", path);
+    libarchive.read_free(reader);
+    close(fd);
+    *out = sha256_finish_hex(arena, &sha);
     return ok;
 }

@@ -1,14 +1,12 @@
 #include "cache/push.h"
 
 #include "base/path.h"
-#include "cache/pack.h"
 #include "store/manifest.h"
 #include "store/store.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <unistd.h>
-
-enum { FIXED_TIME = 946684800 }; /* 2000: some tools refuse a time before 1980 */
 
 static const char *output_of(const Push *push, const char *path)
 {
@@ -23,7 +21,7 @@ static const char *output_of(const Push *push, const char *path)
 /* Python treats a .pyc file as stale unless its source keeps its modification time. */
 static long time_of(const DirEntry *file)
 {
-    return str_ends(file->relative, ".py") ? file->info.st_mtime : FIXED_TIME;
+    return str_ends(file->relative, ".py") ? file->info.st_mtime : PACK_FIXED_TIME;
 }
 
 static bool check_unchanged(Arena *arena, const DirEntry *file, const ManifestEntry *recorded,
@@ -40,19 +38,17 @@ static bool check_unchanged(Arena *arena, const DirEntry *file, const ManifestEn
     return !has_changed || err_fail(err, "%s has changed", file->path);
 }
 
-/* Fills a map from output to PackMembers, with what the prefix had when it was installed. */
-static bool sort_files(Arena *arena, const Push *push, const Notices *notices, Map *out, Err *err)
+bool push_list_files(Arena *arena, const Node *node, const char *prefix, const Notices *notices,
+                     PackMembers *out, Err *err)
 {
     Manifest manifest;
     DirEntries files;
-    if (!manifest_read(arena, push->prefix, &manifest, err) ||
-        !dir_walk(arena, push->prefix, &files, err))
+    if (!manifest_read(arena, prefix, &manifest, err) || !dir_walk(arena, prefix, &files, err))
         return false;
     Map unseen = {0};
     vec_each (entry, &manifest)
         map_put(arena, &unseen, entry->path, entry);
     Strs added = {0};
-    map_put(arena, out, MAIN_OUTPUT, arena_make(arena, PackMembers));
     vec_each (file, &files) {
         const ManifestEntry *recorded = map_get(&unseen, file->relative);
         if (!recorded && !prefix_description_travels(file->relative)) {
@@ -63,30 +59,40 @@ static bool sort_files(Arena *arena, const Push *push, const Notices *notices, M
         if (recorded && !check_unchanged(arena, file, recorded, err))
             return false;
         map_put(arena, &unseen, file->relative, NULL);
-        const char *output = output_of(push, file->relative);
-        if (!map_get(out, output))
-            map_put(arena, out, output, arena_make(arena, PackMembers));
-        PackMembers *members = map_get(out, output);
-        vec_push(arena, members,
-                 (PackMember){*file, time_of(file), recorded ? recorded->content : NULL});
+        vec_push(arena, out,
+                 (PackMember){*file, time_of(file), .sha256 = recorded ? recorded->content : NULL});
     }
     map_each (entry, &unseen)
         if (entry->value)
-            return err_fail(err, "%s/%s is missing", push->prefix, entry->key);
+            return err_fail(err, "%s/%s is missing", prefix, entry->key);
     if (added.len)
         warning(notices, "%s: not pushing files that were added after the install: %s%s",
-                push->node->name, added.items[0], added.len > 1 ? ", and more" : "");
+                node->name, added.items[0], added.len > 1 ? ", and more" : "");
     return true;
+}
+
+/* Returns a map from output to PackMembers. */
+static Map sort_files(Arena *arena, const Push *push, PackMembers files)
+{
+    Map outputs = {0};
+    map_put(arena, &outputs, MAIN_OUTPUT, arena_make(arena, PackMembers));
+    vec_each (file, &files) {
+        const char *output = output_of(push, file->file.relative);
+        if (!map_get(&outputs, output))
+            map_put(arena, &outputs, output, arena_make(arena, PackMembers));
+        PackMembers *members = map_get(&outputs, output);
+        vec_push(arena, members, *file);
+    }
+    return outputs;
 }
 
 static bool push_archive(Arena *arena, Remote *remote, const Push *push, PackMembers members,
                          Archive *archive, Err *err)
 {
-    const char *temp =
-        file_temp_name(arena, file_sweep_temps_beside(path_join(arena, remote->spool, "archive")));
+    const char *temp;
     Packed packed;
-    if (!dir_make(remote->spool, err) ||
-        !pack_archive(arena, members, temp, push->threads, &packed, err))
+    if (!remote_spool_path(remote, &temp, err) ||
+        !pack_archive(arena, members, temp, (PackOptions){.threads = push->threads}, &packed, err))
         return false;
     archive->sha256 = packed.sha256;
     archive->size = packed.size;
@@ -99,10 +105,11 @@ static bool push_archive(Arena *arena, Remote *remote, const Push *push, PackMem
 bool push_run(Arena *arena, Cache *cache, const Push *push, uint64_t *size, Err *err)
 {
     Remote *remote = &cache->remote;
-    Map outputs = {0};
+    PackMembers files = {0};
     Entry entry = {push->node, .references = push->references};
-    if (!sort_files(arena, push, remote->notices, &outputs, err))
+    if (!push_list_files(arena, push->node, push->prefix, remote->notices, &files, err))
         return false;
+    Map outputs = sort_files(arena, push, files);
     map_each (output, &outputs) {
         Archive archive = {.output = output->key};
         if (!push_archive(arena, remote, push, *(PackMembers *)output->value, &archive, err))
@@ -110,9 +117,40 @@ bool push_run(Arena *arena, Cache *cache, const Push *push, uint64_t *size, Err 
         vec_push(arena, &entry.archives, archive);
     }
     *size = entry_size(&entry);
-    Object object = {OBJECT_ENTRY, .name = push->node->name, .id = push->node->hash};
+    Object object = {OBJECT_ENTRY, .name = push->node->name, .id = push->node->hash,
+                     .family = push->family};
     Str text;
     return entry_write(arena, &entry, push->key, &text, err) &&
            remote->ops->write(remote, &object, text, entry.archives, err) &&
            cache_confirm_push(cache, entry.archives, err);
+}
+
+static bool copy_archive(Remote *remote, const Lookup *from, const Archive *archive, Err *err)
+{
+    const char *temp;
+    if (!remote_spool_path(remote, &temp, err))
+        return false;
+    int fd = open(temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return err_system(err, "cannot write %s", temp);
+    bool ok = cache_download_into(from, archive, fd, err);
+    if (close(fd) != 0 && ok)
+        ok = err_system(err, "cannot write %s", temp);
+    Object blob = object_of_archive(archive);
+    ok = ok && remote->ops->upload(remote, &blob, temp, err);
+    unlink(temp);
+    return ok;
+}
+
+bool push_copy(Cache *cache, const Lookup *from, const char *family, Err *err)
+{
+    Remote *remote = &cache->remote;
+    Archives archives = from->entry.archives;
+    vec_each (archive, &archives)
+        if (!copy_archive(remote, from, archive, err))
+            return false;
+    Object object = from->object;
+    object.family = family;
+    return remote->ops->write(remote, &object, from->text, archives, err) &&
+           cache_confirm_push(cache, archives, err);
 }

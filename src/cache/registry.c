@@ -1,26 +1,45 @@
 #include "cache/registry.h"
 
-#include "cache/credentials.h"
+#include "cache/logins.h"
 #include "doc/json.h"
 
 #include <ctype.h>
 #include <strings.h>
 
+#define DOCKER_HUB_API "registry-1.docker.io"
+
+const char *registry_canonical_host(const char *host)
+{
+    return str_eq(host, "index.docker.io") || str_eq(host, DOCKER_HUB_API) ? DOCKER_HUB : host;
+}
+
+const char *registry_host_of(Arena *arena, const Url *url)
+{
+    const char *host = strstr(url->shown, "://") + strlen("://");
+    return registry_canonical_host(str_slice(arena, host, strcspn(host, "/")));
+}
+
+bool registry_repository_is_valid(const char *name)
+{
+    return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789._-/")];
+}
+
 bool registry_open(Remote *remote, Registry *out, Err *err)
 {
     Arena *arena = remote->arena;
     const Url *url = &remote->url;
-    const char *host = strstr(url->shown, "://") + strlen("://");
-    host = str_slice(arena, host, strcspn(host, "/"));
+    const char *host = registry_host_of(arena, url);
     const char *name = strs_join(arena, str_split(arena, url->path, '/'), "/");
-    if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789._-/")]) {
+    if (!registry_repository_is_valid(name)) {
         err_record(err, ERR_USAGE, (Loc){0}, "its URL has no valid repository name");
         return err_hint(err, "write it as oci://HOST/NAME, in lower case and with no tag");
     }
     *out = (Registry){remote, .repository = name};
     const char *scheme = str_eq(url->scheme, "oci") ? "https" : "http";
-    return url_parse(arena, str_fmt(arena, "%s://%s/v2/%s", scheme, host, name), &out->api, err) &&
-           credentials_for_registry(remote, host, &out->basic, err);
+    const char *server = str_eq(host, DOCKER_HUB) ? DOCKER_HUB_API : host;
+    return url_parse(arena, str_fmt(arena, "%s://%s/v2/%s", scheme, server, name), &out->api,
+                     err) &&
+           logins_find(remote, host, name, &out->basic, err);
 }
 
 const char *registry_url(const Registry *registry, const char *path)
@@ -70,9 +89,8 @@ static bool suggest_login(const Registry *registry, Err *err)
     if (registry->basic)
         return err_hint(err, "check the user and password, and their rights to %s",
                         registry->repository);
-    return err_hint(
-        err,
-        "set a user and a password in the mirror's 'access_pair', or log in with 'docker login'");
+    return err_hint(err, "set a user and a password in the mirror's 'access_pair', or log in with "
+                         "'docker login' or 'podman login'");
 }
 
 static const char *token_url(const Registry *registry, const Map *challenge, const char *realm)
@@ -160,4 +178,14 @@ bool registry_call(Registry *registry, HttpRequest *request, Err *err)
         return explain(registry, request, err);
     request->authorization = registry->authorization;
     return remote_request(registry->remote, request) || explain(registry, request, err);
+}
+
+bool registry_call_if_there(Registry *registry, HttpRequest *request, bool *found, Err *err)
+{
+    Err problem = err_new(err->arena);
+    *found = registry_call(registry, request, &problem);
+    if (*found || request->status == 404)
+        return true;
+    *err = problem;
+    return false;
 }

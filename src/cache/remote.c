@@ -1,6 +1,7 @@
 #include "cache/remote.h"
 
 #include "base/encoding.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "fetch/mirror.h"
 #include "fetch/source_cache.h"
@@ -87,6 +88,14 @@ bool object_from_path(Arena *arena, const char *path, Object *out)
            str_eq(object_path(arena, out), path);
 }
 
+bool remote_spool_path(const Remote *remote, const char **out, Err *err)
+{
+    Arena *arena = remote->arena;
+    *out =
+        file_temp_name(arena, file_sweep_temps_beside(path_join(arena, remote->spool, "archive")));
+    return dir_make(remote->spool, err);
+}
+
 bool remote_request(Remote *remote, HttpRequest *request)
 {
     /* A forked worker must not touch its parent's connections. */
@@ -94,6 +103,7 @@ bool remote_request(Remote *remote, HttpRequest *request)
         remote->http = NULL;
     remote->http_owner = getpid();
     request->err = err_new(remote->arena);
+    request->local_only = remote->local_only;
     if (!remote->http &&
         !http_open(remote->arena, remote->config, remote->notices, &remote->http, &request->err))
         return false;

@@ -15,10 +15,11 @@ typedef enum {
 
 typedef struct {
     ObjectKind kind;
-    const char *name; /* of an entry's package */
-    const char *id;   /* an entry's hash, a blob's SHA-256, the file name of litter */
-    uint64_t size;    /* of a blob */
-    long modified;    /* of a listed blob */
+    const char *name;   /* of an entry's package */
+    const char *id;     /* an entry's hash, a blob's SHA-256, the file name of litter */
+    uint64_t size;      /* of a blob */
+    long modified;      /* of a listed blob */
+    const char *family; /* of the CPU target of an entry that is to be written */
 } Object;
 typedef VEC(Object) Objects;
 
@@ -58,6 +59,7 @@ struct Remote {
     /* Why a file was last taken to be absent although the server answered 403. Servers do so for a
      * missing file if the client may not list them, and also for a client with no rights at all. */
     Err denial;
+    bool local_only; /* as in HttpRequest, for all of its requests */
     Http *http;
     int http_owner; /* the process that opened it */
 };
@@ -76,6 +78,8 @@ const char *object_directory(ObjectKind kind);
 const char *object_path(Arena *arena, const Object *object);
 /* The reverse, for entries and blobs. False for a file that is neither. */
 bool object_from_path(Arena *arena, const char *path, Object *out);
+/* Creates the spool, and gives an unused name in it. */
+bool remote_spool_path(const Remote *remote, const char **out, Err *err);
 /* Runs a request to its end. The outcome is in the request, and false if it has an error. */
 bool remote_request(Remote *remote, HttpRequest *request);
 /* A request that downloads a blob into `fd`, and one that asks whether it is there. */

@@ -1,11 +1,16 @@
 #include "base/file.h"
 #include "cache/prune.h"
+#include "cli/environment.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/solve.h"
+#include "env/runtime.h"
 #include "publish/entries.h"
+#include "publish/image.h"
 #include "publish/publish.h"
+#include "resolve/bind.h"
 #include "spec/graph_json.h"
+#include "store/usage.h"
 #include "workspace/selector.h"
 
 /* Opens the cache that the first operand names, and removes that operand. */
@@ -35,13 +40,74 @@ static bool read_push_options(Cli *cli, Key *key, PublishOptions *out, Err *err)
     return true;
 }
 
+/* An image of an environment has its roots, and not the tools that have built them. */
+static bool find_image_roots(Cli *cli, Nodes selected, Nodes *out, Err *err)
+{
+    Lockfile lockfile;
+    *out = selected;
+    if (!cli->env || cli->operands.len)
+        return true;
+    if (!env_check_installed(cli->env, err) ||
+        !lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
+        return false;
+    Graph locked = lockfile_graph(cli->arena, &lockfile);
+    *out = (Nodes){0};
+    vec_each (root, &locked.roots) {
+        Graph alone = graph_of(cli->arena, *root);
+        if ((*root)->external && !bind_externals(cli->workspace, &alone, err))
+            return false;
+        if ((*root)->external)
+            vec_push(cli->arena, out, *root);
+        vec_each (node, &selected)
+            if (str_eq((*node)->hash, (*root)->hash))
+                vec_push(cli->arena, out, *node);
+    }
+    return true;
+}
+
+static bool push_image(Cli *cli, ImageMaker *maker, Nodes roots, const char *tag, Err *err)
+{
+    Changes changes;
+    return runtime_changes(cli->workspace, roots, NULL, &changes, err) &&
+           image_push(maker, roots, changes, tag, err);
+}
+
+/* With no tag, each root gets an image of its own. */
+static bool push_images(Cli *cli, ImageMaker *maker, Nodes roots, Err *err)
+{
+    if (cli_flag(cli, "tag"))
+        return push_image(cli, maker, roots, cli_value(cli, "tag"), err);
+    vec_each (root, &roots)
+        if (!(*root)->external && !push_image(cli, maker, graph_of(cli->arena, *root).roots,
+                                              image_default_tag(cli->arena, *root), err))
+            return false;
+    return true;
+}
+
+/* The base is read first, so that a mistake in its name shows before anything is pushed. */
+static bool publish_with_images(Cli *cli, Cache *cache, Nodes selected,
+                                const PublishOptions *options, Err *err)
+{
+    Nodes roots;
+    if (!find_image_roots(cli, selected, &roots, err))
+        return false;
+    ImageMaker maker;
+    bool ok = image_open(cli->workspace, cache, cli_value(cli, "base-image"), roots, &maker, err) &&
+              publish(cli->workspace, cache, selected, options, err) &&
+              push_images(cli, &maker, roots, err);
+    image_close(&maker);
+    return ok;
+}
+
 static bool run_push(Cli *cli, Err *err)
 {
     Cache *cache;
     Key key;
     PublishOptions options;
     Installs installs;
+    bool makes_image = cli_flag(cli, "base-image") || cli_flag(cli, "tag");
     if (!read_push_options(cli, &key, &options, err) || !take_cache(cli, !cli->env, &cache, err) ||
+        (makes_image && !image_check_request(cache, cli_value(cli, "tag"), err)) ||
         !operands_or_environment(cli, &installs, err))
         return false;
     const Remote *remote = &cache->remote;
@@ -51,10 +117,9 @@ static bool run_push(Cli *cli, Err *err)
          !keys_choose(cli->arena, &cli->workspace->layout, cli_value(cli, "key"), &key, err)) ||
         (remote->ops == &DIRECTORY_OPS && !dir_make(remote->url.path, err)))
         return false;
-    Nodes roots = {0};
-    vec_each (install, &installs)
-        vec_push(cli->arena, &roots, install->node);
-    return publish(cli->workspace, cache, roots, &options, err);
+    Nodes roots = usage_nodes(cli->arena, installs);
+    return makes_image ? publish_with_images(cli, cache, roots, &options, err)
+                       : publish(cli->workspace, cache, roots, &options, err);
 }
 
 static bool read_query(Cli *cli, Specs *out, Err *err)
@@ -224,10 +289,16 @@ static const CliCommand push_command = {
             {"force", 'f', NULL, "Replace existing entries"},
             {"only", 0, "WHAT", "Push only the 'package', or only its 'dependencies'"},
             {"with-build-dependencies", 0, NULL, "Push build dependencies too"},
+            {"tag", 't', "TAG", "In an OCI mirror, also make one image of them, with this tag"},
+            {"base-image", 0, "IMAGE",
+             "Build on this image; with no --tag, make one for each spec"},
             {"update-index", 0, NULL, "Accepted for Spack's scripts; every push updates the index"},
             {0},
         },
-    .examples = (const char *const[]){"hpcpkg buildcache push site nccl cuda_arch=90", NULL},
+    .examples =
+        (const char *const[]){
+            "hpcpkg buildcache push site nccl cuda_arch=90",
+            "hpcpkg buildcache push --base-image debian:12 --tag v1 registry refcoll", NULL},
     .takes_specs = true,
     .run = run_push,
 };

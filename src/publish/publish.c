@@ -124,7 +124,8 @@ static bool push_node(Workspace *workspace, Cache *cache, Node *node, const Key 
     if (!check_whole(workspace, node, err) || !store_check_in_place(workspace->store, node, err) ||
         !store_references(workspace->store, node, &references, err))
         return false;
-    Push push = {node, store_prefix(workspace->store, node), .key = key,
+    Push push = {node, store_prefix(workspace->store, node),
+                 .family = facts_family(workspace->facts, node->target), .key = key,
                  .threads = host_cpu_count()};
     vec_each (each, &references)
         vec_push(arena, &push.references, (*each)->hash);
