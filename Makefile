@@ -1,6 +1,8 @@
 # make             builds bin/hpcpkg
 # make demo        installs and runs refcoll with it, under build/demo
 # make install     installs it under PREFIX, staged in DESTDIR
+# make conda-deps  gets the libraries from conda-forge into deps/, for a user who is not root
+# make portable    builds the tarballs that run on any cluster; ARCHS=x86_64 builds just that one
 # make dist        packs the last commit as build/hpcpkg-VERSION.tar.gz
 # make test        runs the quick tests; SANITIZE=1 does so under ASan and UBSan
 # make bench       checks the speed targets; BENCH=NAME runs bench/NAME.py alone
@@ -12,6 +14,10 @@ CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 PYTEST_ARGS ?= -m "not slow"
+ARCHS = x86_64 aarch64
+CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+# The prefix that holds the libraries, if they are not the system's.
+DEPS = $(patsubst %/lib/libyaml.so,%,$(wildcard deps/lib/libyaml.so))
 
 ifdef SANITIZE
 OBJ := build/sanitize
@@ -32,14 +38,24 @@ endif
 ifneq ($(filter 8 9 10,$(shell echo __GNUC__ | $(CC) -E -P - 2>/dev/null)),)
 WARNINGS += -Wno-missing-field-initializers
 endif
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(DEPS_CPPFLAGS) $(CPPFLAGS) $(CFLAGS)
+
+ifneq ($(DEPS),)
+DEPS_CPPFLAGS := -DHPCPKG_CONDA_LIBRARIES -isystem $(DEPS)/include
+# Unlike RUNPATH, RPATH comes before the LD_LIBRARY_PATH that a site's modules set.
+DEPS_LDFLAGS := -L$(DEPS)/lib -Wl,--disable-new-dtags,-rpath,"$(abspath $(DEPS))/lib"
+LIBCRYPTO ?= -lcrypto
+# conda-forge's CaDiCaL is a shared library, which brings its own C++ runtime.
+CXX_RUNTIME ?= $(if $(wildcard $(DEPS)/lib/libcadical.so),,-lstdc++)
+endif
 # Every command needs SHA-256. libcrypto.a gives that alone; where there is none, as on RHEL and
 # SLES, the shared library is linked, and each start takes about 1.4 ms longer.
 LIBCRYPTO ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libcrypto.a)),-l:libcrypto.a,-lcrypto)
+# CaDiCaL's C++ runtime is linked statically where it can be, since loading it doubles the start-up.
+CXX_RUNTIME ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libstdc++.a)),-l:libstdc++.a,-lstdc++)
 # libcurl, libarchive, zlib, zstd and the rest of libcrypto are loaded by the commands that use them.
-# CaDiCaL's C++ runtime is linked statically, since loading it would double the start-up time.
-LIBS := -lyaml -lpcre2-8 -lsqlite3 $(LIBCRYPTO) -lcadical \
-    -Wl,-Bstatic -lstdc++ -Wl,-Bdynamic -lm -ldl -pthread
+LIBS := $(DEPS_LDFLAGS) -lyaml -lpcre2-8 -lsqlite3 $(LIBCRYPTO) -lcadical $(CXX_RUNTIME) \
+    -lm -ldl -pthread
 
 HPCPKG := $(OUT)bin/hpcpkg
 WRAPPER := $(OUT)libexec/hpcpkg/compiler-wrapper
@@ -57,7 +73,8 @@ objects = $(1:%.c=$(OBJ)/%.o)
 
 BENCH ?= $(filter-out common,$(basename $(notdir $(wildcard bench/*.py))))
 
-.PHONY: all install dist demo test faults bench lint clean deps-build deps-test deps-bench deps-lint
+.PHONY: all install dist portable demo test faults bench lint clean
+.PHONY: conda-deps deps-build deps-test deps-bench deps-lint deps-portable
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -91,10 +108,25 @@ $(call objects,$(UNIT_SOURCES) $(UNIT_SUPPORT)): | deps-test
 $(UNIT_TESTS): %: %.o $(call objects,$(UNIT_SUPPORT)) $(LIBRARY)
 	@$(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
-deps-build:
-	@scripts/install-deps build
+deps-build: $(OBJ)/deps-found
 deps-test deps-bench deps-lint: deps-build
 	@scripts/install-deps $(@:deps-%=%)
+deps-portable:
+	@scripts/install-deps portable
+
+# Where the packages cannot be installed, the check says what is really missing.
+$(OBJ)/deps-found: scripts/check-deps scripts/install-deps
+	@$(if $(DEPS),,scripts/install-deps build || true)
+	@LIBCRYPTO='$(LIBCRYPTO)' CXX_RUNTIME='$(CXX_RUNTIME)' scripts/check-deps \
+	    $(CC) $(DEPS_CPPFLAGS) $(CPPFLAGS) $(LDFLAGS) $(DEPS_LDFLAGS)
+	@mkdir -p $(@D) && touch $@
+
+# What was compiled against other headers has to go.
+conda-deps:
+	$(if $(CONDA),,$(error this needs micromamba, mamba or conda on the PATH; see docs/install.md))
+	rm -rf deps build/release build/sanitize
+	"$(CONDA)" create --yes --quiet --prefix ./deps --override-channels --channel conda-forge \
+	    cadical libarchive libcurl libsqlite openssl pcre2 yaml zlib zstd
 
 VERSION = $(shell sed -n 's/.*HPCPKG_VERSION "\(.*\)"/\1/p' src/base/release.h)
 TARGET = $(DESTDIR)$(PREFIX)
@@ -112,12 +144,15 @@ install: all
 	install -D -m 644 data/completion/hpcpkg.bash "$(TARGET)/share/bash-completion/completions/hpcpkg"
 	install -D -m 644 data/completion/hpcpkg.zsh "$(TARGET)/share/zsh/site-functions/_hpcpkg"
 	install -D -m 644 -t "$(TARGET)/share/fish/vendor_completions.d" data/completion/hpcpkg.fish
-	$(HPCPKG) help --man >$(OBJ)/hpcpkg.1
+	$(EMULATOR) $(HPCPKG) help --man >$(OBJ)/hpcpkg.1
 	install -D -m 644 -t "$(TARGET)/share/man/man1" $(OBJ)/hpcpkg.1
 
 dist:
 	@mkdir -p build
 	git archive --prefix=hpcpkg-$(VERSION)/ -o build/hpcpkg-$(VERSION).tar.gz HEAD
+
+portable: | deps-portable
+	+@for arch in $(ARCHS); do $(PYTHON) scripts/build-portable.py $$arch || exit; done
 
 demo: all
 	@scripts/demo

@@ -45,7 +45,7 @@ ROW = {directory: row for row, directories in enumerate(LAYERS) for directory in
 LINKED = re.compile(r"openssl/sha|yaml|pcre2|sqlite3|ccadical")
 # That of a library that is loaded at run time belongs to the one file that binds its functions.
 LOADED = re.compile(r"curl/|openssl/|archive|zstd|zlib")
-SONAME = re.compile(r'dynlib_load\(\s*"([^"]+)"')
+SONAME = re.compile(r'dynlib_load(?:_system)?\(\s*"([^"]+)"')
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
 

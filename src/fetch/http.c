@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/release.h"
 #include "fetch/libcurl.h"
 #include "fetch/network.h"
+#include "host/system.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -208,6 +210,16 @@ static void set_certificates(Transfer *transfer, const char *path, bool also_for
     }
 }
 
+/* Replaces the bundle that is compiled into a libcurl from elsewhere. */
+static void trust_system(Transfer *transfer, bool also_for_proxy)
+{
+    const char *path = system_certificates(transfer->http->arena, "/");
+    SET(transfer, CURLOPT_CAINFO, (char *)NULL);
+    SET(transfer, CURLOPT_PROXY_CAINFO, (char *)NULL);
+    if (file_exists(path))
+        set_certificates(transfer, path, also_for_proxy);
+}
+
 static void set_connection(Transfer *transfer)
 {
     const Config *config = transfer->http->config;
@@ -218,6 +230,8 @@ static void set_connection(Transfer *transfer)
     const char *proxy =
         network_proxy(transfer->http->arena, config, &transfer->url, transfer->request->local_only);
     SET(transfer, CURLOPT_PROXY, proxy);
+    if (HPCPKG_CONDA_LIBRARIES)
+        trust_system(transfer, str_starts(proxy, "https://"));
     const char *certificates = network_certificates(config);
     if (certificates)
         set_certificates(transfer, certificates, str_starts(proxy, "https://"));

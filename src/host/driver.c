@@ -12,7 +12,8 @@ static const char *ask_nvml(Arena *arena)
                                  {"nvmlSystemGetDriverVersion", (void *)&get_version}};
     Err ignored = err_new(arena);
     char version[96] = "";
-    if (!dynlib_load("libnvidia-ml.so.1", symbols, COUNT_OF(symbols), &ignored) || start() != 0)
+    if (!dynlib_load_system("libnvidia-ml.so.1", symbols, COUNT_OF(symbols), &ignored) ||
+        start() != 0)
         return NULL;
     bool answered = get_version(version, sizeof version - 1) == 0;
     stop();
@@ -25,7 +26,7 @@ Driver driver_find(Arena *arena)
     const DynSymbol symbol = {"cuDriverGetVersion", (void *)&get_version};
     Err ignored = err_new(arena);
     int number = 0; /* 12020 is 12.2 */
-    if (!dynlib_load("libcuda.so.1", &symbol, 1, &ignored) || get_version(&number) != 0)
+    if (!dynlib_load_system("libcuda.so.1", &symbol, 1, &ignored) || get_version(&number) != 0)
         number = 0;
     return (Driver){ask_nvml(arena), number / 1000, number % 1000 / 10};
 }

@@ -44,6 +44,25 @@ const char *system_os(Arena *arena, const char *root)
     return str_replace(arena, str_fmt(arena, "%s%s", *name ? name : "unknown", version), "-", "_");
 }
 
+const char *system_certificates(Arena *arena, const char *root)
+{
+    static const char *const bundles[] = {
+        "etc/ssl/certs/ca-certificates.crt",                /* Debian, Ubuntu */
+        "etc/pki/tls/certs/ca-bundle.crt",                  /* RHEL 8 and 9, Amazon Linux */
+        "etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", /* RHEL 10, Fedora */
+        "etc/ssl/ca-bundle.pem",                            /* SLES, openSUSE */
+        "var/lib/ca-certificates/ca-bundle.pem",            /* the same, without that link */
+        "etc/ssl/cert.pem",                                 /* Arch, Gentoo */
+    };
+    for (size_t i = 0; i < COUNT_OF(bundles); i++) {
+        const char *path = path_join(arena, root, bundles[i]);
+        struct stat info;
+        if (stat(path, &info) == 0 && info.st_size > 0)
+            return path;
+    }
+    return path_join(arena, root, "etc/ssl/certs");
+}
+
 #define AMAZON_PCI_VENDOR "0x1d0f"
 
 Strs system_probes(Arena *arena, const char *root)
