@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/solve.h"
+#include "env/group.h"
 
 bool build_options_root(Cli *cli, Node **out, Err *err)
 {
@@ -18,7 +19,9 @@ bool build_options_root(Cli *cli, Node **out, Err *err)
     if (!solve_options(cli, &options, err) || !solve_or_find_locked(cli, &options, &graph, err))
         return false;
     *out = graph.roots.items[0];
-    return true;
+    /* The rest of the command works with the config of the node's group. */
+    cli->workspace = group_workspace_of(cli->env, *out, cli->workspace);
+    return workspace_need(cli->workspace, NEED_REPOS | NEED_STORE | NEED_CACHES, err);
 }
 
 bool build_options_jobs(const Cli *cli, long *out, Err *err)

@@ -12,7 +12,7 @@ static bool run(Cli *cli, Err *err)
     if (!solve_options(cli, &options, err) || !solve_or_find_locked(cli, &options, &graph, err))
         return false;
     Nodes nodes = cli_flag(cli, "dependencies") ? graph_nodes(cli->arena, &graph) : graph.roots;
-    if (!fetching_plan(cli->workspace, nodes, cli_flag(cli, "missing"), &plans, err))
+    if (!fetching_plan(cli, nodes, cli_flag(cli, "missing"), &plans, err))
         return false;
     InstallObserver observer = progress_observer(cli->workspace, NULL, false);
     inputs_fetch(cli->workspace, plans.items, plans.len, &observer);

@@ -165,14 +165,13 @@ static bool run_list(Cli *cli, Err *err)
 /* The mirror is for another machine, so by default nothing installed or cached here is reused. */
 static bool plan_sources(Cli *cli, Plans *out, Err *err)
 {
-    Workspace *workspace = cli->workspace;
     ResolveOptions options;
     Graph graph;
     if (!solve_options(cli, &options, err))
         return false;
     options.reuse = options.reuse == REUSE_ALWAYS ? REUSE_ALWAYS : REUSE_NEVER;
     return solve_or_find_locked(cli, &options, &graph, err) &&
-           fetching_plan(workspace, graph_nodes(cli->arena, &graph), false, out, err);
+           fetching_plan(cli, graph_nodes(cli->arena, &graph), false, out, err);
 }
 
 static bool mirror_input(Cli *cli, PlanInput *input, const char *dir)

@@ -26,7 +26,8 @@ static bool select_groups(Cli *cli, Err *err)
     Strs names = cli_values(cli, "group");
     bool needs_one = is_one_of(
         cli, STRS("arch", "config get", "config blame", "external list", "compiler list", "why"));
-    bool takes_config = needs_one || is_one_of(cli, STRS("spec", "fetch", "stage", "build-env"));
+    bool takes_config = needs_one || cli_flag(cli, "slurm-job") ||
+                        is_one_of(cli, STRS("spec", "fetch", "stage", "build-env"));
     if (!names.len || is_one_of(cli, STRS("env activate")))
         return true;
     if (!takes_config &&

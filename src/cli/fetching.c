@@ -1,9 +1,14 @@
 #include "cli/fetching.h"
 
-bool fetching_plan(Workspace *workspace, Nodes nodes, bool missing_only, Plans *out, Err *err)
+#include "env/group.h"
+
+bool fetching_plan(const Cli *cli, Nodes nodes, bool missing_only, Plans *out, Err *err)
 {
-    BuildSite site = workspace_build_site(workspace, 1);
     vec_each (node, &nodes) {
+        Workspace *workspace = group_workspace_of(cli->env, *node, cli->workspace);
+        if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
+            return false;
+        BuildSite site = workspace_build_site(workspace, 1);
         bool is_installed = false;
         if (missing_only && !store_has(workspace->store, *node, &is_installed, err))
             return false;

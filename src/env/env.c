@@ -123,8 +123,9 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
     if (!ok)
         return false;
     group_lock(env, locked, solved);
-    /* A lockfile promises the same source on every machine and on any day. */
     graph = lockfile_graph(arena, &locked.lock);
+    group_note_workspace(env, group, workspace, &graph);
+    /* A lockfile promises the same source on every machine and on any day. */
     return !options->save || lockfile_equal(&kept, &locked.lock) ||
            identity_check_pinned(workspace, &graph, err);
 }
@@ -134,7 +135,8 @@ bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err
     Workspace *workspace = env->workspace;
     Lockfile old;
     *out = (Lockfile){0};
-    if (!lockfile_read(workspace->arena, env->lock_path, &old, err))
+    if (!workspace_need(workspace, NEED_HOST, err) ||
+        !lockfile_read(workspace->arena, env->lock_path, &old, err))
         return false;
     if (!old.settings && file_exists(path_join(workspace->arena, env->manifest.dir, "spack.lock")))
         notice(workspace->notices, "spack.lock is ignored; 'hpcpkg env create NAME spack.lock' "

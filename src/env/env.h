@@ -14,6 +14,7 @@ typedef struct Env {
     const char *lock_path;
     Strs chosen_groups;   /* that the command is limited to; none means all */
     Map group_workspaces; /* by the group's name; see group_open */
+    Map node_workspaces;  /* by hash; see group_workspace_of */
 } Env;
 
 /* Returns the directory that holds named environments. */

@@ -51,6 +51,7 @@ static bool open_workspace(Env *env, const EnvGroup *group, Workspace **out, Err
     if (*out)
         return true;
     *out = workspace_derive(whole, group->scopes);
+    (*out)->group = group->name;
     if (!workspace_need(*out, NEED_CONFIG, err) ||
         (group->partition && !become_partition(*out, group, err)))
         return false;
@@ -115,6 +116,22 @@ Lockfile group_chosen_part(const Env *env, const Lockfile *lockfile)
     vec_each (name, &env->chosen_groups)
         lockfile_add_group(env->workspace->arena, &part, lockfile_group(lockfile, *name));
     return env->chosen_groups.len ? part : *lockfile;
+}
+
+void group_note_workspace(Env *env, const EnvGroup *group, Workspace *workspace, const Graph *graph)
+{
+    if (!env->manifest.has_groups || !group_is_chosen(env, group))
+        return;
+    Nodes nodes = graph_nodes(workspace->arena, graph);
+    vec_each (node, &nodes)
+        if (!map_get(&env->node_workspaces, (*node)->hash))
+            map_put(workspace->arena, &env->node_workspaces, (*node)->hash, workspace);
+}
+
+Workspace *group_workspace_of(const Env *env, const Node *node, Workspace *otherwise)
+{
+    Workspace *workspace = env ? map_get(&env->node_workspaces, node->hash) : NULL;
+    return workspace ? workspace : otherwise;
 }
 
 void group_lock(const Env *env, LockedGroup locked, Lockfile *lockfile)

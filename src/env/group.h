@@ -20,6 +20,13 @@ EnvGroups group_chosen_with_needs(const Env *env);
 /* The part of the lockfile that belongs to the chosen groups. */
 Lockfile group_chosen_part(const Env *env, const Lockfile *lockfile);
 
+/* Notes that the group's nodes were concretized in that workspace. */
+void group_note_workspace(Env *env, const EnvGroup *group, Workspace *workspace,
+                          const Graph *graph);
+/* After env_solve: the workspace of the first chosen group that has the node, or else `otherwise`.
+ * `env` may be NULL. */
+Workspace *group_workspace_of(const Env *env, const Node *node, Workspace *otherwise);
+
 /* Adds a group's roots to the lockfile that is being put together. */
 void group_lock(const Env *env, LockedGroup locked, Lockfile *lockfile);
 /* The nodes that the group builds on: those of the groups that it needs, less their externals. */

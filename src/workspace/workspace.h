@@ -11,6 +11,7 @@
 
 typedef struct Workspace {
     struct Workspace *parent; /* that owns the store and the caches; or NULL */
+    const char *group;        /* of the environment, whose config this has; or NULL */
     Arena *arena;
     const Notices *notices;
     Layout layout;

@@ -48,6 +48,8 @@ Str slurm_job_script(const Workspace *workspace, const char *command, const char
         vec_push(arena, &argv, str_fmt(arena, "--config=%s", path_absolute(arena, *file)));
     vec_push(arena, &argv,
              layout->environment ? str_fmt(arena, "--env=%s", layout->environment) : "--no-env");
+    if (workspace->group)
+        vec_push(arena, &argv, str_fmt(arena, "--group=%s", workspace->group));
     vec_push(arena, &argv, command);
     vec_push(arena, &argv, str_fmt(arena, "--slurm-job=%s", stem));
     Buf script = {.arena = arena};
