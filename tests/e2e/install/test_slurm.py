@@ -248,3 +248,18 @@ def test_a_full_queue_and_a_silent_controller_are_waited_out(slurm, hpcpkg, tmp_
     log = hpcpkg("install", "--slurm", "top", env={"PATH": path}).stderr
     assert "Unable to contact" in log and (tmp_path / "bin/sbatch.refused").exists()
     assert len(hpcpkg.installed()) == 4
+
+
+@pytest.mark.slow
+def test_the_jobs_of_each_partition_follow_its_config(hpcpkg, slurm):
+    rules = "when: {host=slingshot: {env: {NETWORK: cassini}}}"
+    scripted(hpcpkg, "fabric", 'echo "$NETWORK" > "$1/network"', rules)
+    text = """
+        specs:
+        - {group: cray, specs: [fabric], override: {host: {interconnect: slingshot}}}
+        - {group: plain, specs: [fabric], override: {host: {interconnect: ethernet}}}
+    """
+    stack = write(hpcpkg.directory / "stack/hpcpkg.yaml", text).parent
+    hpcpkg("-e", stack, "install", "--slurm")
+    assert (stack / ".hpcpkg-env/view-cray/network").read_text() == "cassini\n"
+    assert (stack / ".hpcpkg-env/view-plain/network").read_text() == "\n"

@@ -19,7 +19,9 @@ installs_for_their_os = pytest.mark.skipif(
     "Debian GNU/Linux 12 " not in Path("/etc/os-release").read_text(),
     reason="the fixtures are for Debian 12, and no other OS may install under that label",
 )
-each_format = pytest.mark.parametrize("fixtures", sorted(FORMATS.iterdir()), ids=lambda p: p.name)
+# A format in which only lockfiles have changed has no store.
+WITH_STORES = sorted(path.parent for path in FORMATS.glob("*/store.json"))
+each_format = pytest.mark.parametrize("fixtures", WITH_STORES, ids=lambda p: p.name)
 
 
 def locked_hashes(fixtures):
