@@ -36,6 +36,11 @@ void cache_close(Cache *cache)
     remote_close(&cache->remote);
 }
 
+bool cache_create(const Cache *cache, Err *err)
+{
+    return cache->remote.ops != &DIRECTORY_OPS || dir_make(cache->remote.url.path, err);
+}
+
 static bool give_up(Cache *cache, Err *err)
 {
     err_record_context(err, "the cache %s %s", cache->label,

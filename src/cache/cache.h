@@ -42,6 +42,8 @@ typedef struct {
 Cache *cache_new(Arena *arena, const Layout *layout, const Config *config, const Notices *notices,
                  const Mirror *mirror);
 void cache_close(Cache *cache);
+/* Creates the directory of a cache that is one. */
+bool cache_create(const Cache *cache, Err *err);
 /* Fails if the cache is out of reach, or of a later format. */
 bool cache_check(Cache *cache, Err *err);
 /* Also fails if it is read-only. */

@@ -8,6 +8,7 @@
 #include "publish/entries.h"
 #include "publish/image.h"
 #include "publish/publish.h"
+#include "publish/sync.h"
 #include "resolve/bind.h"
 #include "spec/graph_json.h"
 #include "store/usage.h"
@@ -110,12 +111,11 @@ static bool run_push(Cli *cli, Err *err)
         (makes_image && !image_check_request(cache, cli_value(cli, "tag"), err)) ||
         !operands_or_environment(cli, &installs, err))
         return false;
-    const Remote *remote = &cache->remote;
-    if (remote->mirror->allows_unsigned && !cli_flag(cli, "key"))
+    if (cache->remote.mirror->allows_unsigned && !cli_flag(cli, "key"))
         options.key = NULL;
     if ((options.key &&
          !keys_choose(cli->arena, &cli->workspace->layout, cli_value(cli, "key"), &key, err)) ||
-        (remote->ops == &DIRECTORY_OPS && !dir_make(remote->url.path, err)))
+        !cache_create(cache, err))
         return false;
     Nodes roots = usage_nodes(cli->arena, installs);
     return makes_image ? publish_with_images(cli, cache, roots, &options, err)
@@ -269,6 +269,35 @@ static bool run_prune(Cli *cli, Err *err)
     return (!asks || output_confirm("Remove these?", err)) && prune_run(cache, list, err);
 }
 
+static bool sync_selection(Cli *cli, const Sync *sync, Err *err)
+{
+    Specs specs;
+    Lockfile lockfile;
+    if (!cli->env || cli->operands.len)
+        return read_query(cli, &specs, err) && cache_create(sync->to, err) &&
+               sync_matching(cli->workspace, sync, specs, err);
+    if (!lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
+        return false;
+    if (!lockfile.roots.len) {
+        err_record(err, ERR_FAILED, (Loc){0}, "the environment has no concretized spec");
+        return err_hint(
+            err, "run 'hpcpkg concretize', or copy all entries with 'hpcpkg -E buildcache sync'");
+    }
+    Graph graph = lockfile_graph(cli->arena, &lockfile);
+    return cache_create(sync->to, err) && sync_graph(cli->workspace, sync, &graph, err);
+}
+
+static bool run_sync(Cli *cli, Err *err)
+{
+    Sync sync = {.force = cli_flag(cli, "force")};
+    if (!take_cache(cli, 1, &sync.from, err) || !take_cache(cli, 0, &sync.to, err))
+        return false;
+    bool ok = sync_selection(cli, &sync, err);
+    /* The workspace closes only the cache that was opened last. */
+    cache_close(sync.from);
+    return ok;
+}
+
 static bool run_update_index(Cli *cli, Err *err)
 {
     Cache *cache;
@@ -349,6 +378,22 @@ static const CliCommand prune_command = {
     .run = run_prune,
 };
 
+static const CliCommand sync_command = {
+    .name = "sync",
+    .operands = "FROM TO [SPEC...]",
+    .summary = "Copy entries from one cache to another, with their run-time dependencies",
+    .description = "The default is every entry; in an environment, those of its lockfile. Entries "
+                   "keep their signatures.",
+    .options =
+        (const Option[]){
+            {"force", 'f', NULL, "Replace existing entries"},
+            {0},
+        },
+    .examples = (const char *const[]){"hpcpkg buildcache sync nightly site nccl", NULL},
+    .takes_specs = true,
+    .run = run_sync,
+};
+
 static const CliCommand update_index_command = {
     .name = "update-index",
     .operands = "MIRROR",
@@ -359,6 +404,7 @@ static const CliCommand update_index_command = {
 const CliCommand buildcache_command = {
     .name = "buildcache",
     .summary = "Manage build caches of binary packages",
-    .subcommands = (const CliCommand *const[]){&push_command, &list_command, &verify_command,
-                                               &prune_command, &update_index_command, NULL},
+    .subcommands =
+        (const CliCommand *const[]){&push_command, &list_command, &verify_command, &prune_command,
+                                    &sync_command, &update_index_command, NULL},
 };

@@ -144,7 +144,12 @@ def test_the_config_of_an_entry_is_valid(hpcpkg, site, images):
     hpcpkg("install", "parts")
     hpcpkg("buildcache", "push", "site", "parts")
     (tag,) = images.tags(site)
-    assert len(images.pull(f"{site}:{tag}").layers) == 2
+    pushed = images.pull(f"{site}:{tag}")
+    assert len(pushed.layers) == 2
+    hpcpkg("buildcache", "sync", "site", "./copy")
+    hpcpkg("buildcache", "prune", "-y", "site", "parts")
+    hpcpkg("buildcache", "sync", "./copy", "site")
+    assert images.pull(f"{site}:{tag}").config == pushed.config
 
 
 def test_a_bad_request_is_refused_before_anything_is_pushed(hpcpkg, host, site, images):
