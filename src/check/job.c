@@ -27,6 +27,7 @@ typedef struct {
     const SlurmOptions *slurm;
     const char *dir; /* of the jobs' files */
     VEC(CheckJob) jobs;
+    Strs leaving; /* ids of jobs that have left a result, but may still be in the queue */
     bool is_out_of_touch;
 } Batch;
 
@@ -196,27 +197,44 @@ static void look_at_queue(Batch *batch)
     arena_free(scratch);
 }
 
-/* The controller serves the whole site, so the pause grows with the time spent waiting. */
-static void pause_since(double started)
+static void look_at_files(Batch *batch)
 {
-    enum { LONGEST_S = 30, SLOWING = 8, TICK_MS = 100 };
-    double now = clock_seconds(), pause = (now - started) / SLOWING;
-    double end = now + (pause > LONGEST_S ? LONGEST_S : pause);
-    do
-        poll(NULL, 0, TICK_MS);
-    while (clock_seconds() < end && !supervise_is_interrupted());
+    Arena *scratch = arena_new();
+    vec_each (job, &batch->jobs) {
+        const char *outcome =
+            job->id && !job->is_settled ? slurm_job_outcome(scratch, job->stem) : NULL;
+        if (!outcome)
+            continue;
+        const char *node = slurm_job_node(scratch, job->stem);
+        finish(batch, job, &(SlurmStatus){.state = outcome, .node = node ? node : ""});
+        vec_push(batch->workspace->arena, &batch->leaving, job->id);
+    }
+    arena_free(scratch);
 }
 
+/* sbatch is tried again only when something may have changed, since it too asks the controller. */
 static bool run_batch(Batch *batch, Err *err)
 {
-    for (double started = clock_seconds();;) {
-        if (!submit_waiting(batch, err))
+    enum { FILES_INTERVAL_MS = 500 };
+    double look_due = 0;
+    for (bool may_submit = true; !supervise_is_interrupted();) {
+        /* With no job left to wait for, a refusal is final, so the last one must have made room. */
+        if (!live_ids(batch).len)
+            slurm_await_end(batch->leaving);
+        if (may_submit && !submit_waiting(batch, err))
             return false;
-        if (!live_ids(batch).len || supervise_is_interrupted())
-            return true;
-        pause_since(started);
-        look_at_queue(batch);
+        size_t live = live_ids(batch).len;
+        if (!live)
+            break;
+        poll(NULL, 0, FILES_INTERVAL_MS);
+        look_at_files(batch);
+        may_submit =
+            live_ids(batch).len && slurm_list_is_due(&look_due, batch->slurm->poll_interval);
+        if (may_submit)
+            look_at_queue(batch);
+        may_submit |= live_ids(batch).len < live;
     }
+    return true;
 }
 
 static void clear_up(const Batch *batch)

@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 bool slurm_check_programs(Err *err)
@@ -98,6 +99,37 @@ bool slurm_list(Arena *arena, Map *out, Err *err)
         map_put(arena, out, fields.items[0], arena_copy(arena, &status, sizeof status));
     }
     return true;
+}
+
+/* The first look comes early, to tell the user why a job does not start. */
+bool slurm_list_is_due(double *due, long interval)
+{
+    enum { FIRST_S = 5 };
+    double now = clock_seconds();
+    if (!*due)
+        *due = now + (double)(interval < FIRST_S ? interval : FIRST_S);
+    if (now < *due)
+        return false;
+    *due = now + (double)interval;
+    return true;
+}
+
+bool slurm_await_end(Strs ids)
+{
+    enum { FIRST_PAUSE_MS = 700, SLOWING = 3, MOST_LOOKS = 3 };
+    bool have_ended = !ids.len;
+    for (int looks = 0, pause = FIRST_PAUSE_MS; !have_ended && looks < MOST_LOOKS;
+         looks++, pause *= SLOWING) {
+        poll(NULL, 0, pause);
+        Arena *scratch = arena_new();
+        Err ignored = err_new(scratch);
+        Map queue;
+        have_ended = slurm_list(scratch, &queue, &ignored);
+        vec_each (id, &ids)
+            have_ended = have_ended && slurm_has_ended(map_get(&queue, *id));
+        arena_free(scratch);
+    }
+    return have_ended;
 }
 
 bool slurm_cancel(Arena *arena, Strs ids, Err *err)

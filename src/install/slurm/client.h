@@ -18,6 +18,11 @@ bool slurm_submit(Arena *arena, Strs options, const char *script, bool may_wait,
                   Err *err);
 /* The user's jobs, as id to SlurmStatus. Slurm forgets one some minutes after its end. */
 bool slurm_list(Arena *arena, Map *out, Err *err);
+/* Whether slurm_list may be called again. The controller serves the whole site, so those who wait
+ * for jobs watch their files in between. `*due` starts as 0. */
+bool slurm_list_is_due(double *due, long interval);
+/* Waits some seconds for jobs that are ending to leave the queue. Returns whether they have. */
+bool slurm_await_end(Strs ids);
 bool slurm_cancel(Arena *arena, Strs ids, Err *err);
 
 /* `status` is NULL for a job that Slurm has forgotten. */

@@ -56,6 +56,8 @@ Str slurm_job_script(const Workspace *workspace, const char *command, const char
     buf_add(&script, "#!/bin/sh\n");
     if (env_get("HPCPKG_HOME"))
         buf_fmt(&script, "export HPCPKG_HOME=%s\n", str_shell_quote(arena, layout->data_dir));
+    buf_fmt(&script, "echo \"$SLURMD_NODENAME\" >%s\n",
+            str_shell_quote(arena, file_of(arena, stem, "node")));
     buf_fmt(&script, "exec %s\n", command_text(arena, argv));
     return str_of(buf_text(&script));
 }
@@ -67,6 +69,28 @@ bool slurm_job_write(const Installation *installation, const Task *task, long jo
     return file_write(file_of(arena, stem, "json"), order_text(installation, task, jobs), err) &&
            file_write(file_of(arena, stem, "sh"),
                       slurm_job_script(installation->workspace, "install", stem), err);
+}
+
+const char *slurm_job_node(Arena *arena, const char *stem)
+{
+    Err ignored = err_new(arena);
+    Str text;
+    const char *node = file_read(arena, file_of(arena, stem, "node"), &text, &ignored)
+                           ? str_trim(arena, text.ptr)
+                           : "";
+    return *node ? node : NULL;
+}
+
+const char *slurm_job_outcome(Arena *arena, const char *stem)
+{
+    Err ignored = err_new(arena);
+    Doc *result;
+    Str output;
+    if (!json_read_file(arena, file_of(arena, stem, "result"), &result, &ignored) ||
+        (file_read(arena, file_of(arena, stem, "out"), &output, &ignored) &&
+         strstr(output.ptr, SLURM_KILL_MARK)))
+        return NULL;
+    return doc_get(result, "error") ? "FAILED" : "COMPLETED";
 }
 
 SlurmResult slurm_job_read_result(Workspace *workspace, const char *stem)

@@ -3,6 +3,7 @@
  *
  *   .json    what to build
  *   .sh      the batch script
+ *   .node    where it runs, once it has started
  *   .out     what the job printed
  *   .log     the build's log, since the stage may be on the node's own disk
  *   .result  the job's notices, its duration and its error
@@ -20,6 +21,15 @@ Str slurm_job_script(const Workspace *workspace, const char *command, const char
 /* Writes the .json and .sh files. `jobs` is 0 to use all of the job's CPUs. */
 bool slurm_job_write(const Installation *installation, const Task *task, long jobs,
                      const char *stem, Err *err);
+
+/* What a job's files tell, in place of the controller. They show nothing of a job that is killed.
+ */
+/* The node that it has started on, or NULL. */
+const char *slurm_job_node(Arena *arena, const char *stem);
+/* "COMPLETED" or "FAILED" once it has come to its end by itself, and otherwise NULL. */
+const char *slurm_job_outcome(Arena *arena, const char *stem);
+/* The line that Slurm adds to a job's output when it ends the job has this. */
+#define SLURM_KILL_MARK "*** JOB "
 
 typedef struct {
     long milliseconds;

@@ -50,13 +50,22 @@ static bool read_words(Arena *arena, const Doc *doc, Map *words, Err *err)
     return true;
 }
 
+static bool read_poll_interval(const Doc *doc, long *out, Err *err)
+{
+    enum { USUAL_S = 30 };
+    *out = USUAL_S;
+    return !doc || (doc_long(doc, "poll_interval", out, err) &&
+                    (*out > 0 || err_at(err, doc->loc, "poll_interval must be at least 1 second")));
+}
+
 /* Of the rules that match, the first wins, since higher scopes come first in a list. */
 static bool read_config(Workspace *workspace, SlurmOptions *out, Err *err)
 {
     Arena *arena = workspace->arena;
     const Doc *slurm = doc_get(workspace->config->doc, "slurm");
     SlurmLayer general = {0};
-    if (!doc_check_keys(slurm, "slurm", STRS("options", "rules"), err) ||
+    if (!doc_check_keys(slurm, "slurm", STRS("options", "rules", "poll_interval"), err) ||
+        !read_poll_interval(doc_get(slurm, "poll_interval"), &out->poll_interval, err) ||
         !read_words(arena, doc_get(slurm, "options"), &general.words, err))
         return false;
     vec_push(arena, &out->layers, general);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const Workspace *workspace;
     VEC(SlurmLayer) layers; /* lowest first */
+    long poll_interval;     /* the seconds between two calls of squeue */
 } SlurmOptions;
 
 /* `typed` has words such as "--time=30". `jobs`, unless it is 0, is the CPUs of each job. */

@@ -26,8 +26,9 @@ typedef struct {
     const char *dir; /* of the jobs' files */
     Map submissions; /* by hash */
     Strs unwanted;   /* ids to cancel */
-    double changed_at;
-    bool is_at_limit, is_out_of_touch, keeps_dir;
+    Strs leaving;    /* ids of jobs that have left a result, but may still be in the queue */
+    double look_due;
+    bool is_at_limit, has_met_limit, is_out_of_touch, keeps_dir;
 } Run;
 
 static bool is_build(const Task *task)
@@ -61,10 +62,10 @@ static void hold(const Run *run, Task *task)
 
 static void change(Run *run, Task *task, TaskState state)
 {
-    run->changed_at = clock_seconds();
+    double now = clock_seconds();
     if (state == TASK_RUNNING)
-        task->started = run->changed_at;
-    task->seconds = task->started ? run->changed_at - task->started : 0;
+        task->started = now;
+    task->seconds = task->started ? now - task->started : 0;
     task->state = state;
     task->is_settled = state != TASK_RUNNING && state != TASK_PENDING;
     run->is_at_limit &= !task->is_settled;
@@ -117,18 +118,21 @@ static bool submit(Run *run, Task *task, Strs after, Err *err)
     if (after.len)
         vec_push(arena, &options,
                  str_fmt(arena, "--dependency=afterok:%s", strs_join(arena, after, ":")));
+    /* With no job left to wait for, a refusal is final, so the last one must have made room. */
+    if (run->has_met_limit && !live_ids(run).len && slurm_await_end(run->leaving))
+        run->leaving.len = 0;
     if (!slurm_job_write(run->installation, task, run->slurm->jobs, submission.stem, err) ||
         !slurm_submit(arena, options, str_fmt(arena, "%s.sh", submission.stem),
                       live_ids(run).len > 0, &submission.id, err))
         return err_context(err, "cannot submit %s", node_label(arena, node));
     run->is_at_limit = !submission.id;
+    run->has_met_limit |= run->is_at_limit;
     if (run->is_at_limit)
         return true;
     task->plan.log = str_fmt(arena, "%s.log", submission.stem);
     task->phase = str_fmt(arena, "job %s", submission.id);
     map_put(arena, &run->submissions, node->hash,
             arena_copy(arena, &submission, sizeof submission));
-    run->changed_at = clock_seconds();
     notice(run->workspace->notices, "Submitted %s as job %s", node_label(arena, node),
            submission.id);
     return true;
@@ -182,7 +186,7 @@ static const char *last_lines(Arena *arena, const char *path)
         return NULL;
     Strs lines = str_split(arena, text.ptr, '\n');
     for (size_t i = 0; i < lines.len; i++)
-        if (strstr(lines.items[i], "*** JOB "))
+        if (strstr(lines.items[i], SLURM_KILL_MARK))
             return lines.items[i];
     size_t first = lines.len > MOST ? lines.len - MOST : 0;
     return strs_join(arena, (Strs){.items = lines.items + first, .len = lines.len - first}, "\n");
@@ -246,19 +250,47 @@ static void finish(Run *run, Submission *submission, const char *state)
     change(run, task, TASK_FAILED);
 }
 
+static bool has_its_needs(const Task *task)
+{
+    vec_each (needed, &task->needs)
+        if ((*needed)->state != TASK_DONE && (*needed)->state != TASK_PRESENT &&
+            (*needed)->state != TASK_EXTERNAL)
+            return false;
+    return true;
+}
+
+static void look_at_files(Run *run)
+{
+    Arena *arena = run->workspace->arena, *scratch = arena_new();
+    vec_each (item, &run->installation->tasks) {
+        Task *task = *item;
+        Submission *submission = submission_of(run, task);
+        if (!submission || task->is_settled || !has_its_needs(task))
+            continue;
+        const char *outcome = slurm_job_outcome(scratch, submission->stem);
+        const char *node =
+            task->state == TASK_PENDING ? slurm_job_node(scratch, submission->stem) : NULL;
+        if (node) {
+            submission->node = str_dup(arena, node);
+            change(run, task, TASK_RUNNING);
+        }
+        if (outcome)
+            finish(run, submission, outcome);
+        if (task->is_settled)
+            vec_push(arena, &run->leaving, submission->id);
+    }
+    arena_free(scratch);
+}
+
 static void follow(Run *run, Submission *submission, const SlurmStatus *status)
 {
     Arena *arena = run->workspace->arena;
     Task *task = submission->task;
-    bool has_its_needs = true;
-    vec_each (needed, &task->needs)
-        has_its_needs &= (*needed)->state == TASK_DONE || (*needed)->state == TASK_PRESENT ||
-                         (*needed)->state == TASK_EXTERNAL;
     if (status && *status->node && !str_eq(status->node, submission->node))
         submission->node = str_dup(arena, status->node);
     /* Until its dependencies are installed, this job can end only because one of their jobs failed,
      * and that failure is the one to report. */
-    if (!has_its_needs)
+    if (!has_its_needs(task))
         return;
     if (!status || slurm_has_ended(status)) {
         finish(run, submission, status ? str_dup(arena, status->state) : NULL);
@@ -284,6 +316,7 @@ static void look_at_queue(Run *run)
         warning(run->workspace->notices, "%s; retrying until Slurm answers\n%s", err.message,
                 err.detail ? err.detail : "");
     run->is_out_of_touch = !has_answer;
+    run->is_at_limit = false; /* other jobs of the user's may have ended */
     vec_each (task, &run->installation->tasks) {
         Submission *submission = submission_of(run, *task);
         if (has_answer && submission && !(*task)->is_settled)
@@ -303,32 +336,17 @@ static bool cancel(Run *run, Strs ids)
     return false;
 }
 
-static bool have_ended(Strs ids)
-{
-    Arena *scratch = arena_new();
-    Err ignored = err_new(scratch);
-    Map queue;
-    bool all = slurm_list(scratch, &queue, &ignored);
-    vec_each (id, &ids)
-        all = all && slurm_has_ended(map_get(&queue, *id));
-    arena_free(scratch);
-    return all;
-}
-
-/* Cancels the remaining jobs, and waits briefly for them to end so that their prefixes can be
- * removed. */
+/* Cancels the remaining jobs, and waits briefly for all jobs to end so that their files and
+ * prefixes can be removed. */
 static void give_up_the_rest(Run *run)
 {
-    enum { MOST_LOOKS = 20, PAUSE_MS = 500 };
     Strs ids = live_ids(run);
-    if (ids.len) {
+    if (ids.len)
         notice(run->workspace->notices, "Cancelling job%s %s", ids.len > 1 ? "s" : "",
                strs_join(run->workspace->arena, ids, ", "));
-        int looks = cancel(run, ids) ? 0 : MOST_LOOKS;
-        for (; looks < MOST_LOOKS && !have_ended(ids); looks++)
-            poll(NULL, 0, PAUSE_MS);
-        run->keeps_dir |= looks == MOST_LOOKS;
-    }
+    vec_extend(run->workspace->arena, &run->leaving, &ids);
+    if (!cancel(run, ids) || !slurm_await_end(run->leaving))
+        run->keeps_dir |= ids.len > 0;
     vec_each (task, &run->installation->tasks) {
         if ((*task)->is_settled)
             continue;
@@ -350,14 +368,6 @@ static bool pause_for(const Run *run, int signals, double seconds)
         run->observer->on_task(run->observer->context, TASK_EVENT_TICK, NULL);
     }
     return false;
-}
-
-/* The controller serves the whole site, so polling slows down while nothing changes. */
-static double polling_interval(const Run *run)
-{
-    enum { LONGEST_S = 30, SLOWING = 8 };
-    double interval = (clock_seconds() - run->changed_at) / SLOWING;
-    return interval > LONGEST_S ? LONGEST_S : interval + 0.1;
 }
 
 static bool must_stop(const Run *run)
@@ -393,14 +403,18 @@ static bool step(Run *run, int signals, Err *err)
 
 static bool run_tasks(Run *run, int signals, Err *err)
 {
+    enum { FILES_INTERVAL_S = 1 };
     for (;;) {
         bool ok = step(run, signals, err);
         cancel(run, run->unwanted);
         run->unwanted.len = 0;
         if (!ok || must_stop(run) || !live_ids(run).len ||
-            !pause_for(run, signals, polling_interval(run)))
+            !pause_for(run, signals, FILES_INTERVAL_S))
             return ok;
-        look_at_queue(run);
+        look_at_files(run);
+        if (live_ids(run).len &&
+            slurm_list_is_due(&run->look_due, run->slurm->options.poll_interval))
+            look_at_queue(run);
     }
 }
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 
 import pytest
 from caches import archives_in, flip_a_bit, other_machine, prefixes_in
@@ -86,6 +87,7 @@ def test_options_come_from_config_its_rules_and_the_command_line(hpcpkg):
         ("", ["--slurm", "--sbatch=-p gpu"], "--sbatch=--partition=gpu"),
         ("", ["--slurm", "--sbatch=--array=1-9"], "--array cannot be set"),
         ("slurm: {option: {}}", ["--slurm"], "did you mean 'options'?"),
+        ("slurm: {poll_interval: 0}", ["--slurm"], "at least 1 second"),
         ("slurm: {options: [--time=5]}", ["--slurm"], "{partition: gpu"),
         ("slurm: {rules: [{options: {mem: 1G}}]}", ["--slurm"], ".yaml:1:17: this entry needs"),
     ],
@@ -174,6 +176,7 @@ def test_ctrl_c_cancels_the_jobs(slurm, hpcpkg):
 @pytest.mark.slow
 @pytest.mark.parametrize("how", [[], ["--signal=USR1", "--batch"]], ids=["cancelled", "outright"])
 def test_a_job_that_is_killed_from_outside_is_reported(slurm, hpcpkg, how):
+    hpcpkg.config("slurm: {poll_interval: 1}")
     install = start_until_stuck(hpcpkg)
     number = slurm.queue()["left"][0]
     slurm("scancel", *how, number)
@@ -232,7 +235,8 @@ def test_caches_are_read_on_the_login_node_and_a_bad_one_is_built_around(slurm, 
 @pytest.mark.slow
 def test_a_full_queue_and_a_silent_controller_are_waited_out(slurm, hpcpkg, tmp_path):
     """A limit on submissions needs an accounting database, so two scripts stand in for faults."""
-    diamond(hpcpkg)
+    diamond(hpcpkg, left=f"until [ -e {tmp_path}/bin/squeue.asked ]; do sleep 0.1; done")
+    hpcpkg.config("slurm: {poll_interval: 1}")
     sbatch, squeue = shutil.which("sbatch"), shutil.which("squeue")
     faults = {
         "sbatch": f"""
@@ -263,3 +267,15 @@ def test_the_jobs_of_each_partition_follow_its_config(hpcpkg, slurm):
     hpcpkg("-e", stack, "install", "--slurm")
     assert (stack / ".hpcpkg-env/view-cray/network").read_text() == "cassini\n"
     assert (stack / ".hpcpkg-env/view-plain/network").read_text() == "\n"
+
+
+@pytest.mark.slow
+def test_the_files_of_the_jobs_spare_the_controller(slurm, hpcpkg, tmp_path):
+    diamond(hpcpkg, left="sleep 2")
+    script = f'#!/bin/sh\necho >> "$0.calls"\nexec {shutil.which("squeue")} "$@"\n'
+    write(tmp_path / "bin/squeue", script).chmod(0o755)
+    started = time.monotonic()
+    hpcpkg("install", "--slurm", "top", env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+    allowed = 1 + (time.monotonic() - started) // 30 + 3
+    assert len((tmp_path / "bin/squeue.calls").read_text()) <= allowed
+    assert len(hpcpkg.installed()) == 4 and not slurm.queue()
