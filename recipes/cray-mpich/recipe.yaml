@@ -1,4 +1,4 @@
-use: [mpi]
+use: [mpi, mpich-abi]
 summary: HPE Cray's MPI, for Slingshot
 homepage: https://cpe.ext.hpe.com/docs
 license: LicenseRef-HPE-Cray-PE

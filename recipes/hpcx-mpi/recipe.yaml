@@ -2,6 +2,7 @@ use: [mpi]
 summary: The Open MPI of NVIDIA's HPC-X
 homepage: https://developer.nvidia.com/networking/hpc-x
 license: LicenseRef-NVIDIA-HPC-X
+abi: openmpi
 buildable: false
 
 provides: ["mpi@:3.1"]

@@ -2,6 +2,7 @@ use: [autotools, cuda, rocm]
 summary: The topology of a machine's cores, caches, memory and devices
 homepage: https://www.open-mpi.org/projects/hwloc
 license: BSD-3-Clause
+abi: "hwloc-${version | upto 1}"
 url: https://download.open-mpi.org/release/hwloc/v${version | upto 2}/hwloc-${version}.tar.gz
 versions:
   "2.13.0": 1514a5253f0a5c23bc006d3bdd30a6f6125c9a8dc9b5fa4984913d1fff45315d

@@ -1,4 +1,4 @@
-use: [mpi]
+use: [mpi, mpich-abi]
 summary: Intel's MPI library
 homepage: https://www.intel.com/content/www/us/en/developer/tools/oneapi/mpi-library.html
 license: LicenseRef-Intel-Simplified-Software-License

@@ -2,6 +2,7 @@ use: [autotools, cuda, rocm]
 summary: OpenFabrics Interfaces, one API over many networks
 homepage: https://ofiwg.github.io/libfabric
 license: BSD-2-Clause OR GPL-2.0-only
+abi: libfabric
 tags: [site-tuned]
 url: https://github.com/ofiwg/libfabric/releases/download/v${version}/libfabric-${version}.tar.bz2
 versions:

@@ -1,4 +1,4 @@
-use: [autotools, cuda, rocm, mpi]
+use: [autotools, cuda, rocm, mpi, mpich-abi]
 summary: The MPICH implementation of the Message Passing Interface
 homepage: https://www.mpich.org
 license: mpich2

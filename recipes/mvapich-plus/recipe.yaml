@@ -1,4 +1,4 @@
-use: [mpi]
+use: [mpi, mpich-abi]
 summary: Ohio State University's MPI for GPU clusters
 homepage: https://mvapich.cse.ohio-state.edu
 license: LicenseRef-MVAPICH-Plus

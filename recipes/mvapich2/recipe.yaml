@@ -1,4 +1,4 @@
-use: [mpi]
+use: [mpi, mpich-abi]
 summary: Ohio State University's MPI, in its 2.x series
 homepage: https://mvapich.cse.ohio-state.edu
 license: BSD-3-Clause

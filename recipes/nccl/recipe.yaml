@@ -2,6 +2,7 @@ use: [makefile, cuda]
 summary: NVIDIA's library of collective operations across GPUs
 homepage: https://github.com/NVIDIA/nccl
 license: BSD-3-Clause
+abi: "nccl-${version | upto 1}"
 url: https://github.com/NVIDIA/nccl/archive/v${version}.tar.gz
 versions:
   "2.29.7-1": e67239212c395bfdb398a7519491840d06fdf6b599c299f97c7ed0109777bba1

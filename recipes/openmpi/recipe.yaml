@@ -2,6 +2,7 @@ use: [autotools, cuda, rocm, mpi]
 summary: The Open MPI implementation of the Message Passing Interface
 homepage: https://www.open-mpi.org
 license: BSD-3-Clause-Open-MPI
+abi: openmpi
 url: https://download.open-mpi.org/release/open-mpi/v${version | upto 2}/openmpi-${version}.tar.bz2
 versions:
   "5.0.10": 0acecc4fc218e5debdbcb8a41d182c6b0f1d29393015ed763b2a91d5d7374cc6

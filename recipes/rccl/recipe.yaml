@@ -2,6 +2,7 @@ use: [rocm-part, rocm]
 summary: AMD's library of collective operations across GPUs
 homepage: https://github.com/ROCm/rccl
 license: BSD-3-Clause
+abi: "rccl-${version | upto 1}"
 url: https://github.com/ROCm/rccl/archive/rocm-${version}.tar.gz
 git: https://github.com/ROCm/rccl.git
 versions:

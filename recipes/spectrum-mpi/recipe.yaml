@@ -2,6 +2,7 @@ use: [mpi]
 summary: IBM's Spectrum MPI
 homepage: https://www.ibm.com/products/spectrum-mpi
 license: LicenseRef-IBM-Spectrum-MPI
+abi: spectrum-mpi
 buildable: false
 versions: ["10.4"]
 

@@ -2,6 +2,7 @@ use: [autotools, cuda, rocm]
 summary: Unified Communication X, point-to-point transports for networks and GPUs
 homepage: https://openucx.org
 license: BSD-3-Clause
+abi: "ucx-${version | upto 1}"
 url: https://github.com/openucx/ucx/releases/download/v${version}/ucx-${version}.tar.gz
 versions:
   "1.20.1": 545c419a7b5e04643cb8bff5a19b3b5071a8f8f0605f1e8efb36f8f3d7bfb9d3

@@ -2,6 +2,7 @@ use: [autotools]
 summary: The deflate compression library
 homepage: https://zlib.net
 license: Zlib
+abi: zlib
 url: https://zlib.net/fossils/zlib-${version}.tar.gz
 versions:
   "1.3.2": bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16

@@ -70,6 +70,7 @@ static bool read_sections(Arena *arena, ElfFile *elf, Err *err)
         ElfSection section = {
             .name = names_index ? string_at(names, FIELD(table, Elf64_Shdr, sh_name)) : "",
             .type = FIELD(table, Elf64_Shdr, sh_type),
+            .link = FIELD(table, Elf64_Shdr, sh_link),
             .offset = FIELD(table, Elf64_Shdr, sh_offset),
         };
         if (!section.name)
@@ -219,7 +220,15 @@ static Str next_record(Str record, uint64_t offset)
     return bytes_after(record, offset ? offset : record.len);
 }
 
-static bool read_version_needs(Arena *arena, Str need, Str strings, ElfVersions *out)
+/* A version that a file needs from a library or, with no library, defines. */
+typedef struct {
+    ElfVersionNeed name;
+    uint64_t index; /* by which its symbols refer to it */
+    bool is_weak;
+} VersionEntry;
+typedef VEC(VersionEntry) VersionEntries;
+
+static bool read_version_needs(Arena *arena, Str need, Str strings, VersionEntries *out)
 {
     /* A version's index has 15 bits. The limit keeps crossed chains from taking for ever. */
     size_t budget = 1 << 16;
@@ -230,14 +239,16 @@ static bool read_version_needs(Arena *arena, Str need, Str strings, ElfVersions 
             const char *version = string_at(strings, FIELD(aux, Elf64_Vernaux, vna_name));
             if (!library || !version || !--budget)
                 return false;
-            if (!(FIELD(aux, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK))
-                vec_push(arena, &out->needed, (ElfVersionNeed){library, version});
+            vec_push(arena, out,
+                     (VersionEntry){{library, version},
+                                    FIELD(aux, Elf64_Vernaux, vna_other),
+                                    FIELD(aux, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK});
         }
     }
     return true;
 }
 
-static bool read_version_definitions(Arena *arena, Str definition, Str strings, ElfVersions *out)
+static bool read_version_definitions(Arena *arena, Str definition, Str strings, VersionEntries *out)
 {
     for (; definition.len;
          definition = next_record(definition, FIELD(definition, Elf64_Verdef, vd_next))) {
@@ -247,22 +258,143 @@ static bool read_version_definitions(Arena *arena, Str definition, Str strings, 
             return false;
         /* The base definition is the file's own name. */
         if (!(FIELD(definition, Elf64_Verdef, vd_flags) & VER_FLG_BASE))
-            vec_push(arena, &out->defined, version);
+            vec_push(
+                arena, out,
+                (VersionEntry){{NULL, version}, .index = FIELD(definition, Elf64_Verdef, vd_ndx)});
     }
     return true;
+}
+
+static Str dynamic_strings(const ElfFile *elf, const ElfDynamic *dynamic)
+{
+    return (Str){elf->bytes.ptr + dynamic->strings_offset, dynamic->strings_size};
+}
+
+static bool read_versions(Arena *arena, const ElfFile *elf, const ElfDynamic *dynamic,
+                          VersionEntries *out, Err *err)
+{
+    Str entries = dynamic_entries(elf), strings = dynamic_strings(elf, dynamic);
+    Str needs = loaded_from(elf, dynamic_value(entries, DT_VERNEED));
+    Str definitions = loaded_from(elf, dynamic_value(entries, DT_VERDEF));
+    return (read_version_needs(arena, needs, strings, out) &&
+            read_version_definitions(arena, definitions, strings, out)) ||
+           damaged(err, "its symbol versions cannot be read");
 }
 
 bool elf_versions(Arena *arena, const ElfFile *elf, const ElfDynamic *dynamic, ElfVersions *out,
                   Err *err)
 {
-    Str entries = dynamic_entries(elf);
-    Str strings = {elf->bytes.ptr + dynamic->strings_offset, dynamic->strings_size};
-    Str needs = loaded_from(elf, dynamic_value(entries, DT_VERNEED));
-    Str definitions = loaded_from(elf, dynamic_value(entries, DT_VERDEF));
+    VersionEntries entries = {0};
     *out = (ElfVersions){0};
-    return (read_version_needs(arena, needs, strings, out) &&
-            read_version_definitions(arena, definitions, strings, out)) ||
-           damaged(err, "its symbol versions cannot be read");
+    if (!read_versions(arena, elf, dynamic, &entries, err))
+        return false;
+    vec_each (entry, &entries) {
+        if (!entry->name.library)
+            vec_push(arena, &out->defined, entry->name.version);
+        else if (!entry->is_weak)
+            vec_push(arena, &out->needed, entry->name);
+    }
+    return true;
+}
+
+ElfOffsets elf_library_mentions(Arena *arena, const ElfFile *elf, const ElfDynamic *dynamic,
+                                const char *soname)
+{
+    ElfOffsets offsets = {0};
+    Str entries = dynamic_entries(elf), strings = dynamic_strings(elf, dynamic);
+    for (Str need = loaded_from(elf, dynamic_value(entries, DT_VERNEED));
+         need.len >= sizeof(Elf64_Verneed);
+         need = next_record(need, FIELD(need, Elf64_Verneed, vn_next)))
+        if (str_eq(string_at(strings, FIELD(need, Elf64_Verneed, vn_file)), soname))
+            vec_push(arena, &offsets, need.ptr - elf->bytes.ptr + offsetof(Elf64_Verneed, vn_file));
+    for (; entries.len; entries = bytes_after(entries, sizeof(Elf64_Dyn)))
+        if (FIELD(entries, Elf64_Dyn, d_tag) == DT_NEEDED &&
+            str_eq(string_at(strings, FIELD(entries, Elf64_Dyn, d_un)), soname))
+            vec_push(arena, &offsets, entries.ptr - elf->bytes.ptr + offsetof(Elf64_Dyn, d_un));
+    return offsets;
+}
+
+static const ElfSection *section_of_type(const ElfFile *elf, uint32_t type)
+{
+    vec_each (section, &elf->sections)
+        if (section->type == type)
+            return section;
+    return NULL;
+}
+
+static bool add_symbol_versions(Arena *arena, const ElfFile *elf, ElfSymbols all, Err *err)
+{
+    enum { HIDDEN = 0x8000 };
+    const ElfSection *indexes = section_of_type(elf, SHT_GNU_versym);
+    VersionEntries entries = {0};
+    VEC(ElfVersionNeed) names = {0};
+    ElfDynamic dynamic;
+    if (!indexes)
+        return true;
+    if (!elf_dynamic(arena, elf, &dynamic, err) ||
+        !read_versions(arena, elf, &dynamic, &entries, err))
+        return false;
+    vec_each (entry, &entries) {
+        while (names.len <= entry->index % HIDDEN)
+            vec_push(arena, &names, (ElfVersionNeed){0});
+        names.items[entry->index % HIDDEN] = entry->name;
+    }
+    for (size_t i = 0; i < all.len; i++) {
+        uint64_t index =
+            bytes_number(indexes->data, i * sizeof(Elf64_Versym), sizeof(Elf64_Versym));
+        if (index % HIDDEN >= names.len)
+            continue;
+        all.items[i].version = names.items[index % HIDDEN].version;
+        all.items[i].library = names.items[index % HIDDEN].library;
+        all.items[i].is_hidden = index & HIDDEN;
+    }
+    return true;
+}
+
+static void mark_copied_symbols(const ElfFile *elf, ElfSymbols all)
+{
+    uint64_t copy = elf->machine == EM_AARCH64 ? R_AARCH64_COPY
+                    : elf->machine == EM_PPC64 ? R_PPC64_COPY
+                                               : R_X86_64_COPY;
+    vec_each (section, &elf->sections)
+        for (Str rest = section->data; section->type == SHT_RELA && rest.len;
+             rest = bytes_after(rest, sizeof(Elf64_Rela))) {
+            uint64_t info = FIELD(rest, Elf64_Rela, r_info);
+            if (ELF64_R_TYPE(info) == copy && ELF64_R_SYM(info) < all.len)
+                all.items[ELF64_R_SYM(info)].is_copied = true;
+        }
+}
+
+bool elf_symbols(Arena *arena, const ElfFile *elf, uint32_t type, ElfSymbols *out, Err *err)
+{
+    const ElfSection *table = section_of_type(elf, type);
+    *out = (ElfSymbols){0};
+    if (!table)
+        return true;
+    Str names = table->link < elf->sections.len ? elf->sections.items[table->link].data : (Str){0};
+    ElfSymbols all = {.len = table->data.len / sizeof(Elf64_Sym)};
+    all.items = out->items = arena_array(arena, all.len, sizeof *all.items);
+    for (size_t i = 0; i < all.len; i++) {
+        Str entry = bytes_after(table->data, i * sizeof(Elf64_Sym));
+        uint64_t info = FIELD(entry, Elf64_Sym, st_info);
+        if (ELF64_ST_BIND(info) == STB_LOCAL)
+            continue;
+        all.items[i] = (ElfSymbol){.name = string_at(names, FIELD(entry, Elf64_Sym, st_name)),
+                                   .size = FIELD(entry, Elf64_Sym, st_size),
+                                   .type = ELF64_ST_TYPE(info),
+                                   .is_defined = FIELD(entry, Elf64_Sym, st_shndx) != SHN_UNDEF,
+                                   .is_weak = ELF64_ST_BIND(info) == STB_WEAK};
+        if (!all.items[i].name)
+            return damaged(err, "a symbol has no name");
+    }
+    if (type == SHT_DYNSYM && !add_symbol_versions(arena, elf, all, err))
+        return false;
+    if (type == SHT_DYNSYM && elf_interpreter(elf).len)
+        mark_copied_symbols(elf, all);
+    vec_each (symbol, &all)
+        if (symbol->name)
+            out->items[out->len++] = *symbol;
+    return true;
 }
 
 Str elf_interpreter(const ElfFile *elf)

@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     uint32_t type;   /* SHT_* */
+    uint32_t link;   /* of a symbol table: the index of the section with its names */
     uint64_t offset; /* in the file */
     Str data;        /* empty for a section that takes no room in the file */
 } ElfSection;
@@ -48,6 +49,19 @@ typedef struct {
     uint64_t strings_offset, strings_size; /* the dynamic string table, in the file */
 } ElfDynamic;
 
+typedef struct {
+    const char *name;
+    const char *version; /* or NULL */
+    const char *library; /* the soname that a version is needed from; or NULL */
+    uint64_t size;
+    uint8_t type; /* STT_* */
+    bool is_defined, is_weak;
+    bool is_hidden; /* an old version, which only a reference to that version gets */
+    bool is_copied; /* a library's variable, for which a program has set aside `size` bytes */
+} ElfSymbol;
+typedef VEC(ElfSymbol) ElfSymbols;
+typedef VEC(uint64_t) ElfOffsets;
+
 /* Whether `bytes` start as a 64-bit little-endian ELF file does. */
 bool elf_recognise(Str bytes);
 /* Fails if the file is not recognised, or is damaged. */
@@ -60,6 +74,11 @@ const ElfSection *elf_section(const ElfFile *elf, const char *name);
 bool elf_dynamic(Arena *arena, const ElfFile *elf, ElfDynamic *out, Err *err);
 bool elf_versions(Arena *arena, const ElfFile *elf, const ElfDynamic *dynamic, ElfVersions *out,
                   Err *err);
+/* Where the file names a library that it needs: each is a 32-bit index into the dynamic strings. */
+ElfOffsets elf_library_mentions(Arena *arena, const ElfFile *elf, const ElfDynamic *dynamic,
+                                const char *soname);
+/* The symbols, other than local ones, in the section of this type: SHT_DYNSYM or SHT_SYMTAB. */
+bool elf_symbols(Arena *arena, const ElfFile *elf, uint32_t type, ElfSymbols *out, Err *err);
 /* The program's loader; empty for a library or a static program. */
 Str elf_interpreter(const ElfFile *elf);
 /* How long a dynamic string could become: its own length, and that of the unused NULs after it. */

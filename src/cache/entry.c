@@ -132,6 +132,15 @@ bool entry_read(Arena *arena, Entry *entry, Map *known, Err *err)
     return true;
 }
 
+Nodes entry_references(Arena *arena, const Entry *entry, const Node *node)
+{
+    Nodes below = node_closure(arena, node, DEP_ANY, DEP_ANY), found = {0};
+    vec_each (each, &below)
+        if (strs_contain(entry->references, (*each)->hash))
+            vec_push(arena, &found, *each);
+    return found;
+}
+
 uint64_t entry_size(const Entry *entry)
 {
     uint64_t size = 0;

@@ -37,4 +37,6 @@ bool entry_write(Arena *arena, const Entry *entry, const Key *key, Str *out, Err
 bool entry_open(Arena *arena, Str text, Entry *out, Err *err);
 /* Reads the rest of an opened entry. `known` is as for graph_read_json. */
 bool entry_read(Arena *arena, Entry *entry, Map *known, Err *err);
+/* The entry's references, as nodes of the graph of `node`, which has this machine's externals. */
+Nodes entry_references(Arena *arena, const Entry *entry, const Node *node);
 uint64_t entry_size(const Entry *entry);

@@ -44,7 +44,7 @@ static bool place(Arena *arena, Store *store, const Pull *pull, Fds fds, Strs om
               pull->inspect(pull->inspector, pull->node, directory, err);
     if (ok)
         pull->on_phase(pull->context, "relocate");
-    ok = ok && store_adopt(store, pull->node, directory, pull->is_explicit, err);
+    ok = ok && store_adopt_as(store, pull->node, pull->splice, directory, pull->is_explicit, err);
     if (!ok)
         store_discard(store, pull->node, directory);
     return ok;

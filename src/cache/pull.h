@@ -2,12 +2,13 @@
 #pragma once
 
 #include "cache/cache.h"
-#include "store/store.h"
+#include "store/splice.h"
 
 typedef struct {
     Node *node; /* with this machine's externals */
     const Lookup *from;
-    Strs without; /* outputs */
+    const Splice *splice; /* if the entry is that of the node's build spec; or NULL */
+    Strs without;         /* outputs */
     bool is_explicit;
     void (*on_phase)(void *context, const char *phase);
     void *context;

@@ -8,6 +8,7 @@
 #define COMMANDS(X) \
     X(spec) \
     X(install) \
+    X(splice) \
     X(load) \
     X(unload) \
     X(run) \

@@ -121,6 +121,11 @@ static void print_line(Tree *tree, const Edge *edge, int depth)
         print_wrapped(&line, str_fmt(arena, "  (%s)", node->external), true);
     else if (!depth && node->target)
         print_wrapped(&line, str_fmt(arena, " os=%s target=%s", node->os, node->target), true);
+    if (node->build_spec)
+        print_wrapped(
+            &line,
+            str_fmt(arena, "  (spliced from /%.*s)", SHORT_HASH_LENGTH, node->build_spec->hash),
+            true);
     putchar('\n');
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
     Workspace *workspace;
     const Installation *installation;
-    bool verbose, is_live;
+    bool verbose, is_live, hides_prefixes;
     Map fetches;    /* label to FetchEvent, of those under way; NULL afterwards */
     Map log_copied; /* a log's path to the size_t of what was shown */
     double drawn_at;
@@ -146,7 +146,7 @@ static void show_state(Progress *progress, const Task *task)
         show_failure(progress, task);
     bool is_usable = task->state == TASK_DONE || task->state == TASK_PRESENT ||
                      (task->state == TASK_EXTERNAL && task->is_explicit);
-    if (is_usable) {
+    if (is_usable && !progress->hides_prefixes) {
         output_status((Strs){0});
         printf("%s %s\n",
                output_styled(arena, stdout, STYLE_GREEN, task->node->external ? "[e]" : "[+]"),
@@ -183,4 +183,9 @@ InstallObserver progress_observer(Workspace *workspace, const Installation *inst
                            .verbose = verbose,
                            .is_live = !verbose && output_is_terminal(stderr)};
     return (InstallObserver){on_task, on_fetch, progress};
+}
+
+void progress_hide_prefixes(const InstallObserver *observer)
+{
+    ((Progress *)observer->context)->hides_prefixes = true;
 }

@@ -7,3 +7,5 @@
  */
 InstallObserver progress_observer(Workspace *workspace, const Installation *installation,
                                   bool verbose);
+/* Leaves standard output to the command, in place of a line for each prefix. */
+void progress_hide_prefixes(const InstallObserver *observer);

@@ -29,10 +29,7 @@ static bool claim(const Installation *installation, Task *task, Err *err)
     if (!caches_find(workspace->caches, policy, task->node, &task->cached, err))
         return false;
     if (task->cached) {
-        Nodes below = node_closure(workspace->arena, task->node, DEP_ANY, DEP_ANY);
-        vec_each (node, &below)
-            if (strs_contain(task->cached->entry.references, (*node)->hash))
-                vec_push(workspace->arena, &task->references, *node);
+        task->references = entry_references(workspace->arena, &task->cached->entry, task->node);
         task->origin = &FROM_CACHE;
         return true;
     }

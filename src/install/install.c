@@ -7,7 +7,7 @@
 #include "resolve/bind.h"
 
 /* In order of preference. The last claims every node. */
-static const Origin *const ORIGINS[] = {&FROM_MOVE, &FROM_CACHE, &FROM_SOURCE};
+static const Origin *const ORIGINS[] = {&FROM_MOVE, &FROM_SPLICE, &FROM_CACHE, &FROM_SOURCE};
 
 typedef struct {
     Installation *installation;

@@ -37,7 +37,8 @@ typedef struct Task {
 
     const Origin *origin; /* NULL if there was nothing to install when the round was planned */
     Plan plan;            /* set by FROM_SOURCE */
-    const Lookup *cached; /* set by FROM_CACHE */
+    const Lookup *cached; /* set by FROM_CACHE, and by FROM_SPLICE for the build spec */
+    Node *donor;          /* set by FROM_SPLICE: the install that has its build; or NULL */
     const char *move;     /* if it is installed, but its paths no longer hold: why */
     Nodes references;     /* what its files name, and so need, besides its run-time dependencies */
     const Err *obstacle;  /* why the origin cannot start on it, such as a failed download */
@@ -106,7 +107,7 @@ struct Origin {
     void (*write_json)(JsonWriter *json, const Task *task);
 };
 
-extern const Origin FROM_MOVE, FROM_CACHE, FROM_SOURCE;
+extern const Origin FROM_MOVE, FROM_SPLICE, FROM_CACHE, FROM_SOURCE;
 
 /* Whether the task's node is installed, in place, and with every output that the installation
  * wants. Updates `task->move`. */

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     Node *node;
-    const Map *prefixes;   /* the hash of each node of the graph to its prefix */
+    Map *prefixes;         /* the hash of each node of the graph to its prefix */
     const char *directory; /* where the node's files are, which may not be its prefix yet */
     DirEntries files;      /* those to check */
     const Map *libraries;  /* as in LinkageRules; or NULL */
@@ -37,11 +37,12 @@ typedef struct {
     const char *file; /* relative to the prefix */
     uint64_t offset, room;
 } MendedRpath;
+typedef VEC(MendedRpath) MendedRpaths;
 
 typedef struct {
     LinkageRecord record;
     Strs problems; /* "bin/app needs libz.so.1, which is not found"; each fault once */
-    VEC(MendedRpath) mended;
+    MendedRpaths mended;
 } LinkageResult;
 
 /* Fails only on an I/O error. */

@@ -112,6 +112,9 @@ static bool search(Loader *loader, Loads loads, Load *load, Err *err)
         const char *path = expand(loader->arena, wanter, load->name);
         return *path != '/' || loader_open(loader, path, &load->object, err);
     }
+    const char *chosen = loader->redirect ? loader->redirect(loader->context, load->name) : NULL;
+    if (chosen && !loader_open(loader, chosen, &load->object, err))
+        return false;
     for (size_t at = load->wanted_by; !load->object; at = loads.items[at].wanted_by) {
         const SharedObject *each = loads.items[at].object;
         if ((each == wanter || !each->is_runpath) &&

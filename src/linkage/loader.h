@@ -12,6 +12,9 @@ typedef struct {
     Arena *arena;
     /* The files that will be at `prefix` may still be in `directory`. */
     const char *prefix, *directory;
+    /* Optional: the path that a soname is to lead to whatever the RPATH says, or NULL. */
+    const char *(*redirect)(void *context, const char *soname);
+    void *context;
     Str ld_cache;
     Map objects, system_objects; /* by path and by soname; NULL if there is none */
 } Loader;

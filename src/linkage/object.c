@@ -105,3 +105,28 @@ bool object_write_rpath(const SharedObject *object, const char *file, const char
     memcpy(padded, rpath, strlen(rpath) + 1);
     return patch_write(file, object->rpath_offset, (Str){padded, object->rpath_room}, err);
 }
+
+bool object_rename_needed(SharedObject *object, const char *file, const char *from, const char *to,
+                          Err *err)
+{
+    Arena *arena = err->arena;
+    Str bytes;
+    ElfFile elf;
+    ElfDynamic dynamic;
+    if (!file_map(file, &bytes, err))
+        return false;
+    bool ok = elf_read_segments(arena, bytes, &elf, err) && elf_dynamic(arena, &elf, &dynamic, err);
+    ElfOffsets mentions = ok ? elf_library_mentions(arena, &elf, &dynamic, from) : (ElfOffsets){0};
+    file_unmap(bytes);
+    if (!ok)
+        return false;
+    object->rpath_room -= strlen(to) + 1;
+    uint64_t offset = object->rpath_offset + object->rpath_room + 1,
+             at = offset - dynamic.strings_offset;
+    const char index[] = {(char)at, (char)(at >> 8), (char)(at >> 16), (char)(at >> 24)};
+    Patches patches = {0};
+    vec_push(arena, &patches, (Patch){offset, str_of(to)});
+    vec_each (mention, &mentions)
+        vec_push(arena, &patches, (Patch){*mention, {index, sizeof index}});
+    return patches_write(file, patches, PATCH_SAME_SIZE, err);
+}

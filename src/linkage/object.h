@@ -22,3 +22,7 @@ bool object_read(Arena *arena, const char *file, const char *path, SharedObject 
 bool object_is_same_file(const SharedObject *a, const SharedObject *b);
 /* Writes a new RPATH, which has to fit its room, into `file`. The mode and the times are kept. */
 bool object_write_rpath(const SharedObject *object, const char *file, const char *rpath, Err *err);
+/* Makes `file` need the library `to` in place of `from`. The name takes the end of the RPATH's
+ * room, which has to be long enough for both, and `object->rpath_room` shrinks. */
+bool object_rename_needed(SharedObject *object, const char *file, const char *from, const char *to,
+                          Err *err);

@@ -54,6 +54,23 @@ static Nodes with_root(Arena *arena, Node *root, unsigned types)
     return nodes;
 }
 
+Supplier supplier_at(const Loader *loader, const Node *node, const char *prefix,
+                     const Map *libraries)
+{
+    Arena *arena = loader->arena;
+    const char *real = file_real_path(arena, loader_file(loader, prefix));
+    const Strs *patterns = libraries ? map_get(libraries, node->name) : NULL;
+    return (Supplier){
+        .node = node,
+        .prefix = prefix,
+        .real_prefix = real ? real : prefix,
+        .is_system = path_is_system(prefix) || (real && path_is_system(real)),
+        .libraries = patterns ? *patterns : (Strs){0},
+        .directories = library_directories(arena, node, prefix),
+        .extra = extra_directories(arena, node),
+    };
+}
+
 Suppliers suppliers_of(Loader *loader, Node *root, const Map *prefixes, const Map *libraries,
                        const Map *recorded)
 {
@@ -63,23 +80,11 @@ Suppliers suppliers_of(Loader *loader, Node *root, const Map *prefixes, const Ma
     Nodes nodes = graph_nodes(arena, &graph), linked = with_root(arena, root, DEP_LINK),
           runtime = with_root(arena, root, DEP_RUNTIME), compilers = compilers_of(arena, runtime);
     vec_each (item, &nodes) {
-        const Node *node = *item;
-        const char *prefix = map_get(prefixes, node->hash);
-        const char *real = file_real_path(arena, loader_file(loader, prefix));
-        const Strs *patterns = libraries ? map_get(libraries, node->name) : NULL;
-        vec_push(arena, &suppliers.all,
-                 (Supplier){
-                     .node = node,
-                     .prefix = prefix,
-                     .real_prefix = real ? real : prefix,
-                     .is_system = path_is_system(prefix) || (real && path_is_system(real)),
-                     .is_linked = has_node(linked, node),
-                     .is_runtime = has_node(runtime, node),
-                     .is_compiler = has_node(compilers, node),
-                     .libraries = patterns ? *patterns : (Strs){0},
-                     .directories = library_directories(arena, node, prefix),
-                     .extra = extra_directories(arena, node),
-                 });
+        Supplier supplier = supplier_at(loader, *item, map_get(prefixes, (*item)->hash), libraries);
+        supplier.is_linked = has_node(linked, *item);
+        supplier.is_runtime = has_node(runtime, *item);
+        supplier.is_compiler = has_node(compilers, *item);
+        vec_push(arena, &suppliers.all, supplier);
     }
     return suppliers;
 }
@@ -93,6 +98,39 @@ bool supplier_claims(const Supplier *supplier, const char *file_name)
         if (!supplier->is_compiler && soname_resembles(file_name, provision->name))
             return true;
     return soname_resembles(file_name, supplier->node->name);
+}
+
+static bool list_paths(Arena *arena, const Supplier *supplier, Strs *out, Err *err)
+{
+    Strs directories = {0}, paths;
+    vec_extend(arena, &directories, &supplier->directories);
+    vec_extend(arena, &directories, &supplier->extra);
+    vec_push(arena, &directories, path_join(arena, supplier->prefix, "bin"));
+    vec_each (directory, &directories) {
+        if (!dir_match(arena, *directory, "*", &paths, err))
+            return false;
+        vec_extend(arena, out, &paths);
+    }
+    DirEntries files = {0};
+    if (!supplier->node->external && file_is_dir(supplier->prefix) &&
+        !dir_walk(arena, supplier->prefix, &files, err))
+        return false;
+    vec_each (file, &files)
+        if (strstr(path_base(file->path), ".so") && !str_starts(file->relative, "."))
+            vec_push(arena, out, file->path);
+    return true;
+}
+
+bool supplier_files(Arena *arena, const Supplier *supplier, Map *out, Err *err)
+{
+    Strs paths = {0};
+    *out = (Map){0};
+    if (!list_paths(arena, supplier, &paths, err))
+        return false;
+    vec_each (path, &paths)
+        if (!map_get(out, path_base(*path)))
+            map_put(arena, out, path_base(*path), *path);
+    return true;
 }
 
 bool suppliers_was_recorded(const Suppliers *suppliers, const Supplier *supplier, const char *name)

@@ -33,6 +33,12 @@ typedef VEC(Copy) Copies;
  * package's name to the Strs of Supplier.libraries. */
 Suppliers suppliers_of(Loader *loader, Node *root, const Map *prefixes, const Map *libraries,
                        const Map *recorded);
+/* One package by itself, with no part in a graph. */
+Supplier supplier_at(const Loader *loader, const Node *node, const char *prefix,
+                     const Map *libraries);
+/* Maps the name of each file where a package keeps libraries and programs to its path. In an
+ * external's prefix, not all of them need be that package's. */
+bool supplier_files(Arena *arena, const Supplier *supplier, Map *out, Err *err);
 /* The copies of a library that the graph allows, the best first. None if no linked package has
  * it. */
 bool suppliers_copies(Suppliers *suppliers, const char *soname, Copies *out, Err *err);

@@ -7,6 +7,7 @@
 #include "build/sources.h"
 #include "report/license.h"
 #include "resolve/identity.h"
+#include "spec/rewire.h"
 
 #include <time.h>
 
@@ -171,6 +172,10 @@ static bool write_node(Sbom *sbom, Node *node, Err *err)
     const char *origin = node->external ? str_fmt(arena, "external, at %s", node->external)
                          : node->source ? str_fmt(arena, "built from %s", node->source)
                                         : NULL;
+    if (node->build_spec)
+        origin = str_fmt(arena, "%s as %s against %s, and spliced", origin ? origin : "built",
+                         node->build_spec->hash,
+                         strs_join(arena, rewire_built_against(arena, node), ", "));
     begin_package(sbom, id_of(arena, node), node->name, input_location(arena, source),
                   has_sum ? node->source + strlen("sha256:") : NULL, origin);
     json_string(json, "versionInfo", node->version.text);

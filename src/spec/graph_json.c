@@ -52,21 +52,6 @@ static void write_provides(JsonWriter *json, const Node *node)
         json_strings(json, "provides", provides);
 }
 
-/* "built_against" is for people and scripts. It follows from the two nodes, and is not read. */
-static void write_build_spec(JsonWriter *json, const Node *node)
-{
-    Arena *arena = json->buf.arena;
-    Strs replaced = {0};
-    Map counterparts = rewire_counterparts(arena, node->build_spec, node);
-    Nodes below = node_closure(arena, node->build_spec, DEP_RUNTIME, DEP_RUNTIME);
-    vec_each (old, &below)
-        if (rewire_replaces(map_get(&counterparts, (*old)->hash), *old))
-            vec_push(arena, &replaced,
-                     str_fmt(arena, "%s@%s/%s", (*old)->name, (*old)->version.text, (*old)->hash));
-    json_string(json, "build_spec", node->build_spec->hash);
-    json_strings(json, "built_against", replaced);
-}
-
 void node_write_json(JsonWriter *json, const Node *node)
 {
     json_string(json, "name", node->name);
@@ -89,8 +74,11 @@ void node_write_json(JsonWriter *json, const Node *node)
         json_end_map(json);
     }
     write_provides(json, node);
-    if (node->build_spec)
-        write_build_spec(json, node);
+    if (node->build_spec) {
+        json_string(json, "build_spec", node->build_spec->hash);
+        /* This is for people and scripts. It follows from the two nodes, and is not read. */
+        json_strings(json, "built_against", rewire_built_against(json->buf.arena, node));
+    }
     json_begin_list(json, "dependencies");
     vec_each (edge, &node->edges) {
         json_begin_map(json, NULL);

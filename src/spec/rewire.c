@@ -97,7 +97,38 @@ Map rewire_counterparts(Arena *arena, const Node *from, const Node *to)
     return pairs;
 }
 
+GpuArchs node_gpus(Arena *arena, const Node *node, GpuKind kind)
+{
+    GpuArchs gpus = {0};
+    Err not_an_architecture = err_new(arena);
+    GpuArch arch;
+    vec_each (variant, &node->variants)
+        vec_each (value, &variant->values)
+            if (gpu_variant_kind(variant->name) == kind &&
+                gpu_arch_parse(arena, kind, *value, &arch, &not_an_architecture))
+                vec_push(arena, &gpus, arch);
+    return gpus;
+}
+
+GpuArchs rewire_needed_gpus(Arena *arena, const Node *user, const Node *old, GpuKind kind)
+{
+    GpuArchs own = node_gpus(arena, user, kind);
+    return own.len ? own : node_gpus(arena, old, kind);
+}
+
 bool rewire_replaces(const Node *counterpart, const Node *old)
 {
     return counterpart && !str_eq(node_as_built(counterpart)->hash, node_as_built(old)->hash);
+}
+
+Strs rewire_built_against(Arena *arena, const Node *node)
+{
+    Strs replaced = {0};
+    Map counterparts = rewire_counterparts(arena, node->build_spec, node);
+    Nodes below = node_closure(arena, node->build_spec, DEP_RUNTIME, DEP_RUNTIME);
+    vec_each (old, &below)
+        if (rewire_replaces(map_get(&counterparts, (*old)->hash), *old))
+            vec_push(arena, &replaced,
+                     str_fmt(arena, "%s@%s/%s", (*old)->name, (*old)->version.text, (*old)->hash));
+    return replaced;
 }

@@ -1,6 +1,7 @@
 /* The graph's side of splicing: nodes that keep their build, and get other dependencies. */
 #pragma once
 
+#include "spec/gpu_arch.h"
 #include "spec/graph.h"
 
 /* Chooses the node that is to take the place of an edge's, or returns NULL to keep it. */
@@ -18,5 +19,12 @@ const Edge *rewire_matching_edge(const Node *node, const Edge *edge);
 /* For two nodes that share a build: maps the hash of `from`, and of all that it links or runs, to
  * the node in that place under `to`. The value is NULL for one that `to` does without. */
 Map rewire_counterparts(Arena *arena, const Node *from, const Node *to);
+/* The GPU architectures that whatever replaces `old` under `user` has to have code for. */
+typedef VEC(GpuArch) GpuArchs;
+GpuArchs rewire_needed_gpus(Arena *arena, const Node *user, const Node *old, GpuKind kind);
+/* Those that a node's variants name. */
+GpuArchs node_gpus(Arena *arena, const Node *node, GpuKind kind);
 /* Whether a counterpart (or NULL) is other code than `old`, and not just a splice of its build. */
 bool rewire_replaces(const Node *counterpart, const Node *old);
+/* The packages that a spliced node was built against and has had replaced, as NAME@VERSION/HASH. */
+Strs rewire_built_against(Arena *arena, const Node *node);

@@ -10,6 +10,7 @@
 #include "store/relocation.h"
 #include "store/replace.h"
 #include "store/sharing.h"
+#include "store/splice.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -215,16 +216,27 @@ static bool check_description(Arena *arena, const char *directory, Err *err)
            file_remove(path_join(arena, directory, PREFIX_EXPLICIT), err);
 }
 
-static void add_mended_sites(Arena *arena, const LinkageResult *linkage, Sites *sites)
+/* An RPATH that was rewritten may have been no site before, or have less room now. */
+static void update_rpath_sites(Arena *arena, MendedRpaths rewritten, Sites *sites)
 {
-    Map listed = {0};
-    for (size_t i = 0; linkage->mended.len && i < sites->len; i++)
-        if (sites->items[i].kind == SITE_RPATH)
-            map_put(arena, &listed, sites->items[i].file, NULL);
-    vec_each (rpath, &linkage->mended)
-        if (!map_find(&listed, rpath->file))
+    Map unlisted = {0};
+    vec_each (rpath, &rewritten)
+        map_put(arena, &unlisted, rpath->file, rpath);
+    vec_each (site, sites) {
+        MapEntry *entry = site->kind == SITE_RPATH ? map_find(&unlisted, site->file) : NULL;
+        const MendedRpath *rpath = entry ? entry->value : NULL;
+        if (!rpath || rpath->offset != site->offset)
+            continue;
+        if (rpath->room < site->room - site->tail)
+            *site = (Site){site->file, site->offset, rpath->room, .kind = SITE_RPATH};
+        entry->value = NULL;
+    }
+    map_each (entry, &unlisted) {
+        const MendedRpath *rpath = entry->value;
+        if (rpath)
             vec_push(arena, sites,
                      (Site){rpath->file, rpath->offset, rpath->room, .kind = SITE_RPATH});
+    }
 }
 
 static bool check_references(const Store *store, Nodes references, Err *err)
@@ -242,21 +254,32 @@ static bool check_references(const Store *store, Nodes references, Err *err)
     return true;
 }
 
-static bool settle_received(Arena *arena, const Store *store, Node *node, const char *directory,
-                            Sites *sites, Err *err)
+static bool settle_received(Arena *arena, const Store *store, Node *node, const Splice *splice,
+                            const char *directory, Sites *sites, Err *err)
 {
     LinkageResult linkage;
+    MendedRpaths renamed = {0};
     Nodes references;
-    if (!relocation_move_here(arena, store, node, directory, sites, err) ||
-        !references_write(arena, node, directory, *sites, &references, err) ||
+    if (!relocation_move_here(arena, store, node, splice ? &splice->counterparts : &(Map){0},
+                              directory, sites, err) ||
+        (splice && !splice_convert(arena, store, splice, directory, &renamed, err)))
+        return false;
+    update_rpath_sites(arena, renamed, sites);
+    if (!references_write(arena, node, directory, *sites, &references, err) ||
         !check_references(store, references, err) ||
         !prefix_linkage_settle(arena, store, node, directory, NULL, &linkage, err))
         return false;
-    add_mended_sites(arena, &linkage, sites);
+    update_rpath_sites(arena, linkage.mended, sites);
     return write_findings(arena, store, node, directory, *sites, &linkage.record, err);
 }
 
 bool store_adopt(Store *store, Node *node, const char *directory, bool is_explicit, Err *err)
+{
+    return store_adopt_as(store, node, NULL, directory, is_explicit, err);
+}
+
+bool store_adopt_as(Store *store, Node *node, const Splice *splice, const char *directory,
+                    bool is_explicit, Err *err)
 {
     const char *prefix = store_own_prefix(store, node);
     bool replaces = !str_eq(directory, prefix);
@@ -271,7 +294,7 @@ bool store_adopt(Store *store, Node *node, const char *directory, bool is_explic
     Sites sites;
     bool ok = check_description(scratch, directory, err) &&
               manifest_read(scratch, directory, &old, err) &&
-              settle_received(scratch, store, node, directory, &sites, err) &&
+              settle_received(scratch, store, node, splice, directory, &sites, err) &&
               describe(scratch, store, sharing, directory, without_files(scratch, old, sites),
                        raised_mark(store, mark, is_explicit), err) &&
               record_write(directory, node, err) &&

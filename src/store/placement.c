@@ -3,6 +3,7 @@
 #include "store/internal.h"
 #include "store/record.h"
 #include "store/relocation.h"
+#include "store/splice.h"
 
 #include <errno.h>
 
@@ -96,14 +97,26 @@ bool store_check_in_place(const Store *store, Node *node, Err *err)
     return err_hint(err, "'hpcpkg reindex', run by the store's owner, relocates its installs");
 }
 
-bool store_relocate(Store *store, Node *node, bool is_explicit, Err *err)
+static bool adopt_copy(Store *store, Node *node, const Splice *splice, const char *original,
+                       bool is_explicit, Err *err)
 {
     const char *copy = NULL;
     bool ok = store_receive(store, node, &copy, err) &&
               file_remove(path_join(store->arena, copy, PREFIX_META), err) &&
-              file_copy(store_own_prefix(store, node), copy, err) &&
-              store_adopt(store, node, copy, is_explicit, err);
+              file_copy(original, copy, err) &&
+              store_adopt_as(store, node, splice, copy, is_explicit, err);
     if (!ok)
         store_discard(store, node, copy);
     return ok;
+}
+
+bool store_relocate(Store *store, Node *node, bool is_explicit, Err *err)
+{
+    return adopt_copy(store, node, NULL, store_own_prefix(store, node), is_explicit, err);
+}
+
+bool store_splice(Store *store, const Splice *splice, bool is_explicit, Err *err)
+{
+    return adopt_copy(store, splice->node, splice, store_prefix(store, splice->donor), is_explicit,
+                      err);
 }

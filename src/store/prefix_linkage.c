@@ -37,16 +37,31 @@ static bool list_stubs(Arena *arena, Strs directories, Strs *out, Err *err)
     return ok;
 }
 
-static bool refuse(const LinkageResult *result, bool is_build, Err *err)
+bool prefix_linkage_subject(Arena *arena, const Store *store, Node *node, const char *directory,
+                            LinkageSubject *out, Err *err)
+{
+    Map *prefixes = arena_make(arena, Map);
+    *out = (LinkageSubject){node, prefixes, .directory = directory};
+    return locate_graph(arena, store, node, prefixes, err) && list_files(arena, out, err) &&
+           linkage_record_read(arena, path_join(arena, directory, PREFIX_LINKAGE), &out->earlier,
+                               err);
+}
+
+void prefix_linkage_report(Strs problems, Err *err)
 {
     enum { MOST_SHOWN = 10 };
-    Strs more = {.items = result->problems.items + 1, .len = result->problems.len - 1};
-    err_record(err, ERR_FAILED, (Loc){0}, "%s", result->problems.items[0]);
+    Strs more = {.items = problems.items + 1, .len = problems.len - 1};
+    err_record(err, ERR_FAILED, (Loc){0}, "%s", problems.items[0]);
     if (more.len > MOST_SHOWN) {
         more.items[MOST_SHOWN - 1] = str_fmt(err->arena, "and %zu more", more.len - MOST_SHOWN + 1);
         more.len = MOST_SHOWN;
     }
     err->detail = more.len ? strs_join(err->arena, more, "\n") : NULL;
+}
+
+static bool refuse(const LinkageResult *result, bool is_build, Err *err)
+{
+    prefix_linkage_report(result->problems, err);
     if (is_build)
         return err_hint(err,
                         "check the recipe's 'depends' and the prefixes of its externals; a "
@@ -68,20 +83,18 @@ static void name_system_libraries(Arena *arena, const Store *store, const Node *
 bool prefix_linkage_settle(Arena *arena, const Store *store, Node *node, const char *directory,
                            const LinkageRules *rules, LinkageResult *out, Err *err)
 {
-    Map prefixes = {0};
-    LinkageSubject subject = {node, &prefixes, directory, .may_mend = true};
+    LinkageSubject subject;
+    if (!prefix_linkage_subject(arena, store, node, directory, &subject, err) ||
+        (rules && !list_stubs(arena, rules->stub_directories, &subject.earlier.stubs, err)) ||
+        !file_remove(path_join(arena, directory, LINKAGE_PINS), err))
+        return false;
+    subject.may_mend = true;
     if (rules) {
         subject.libraries = &rules->libraries;
         subject.earlier.unresolved = rules->unresolved;
     }
-    if (!(rules ? list_stubs(arena, rules->stub_directories, &subject.earlier.stubs, err)
-                : linkage_record_read(arena, path_join(arena, directory, PREFIX_LINKAGE),
-                                      &subject.earlier, err)) ||
-        !locate_graph(arena, store, node, &prefixes, err) || !list_files(arena, &subject, err) ||
-        !file_remove(path_join(arena, directory, LINKAGE_PINS), err))
-        return false;
     /* An upstream may hold a part of the same package. */
-    map_put(arena, &prefixes, node->hash, store_own_prefix(store, node));
+    map_put(arena, subject.prefixes, node->hash, store_own_prefix(store, node));
     if (!linkage_check(arena, &subject, out, err))
         return false;
     if (out->problems.len)
@@ -98,12 +111,10 @@ bool store_linkage_record(const Store *store, const Node *node, LinkageRecord *o
 
 bool store_verify_linkage(Arena *arena, const Store *store, Node *node, Strs *problems, Err *err)
 {
-    Map prefixes = {0};
     Places places;
     LinkageResult result;
-    LinkageSubject subject = {node, &prefixes, .directory = store_prefix(store, node)};
-    if (!locate_graph(arena, store, node, &prefixes, err) || !list_files(arena, &subject, err) ||
-        !store_linkage_record(store, node, &subject.earlier, err) ||
+    LinkageSubject subject;
+    if (!prefix_linkage_subject(arena, store, node, store_prefix(store, node), &subject, err) ||
         !relocation_read_places(arena, subject.directory, &places, err))
         return false;
     /* The graph may have been read from another install's record, with that one's externals. */
@@ -111,7 +122,8 @@ bool store_verify_linkage(Arena *arena, const Store *store, Node *node, Strs *pr
     Nodes nodes = graph_nodes(arena, &graph);
     vec_each (each, &nodes)
         if ((*each)->external && map_get(&places.by_hash, (*each)->hash))
-            map_put(arena, &prefixes, (*each)->hash, map_get(&places.by_hash, (*each)->hash));
+            map_put(arena, subject.prefixes, (*each)->hash,
+                    map_get(&places.by_hash, (*each)->hash));
     if (!linkage_check(arena, &subject, &result, err))
         return false;
     *problems = result.problems;

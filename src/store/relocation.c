@@ -163,30 +163,70 @@ static bool read_site(const Doc *doc, Site *out, Err *err)
     return ok;
 }
 
-static bool read_move(Arena *arena, const Store *store, Nodes nodes, const Doc *doc, PathMove *out,
-                      Err *err)
+/* Where the paths of a prefix are going. */
+typedef struct {
+    Arena *arena;
+    const Store *store;
+    Nodes nodes; /* the package itself first */
+    const Map *counterparts;
+} Destination;
+
+/* NULL for a package that only the replaced library needed. */
+static const char *new_key(const Destination *destination, const char *key)
 {
+    const MapEntry *entry = key ? map_find(destination->counterparts, key) : NULL;
+    if (!entry || entry->value)
+        return entry ? ((const Node *)entry->value)->hash : key;
+    vec_each (edge, &destination->nodes.items[0]->edges)
+        if (str_eq(edge->node->hash, key))
+            return key;
+    return NULL;
+}
+
+static bool read_move(const Destination *destination, const Doc *doc, PathMove *out, Err *err)
+{
+    const Store *store = destination->store;
     *out = (PathMove){.key = doc_get_text(doc, "key"), .from = doc_get_text(doc, "path")};
-    if (str_eq(out->key, ROOT_KEY))
+    const char *key = new_key(destination, out->key);
+    if (str_eq(key, ROOT_KEY))
         out->to = store->root;
-    vec_each (node, &nodes) {
+    /* The system's directories drop out of an RPATH, and do no harm in a list of flags. */
+    if (out->key && !key)
+        out->to = "/usr";
+    vec_each (node, &destination->nodes) {
         const Store *holder;
-        if (str_eq(out->key, (*node)->hash)) {
+        if (str_eq(key, (*node)->hash)) {
             if (!store_find_holder(store, *node, &holder, err))
                 return false;
             /* The first is the package itself, of which an upstream may have a part. */
-            out->to = node == nodes.items ? store_own_prefix(store, *node)
-                                          : path_absolute(arena, store_prefix(store, *node));
+            out->to = node == destination->nodes.items
+                          ? store_own_prefix(store, *node)
+                          : path_absolute(destination->arena, store_prefix(store, *node));
             out->is_foreign = (*node)->external != NULL;
         }
     }
     if (!out->from || !out->to)
         return err_at(err, doc->loc, "this directory is not one of the package's graph");
+    /* An external may be replaced with a built package, whose prefix ends in its hash. */
+    out->is_foreign |= !str_eq(key, out->key) && !str_ends(out->from, out->key);
     /* Paths of an external in /usr cannot be told apart from other system paths, so they are not
      * relocated. */
     if (path_is_system(out->from))
         out->from = "";
     return true;
+}
+
+static void rekey_sites(const Destination *destination, Sites *sites)
+{
+    size_t kept = 0;
+    vec_each (site, sites) {
+        const char *key = new_key(destination, site->key);
+        if (site->key && !key)
+            continue;
+        site->key = key;
+        sites->items[kept++] = *site;
+    }
+    sites->len = kept;
 }
 
 static bool check_format(const Doc *doc, Err *err)
@@ -255,20 +295,23 @@ bool relocation_read_places(Arena *arena, const char *prefix, Places *out, Err *
     return true;
 }
 
-bool relocation_move_here(Arena *arena, const Store *store, Node *node, const char *prefix,
-                          Sites *out, Err *err)
+bool relocation_move_here(Arena *arena, const Store *store, Node *node, const Map *counterparts,
+                          const char *prefix, Sites *out, Err *err)
 {
     Doc *doc;
     PathMoves moves = {0};
     if (!read_file(arena, prefix, &doc, out, err))
         return damaged(err);
-    Nodes nodes = nodes_below(arena, node);
+    Destination destination = {arena, store, nodes_below(arena, node), counterparts};
     Docs directories = doc_items(arena, doc_get(doc, "folders"));
     vec_each (directory, &directories) {
         PathMove move;
-        if (!read_move(arena, store, nodes, *directory, &move, err))
+        if (!read_move(&destination, *directory, &move, err))
             return damaged(err);
         vec_push(arena, &moves, move);
     }
-    return relocate_sites(prefix, *out, moves, err);
+    if (!relocate_sites(prefix, *out, moves, err))
+        return false;
+    rekey_sites(&destination, out);
+    return true;
 }

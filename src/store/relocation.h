@@ -7,9 +7,10 @@
 /* Replaces the alias in the fresh build, and lists the sites of all paths. */
 bool relocation_shorten(Arena *arena, const Store *store, Node *node, const char *prefix,
                         Sites *out, Err *err);
-/* Moves the paths that PREFIX_RELOCATION lists to this store and to the externals of `node`. */
-bool relocation_move_here(Arena *arena, const Store *store, Node *node, const char *prefix,
-                          Sites *out, Err *err);
+/* Moves the paths that PREFIX_RELOCATION lists to this store and to the externals of `node`. If the
+ * files are another splice's, `counterparts` is from rewire_counterparts; otherwise it is empty. */
+bool relocation_move_here(Arena *arena, const Store *store, Node *node, const Map *counterparts,
+                          const char *prefix, Sites *out, Err *err);
 /* Writes PREFIX_RELOCATION, after either. */
 bool relocation_write(Arena *arena, const Store *store, Node *node, const char *prefix, Sites sites,
                       Err *err);
