@@ -20,15 +20,28 @@ static bool is_one_of(const Cli *cli, Strs commands)
     return strs_contain(commands, command_path(cli->arena, cli->command) + strlen("hpcpkg "));
 }
 
+/* Partitions may share a store. What is to run on this machine comes from its own partition. */
+static bool prefers_own_groups(const Cli *cli)
+{
+    return (cli->operands.len && is_one_of(cli, STRS("run", "location"))) ||
+           (is_one_of(cli, STRS("test")) && !cli_flag(cli, "slurm") &&
+            !cli_flag(cli, "slurm-job")) ||
+           (is_one_of(cli, STRS("buildcache push")) &&
+            (cli_flag(cli, "base-image") || cli_flag(cli, "tag"))) ||
+           is_one_of(cli, STRS("load", "doctor", "module tcl loads", "module lmod loads"));
+}
+
 /* Some commands only look at fewer packages. Others also take the config of the group. */
 static bool select_groups(Cli *cli, Err *err)
 {
     Strs names = cli_values(cli, "group");
+    if (!names.len)
+        return !cli->env || !prefers_own_groups(cli) || membership_choose(cli->env, err);
     bool needs_one = is_one_of(
         cli, STRS("arch", "config get", "config blame", "external list", "compiler list", "why"));
     bool takes_config = needs_one || cli_flag(cli, "slurm-job") ||
                         is_one_of(cli, STRS("spec", "fetch", "stage", "build-env"));
-    if (!names.len || is_one_of(cli, STRS("env activate")))
+    if (is_one_of(cli, STRS("env activate")))
         return true;
     if (!takes_config &&
         !is_one_of(cli,

@@ -131,6 +131,17 @@ static ConfigReader reader_for(const ConfigReader *base, Docs scopes)
     return reader;
 }
 
+/* The manifest lists every file that it includes, so that a copy of it can take them along. */
+static bool read_includes(Reader *reader, ConfigReader *config, const Doc *list, Docs *out)
+{
+    Strs paths;
+    if (!include_read(config, list, out) || !include_paths(config, list, &paths))
+        return false;
+    vec_each (path, &paths)
+        strs_add(config->arena, &reader->manifest->includes, *path);
+    return true;
+}
+
 static bool read_override(Reader *reader, Draft *draft)
 {
     Arena *arena = reader->config->arena;
@@ -143,7 +154,7 @@ static bool read_override(Reader *reader, Draft *draft)
     vec_push(arena, &stated, override);
     ConfigReader config = reader_for(reader->config, stated);
     if (!doc_expect_map(override, "override", err) ||
-        !include_read(&config, doc_get(override, "include"), &draft->overrides))
+        !read_includes(reader, &config, doc_get(override, "include"), &draft->overrides))
         return false;
     vec_push(arena, &draft->overrides, override);
     return check_override(scopes_merge(arena, draft->overrides), err);
@@ -165,7 +176,7 @@ static bool settle_config(Reader *reader, Draft *draft)
         vec_each (other, &manifest->groups)
             if (str_eq((*other)->host_text, group->host_text))
                 group->partition = (*other)->partition;
-        if (!include_read(&config, doc_get(manifest->body, "include"), &group->scopes))
+        if (!read_includes(reader, &config, doc_get(manifest->body, "include"), &group->scopes))
             return false;
     }
     const Docs *below = host ? &reader->own : &manifest->scopes;

@@ -45,7 +45,7 @@ typedef struct {
     const Doc *body;        /* what is below that key; see matrix_requests for its specs */
     const Doc *written;     /* the same, with config and unsupported keys too */
     Docs scopes;            /* its includes and its own config, lowest first */
-    Strs includes;          /* the paths that its `include` names on this machine */
+    Strs includes;          /* the paths that it includes, here or for a group */
     EnvGroups groups;       /* each after those that it needs; never none */
     bool has_groups;        /* false if there is only the default group, and that is implied */
     VEC(EnvView) views;

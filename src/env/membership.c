@@ -216,6 +216,21 @@ bool membership_find(Env *env, const Lockfile *lockfile, MembershipPurpose purpo
     return true;
 }
 
+bool membership_choose(Env *env, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    Lockfile lockfile;
+    Membership membership;
+    if (!env->manifest.has_groups)
+        return true;
+    if (!lockfile_read(arena, env->lock_path, &lockfile, err) ||
+        !membership_find(env, &lockfile, FOR_USE, &membership, err))
+        return false;
+    vec_each (group, &membership.here)
+        vec_push(arena, &env->chosen_groups, (*group)->name);
+    return true;
+}
+
 bool membership_has(const Membership *membership, const char *group)
 {
     vec_each (each, &membership->here)

@@ -15,6 +15,8 @@ typedef enum { FOR_INSTALL, FOR_USE } MembershipPurpose;
 /* If the command names groups, they belong here, with those that they need. */
 bool membership_find(Env *env, const Lockfile *lockfile, MembershipPurpose purpose, Membership *out,
                      Err *err);
+/* Limits the command to the groups that are put to use on this machine, if there are any. */
+bool membership_choose(Env *env, Err *err);
 bool membership_has(const Membership *membership, const char *group);
 /* Fails, with the reasons, if no group belongs to this machine. */
 bool membership_require_any(const Membership *membership, Err *err);

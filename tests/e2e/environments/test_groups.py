@@ -91,7 +91,8 @@ def cluster(site):
 
 
 def test_the_example_site_gives_one_lockfile_and_one_pipeline(hpcpkg, tmp_path):
-    hpcpkg.stack = shutil.copytree(ROOT / "examples/site", tmp_path / "site")
+    hpcpkg.stack = tmp_path / "site"
+    hpcpkg("env", "create", hpcpkg.stack, ROOT / "examples/site/hpcpkg.yaml")
     (tmp_path / "cache").mkdir()
     hpcpkg.env["SITE_CACHE"] = str(tmp_path / "cache")
     # The login node's own hardware must not reach any partition.
@@ -139,8 +140,11 @@ def test_a_node_installs_and_uses_its_partition_and_names_the_others(cluster):
     assert "not installed" in cluster("run", "--", "app", env=nodes["90"], status=1).stderr
     cluster("install", env=nodes["90"])
     cluster("gc", "-y")
+    cluster("module", "tcl", "refresh", "-y")
     for arch, env in nodes.items():
         assert cluster("run", "--", "sh", "-c", "app; tool", env=env).stdout.split() == [arch, "2"]
+        assert cluster("run", "app", "--", "app", env=env).stdout.strip() == arch
+        assert cluster("module", "tcl", "loads", env=env).stdout.count("module load app") == 1
     assert cluster("location", "-v", env=nodes["90"]).stdout.strip().endswith("/view-h100")
     script = cluster("env", "activate", "--sh", "--group", "a100").stdout
     assert "view-a100/bin" in script and "view-h100" not in script
