@@ -8,6 +8,13 @@ from typing import Any
 Json = dict[str, Any]
 
 
+def write_recipe(repo: Path, name: str, versions: int, depends: list[str]) -> None:
+    (repo / name).mkdir(parents=True)
+    listed = [str(version) for version in range(versions)]
+    recipe = {"source": "none", "versions": listed, "depends": depends}
+    (repo / name / "recipe.yaml").write_text(json.dumps(recipe))
+
+
 def closure(nodes: dict[str, Json], root: str) -> Iterator[str]:
     stack, seen = [root], {root}
     while stack:

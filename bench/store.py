@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import Json, record_as_installed
+from common import Json, record_as_installed, write_recipe
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES, VERSIONS, CHAIN = 400, 25, 30
@@ -22,13 +22,6 @@ COMMANDS = {
 
 def output_of(*argv: str | Path, env: dict[str, str] | None = None) -> str:
     return subprocess.run(argv, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def write_recipe(repo: Path, name: str, versions: int, depends: list[str]) -> None:
-    (repo / name).mkdir(parents=True)
-    listed = [str(version) for version in range(versions)]
-    recipe = {"source": "none", "versions": listed, "depends": depends}
-    (repo / name / "recipe.yaml").write_text(json.dumps(recipe))
 
 
 def fill_store(work: Path, env: dict[str, str]) -> None:

@@ -33,7 +33,7 @@ static bool run(Cli *cli, Err *err)
     }
     Installs installs;
     Variables variables = {.arena = cli->arena};
-    if (!operands_installs(cli, QUERY_ONE, &installs, err))
+    if (!operands_to_load(cli, &installs, err))
         return false;
     vec_each (install, &installs)
         if (!load(cli, install->node, &variables, err))
@@ -51,10 +51,11 @@ const CliCommand load_command = {
     .options =
         (const Option[]){
             SHELL_OPTIONS,
+            BEST_OPTION,
             {"list", 0, NULL, "List what is loaded"},
             {0},
         },
-    .examples = (const char *const[]){"hpcpkg load nccl cuda_arch=90",
+    .examples = (const char *const[]){"hpcpkg load nccl cuda_arch=90", "hpcpkg load --best nccl",
                                       "eval \"$(hpcpkg load --sh refcoll)\"", NULL},
     .takes_specs = true,
     .run = run,

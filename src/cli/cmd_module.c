@@ -1,7 +1,11 @@
+#include "base/file.h"
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/operands.h"
 #include "modules/tree/place.h"
 #include "modules/tree/tree.h"
+#include "store/record.h"
+#include "workspace/ranking.h"
 
 #include <stdio.h>
 
@@ -19,10 +23,12 @@ static bool run_refresh(Cli *cli, Err *err)
 {
     ModuleTree tree;
     TreeOutcome outcome;
-    TreeRequest request = {.drops_others = cli_flag(cli, "delete-tree")};
+    TreeRequest request = {.adds_all = !cli->operands.len && !cli->env,
+                           .drops_others = cli_flag(cli, "delete-tree")};
     if (!open_tree(cli, &tree, err) ||
-        !(cli->operands.len ? operands_installs(cli, QUERY_MANY, &request.added, err)
-                            : operands_matching(cli, (Specs){0}, &request.added, err)) ||
+        (cli->operands.len && !operands_installs(cli, QUERY_MANY, &request.added, err)) ||
+        (!cli->operands.len && cli->env &&
+         !operands_matching(cli, (Specs){0}, &request.added, err)) ||
         !module_tree_update(&tree, &request, &outcome, err))
         return false;
     if (!outcome.entrances.len)
@@ -90,6 +96,52 @@ static bool run_rm(Cli *cli, Err *err)
     return true;
 }
 
+/* A prefix that has been uninstalled, or that is closed to this user, is no candidate. */
+static bool add_candidates(Cli *cli, Strs prefixes, bool are_hidden, Map *nodes, Candidates *out,
+                           Err *err)
+{
+    vec_each (item, &prefixes) {
+        const char *prefix = path_absolute(cli->arena, *item);
+        Candidate candidate = {.is_hidden = are_hidden};
+        if (!file_may_exist(path_join(cli->arena, prefix, PREFIX_RECORD)))
+            continue;
+        if (!record_read(cli->arena, prefix, nodes, &candidate.install, err))
+            return false;
+        candidate.install.is_explicit = file_exists(path_join(cli->arena, prefix, PREFIX_EXPLICIT));
+        vec_push(cli->arena, out, candidate);
+    }
+    return true;
+}
+
+/* Module files run this for any user on any node, so it reads no config and opens no store. */
+static bool run_best(Cli *cli, Err *err)
+{
+    Strs texts = cli_values(cli, "prefer");
+    Specs preferred = {0};
+    vec_each (text, &texts) {
+        Spec *spec;
+        if (!spec_parse(cli->arena, *text, (Loc){0}, &spec, err))
+            return false;
+        vec_push(cli->arena, &preferred, spec);
+    }
+    Map nodes = {0};
+    Candidates candidates = {0};
+    if (!cli_expect_operands(cli, 1, SIZE_MAX, err) ||
+        !add_candidates(cli, cli->operands, false, &nodes, &candidates, err) ||
+        !add_candidates(cli, cli_values(cli, "hidden"), true, &nodes, &candidates, err))
+        return false;
+    if (!candidates.len)
+        return err_fail(err, "nothing is installed in %s",
+                        strs_join(cli->arena, cli->operands, " or "));
+    Hardware hardware;
+    Install best;
+    if (!hardware_open(cli->arena, cli->workspace->layout.data_root, &hardware, err) ||
+        !ranking_best_here(&hardware, preferred, candidates, &best, err))
+        return false;
+    puts(best.node->hash);
+    return true;
+}
+
 // clang-format off
 #define TREE_OPTIONS {"root", 0, "DIR", "Where the modules are (default: the set's root in config)"}, \
     {"name", 'n', "SET", "The module set in config (default: default)"}
@@ -153,10 +205,27 @@ static const CliCommand lmod_command = {
     .subcommands = SUBCOMMANDS("lmod"),
 };
 
+static const CliCommand best_command = {
+    .name = "best",
+    .operands = "PREFIX...",
+    .summary = "Print the hash of the best of these installs for this node",
+    .description = "The modules that 'best_for_node' adds run it when they are loaded.",
+    .options =
+        (const Option[]){
+            {"prefer", 0, "SPEC", "Prefer the builds that match; earlier specs come first"},
+            {"hidden", 0, "PREFIX", "One more install, whose module is hidden"},
+            {0},
+        },
+    .examples =
+        (const char *const[]){"hpcpkg module best $(hpcpkg find --format '{prefix}' nccl)", NULL},
+    .ignores_environment = true,
+    .run = run_best,
+};
+
 const CliCommand module_command = {
     .name = "module",
     .summary = "Write and find module files",
     .examples = (const char *const[]){"hpcpkg module lmod refresh --root /opt/site/modules",
                                       "module load $(hpcpkg module tcl find nccl)", NULL},
-    .subcommands = (const CliCommand *const[]){&tcl_command, &lmod_command, NULL},
+    .subcommands = (const CliCommand *const[]){&tcl_command, &lmod_command, &best_command, NULL},
 };

@@ -12,7 +12,7 @@ static bool find_changes(Cli *cli, Changes *out, Err *err)
     Installs installs;
     if (cli->env && !cli->operands.len)
         return env_check_installed(cli->env, err) && env_changes(cli->env, out, err);
-    return operands_installs(cli, QUERY_ONE, &installs, err) &&
+    return operands_to_load(cli, &installs, err) &&
            runtime_changes(cli->workspace, usage_nodes(cli->arena, installs), NULL, out, err);
 }
 
@@ -45,6 +45,7 @@ const CliCommand run_command = {
     .summary = "Run a command with installed packages loaded",
     .description =
         "In an environment, the default is its view. It exits with the command's status.",
+    .options = (const Option[]){BEST_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg run refcoll -- refcoll-test",
                                       "hpcpkg -e . run -- cmake -B build", NULL},
     .takes_specs = true,

@@ -1,6 +1,8 @@
 #include "cli/operands.h"
 
 #include "cli/environment.h"
+#include "config/modules.h"
+#include "workspace/ranking.h"
 
 bool operands_matching(Cli *cli, Specs specs, Installs *out, Err *err)
 {
@@ -38,6 +40,47 @@ static bool resolve_operands(Cli *cli, QueryRules rules, Installs *out, Err *err
 bool operands_installs(Cli *cli, QueryCount count, Installs *out, Err *err)
 {
     return resolve_operands(cli, (QueryRules){.count = count}, out, err);
+}
+
+/* A hash names a build, wherever it runs, so that one can be loaded on a login node. */
+static bool best_match(Cli *cli, Hardware *hardware, Spec *spec, Specs preferred, Install *out,
+                       Err *err)
+{
+    QueryRules rules = {.count = spec->hash ? QUERY_ONE : QUERY_MANY};
+    Query query;
+    Installs matches;
+    if (!environment_query(cli, &query, err) ||
+        !query_each(&query, (Specs){.items = &spec, .len = 1}, &rules, &matches, err))
+        return false;
+    *out = matches.items[0];
+    Candidates candidates = {0};
+    vec_each (install, &matches)
+        vec_push(cli->arena, &candidates, (Candidate){.install = *install});
+    return spec->hash || ranking_best_here(hardware, preferred, candidates, out, err) ||
+           err_hint(err, "install one for this node, or name one by its hash to use it anyway");
+}
+
+bool operands_to_load(Cli *cli, Installs *out, Err *err)
+{
+    bool is_configured;
+    Specs specs = {0}, preferred;
+    Hardware hardware;
+    if (!workspace_need(cli->workspace, NEED_CONFIG, err) ||
+        !config_best_for_node(cli->arena, cli->workspace->config, &is_configured, &preferred, err))
+        return false;
+    if (!is_configured && !cli_flag(cli, "best"))
+        return operands_installs(cli, QUERY_ONE, out, err);
+    if (!operands_specs(cli, false, &specs, err) ||
+        !hardware_open(cli->arena, cli->workspace->layout.data_root, &hardware, err))
+        return false;
+    *out = (Installs){0};
+    vec_each (spec, &specs) {
+        Install best;
+        if (!best_match(cli, &hardware, *spec, preferred, &best, err))
+            return false;
+        vec_push(cli->arena, out, best);
+    }
+    return true;
 }
 
 bool operands_own(Cli *cli, Installs *out, Err *err)

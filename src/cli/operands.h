@@ -13,6 +13,13 @@ bool operands_specs(const Cli *cli, bool may_be_none, Specs *out, Err *err);
 /* Each operand has to match. Unless `count` is QUERY_ONE, --all lifts the limit of one match, and
  * with no spec means every install. */
 bool operands_installs(Cli *cli, QueryCount count, Installs *out, Err *err);
+/* An install to use for each operand. With --best, or `best_for_node` in config, that is the best
+ * match that this machine can run; otherwise there has to be just one. */
+bool operands_to_load(Cli *cli, Installs *out, Err *err);
+#define BEST_OPTION                                                                     \
+    {                                                                                   \
+        "best", 0, NULL, "Of the matching builds, take the best that this node can run" \
+    }
 /* The one install that the one operand names. */
 bool operands_one(Cli *cli, Install *out, Err *err);
 /* As QUERY_ONE_OR_ALL, for a command that changes installs: those of upstreams do not count. */

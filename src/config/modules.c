@@ -6,7 +6,8 @@
 #include "doc/yaml.h"
 
 #define INSPECTIONS "prefix_inspections"
-#define SET_KEYS "enable roots arch_folder tcl lmod " INSPECTIONS
+#define BEST_FOR_NODE "best_for_node"
+#define SET_KEYS "enable roots arch_folder tcl lmod " INSPECTIONS " " BEST_FOR_NODE
 
 /* The keys under `tcl` and `lmod` that are not specs, with the names that older Spacks had. */
 static const char TREE_KEYS[] =
@@ -68,6 +69,20 @@ bool config_enabled_modules(Arena *arena, const Config *config, EnabledModulesLi
         }
     }
     return true;
+}
+
+bool config_best_for_node(Arena *arena, const Config *config, bool *is_asked, Specs *defaults,
+                          Err *err)
+{
+    ConfigReader reader = {.arena = arena, .err = err};
+    Map sets = sets_of(arena, doc_get(config->doc, "modules"));
+    const Doc *set = map_get(&sets, DEFAULT_MODULE_SET);
+    *is_asked = false;
+    *defaults = (Specs){0};
+    return doc_bool(doc_get(set, BEST_FOR_NODE), BEST_FOR_NODE, is_asked, err) &&
+           (!*is_asked ||
+            (reader_specs(&reader, doc_get(doc_get(set, "lmod"), "defaults"), defaults) &&
+             reader_specs(&reader, doc_get(doc_get(set, "tcl"), "defaults"), defaults)));
 }
 
 static const Doc *get_either(const Doc *doc, const char *key, const char *old_key)
@@ -385,6 +400,7 @@ bool config_module_settings(Arena *arena, const Layout *layout, const Config *co
             reader_check_keys(&reader, roots, "roots", "tcl lmod", "dotkit") &&
             reader_path(&reader, root ? NULL : doc_get(roots, name), "a root", &out->root) &&
             doc_bool(doc_get(doc, "arch_folder"), "arch_folder", &out->arch_folder, err) &&
+            doc_bool(doc_get(doc, BEST_FOR_NODE), BEST_FOR_NODE, &out->best_for_node, err) &&
             read_inspections(&reader, doc_get(doc, INSPECTIONS), out) &&
             read_tree(&reader, doc_get(doc, name), out));
 }

@@ -53,7 +53,7 @@ typedef struct {
     const char *set;
     bool is_configured; /* false for a default set that config does not mention */
     const char *root;
-    bool arch_folder, exclude_implicits, hide_implicits;
+    bool arch_folder, best_for_node, exclude_implicits, hide_implicits;
     long hash_length;
     ModuleFormats projections; /* the first that matches applies, and the last matches all */
     Specs include, exclude, defaults;
@@ -77,6 +77,9 @@ bool config_module_settings(Arena *arena, const Layout *layout, const Config *co
                             const char *root, ModuleSettings *out, Err *err);
 /* What the `enable` lists of all sets name. */
 bool config_enabled_modules(Arena *arena, const Config *config, EnabledModulesList *out, Err *err);
+/* Whether the default set asks for the best build for each node and, if so, its `defaults`. */
+bool config_best_for_node(Arena *arena, const Config *config, bool *is_asked, Specs *defaults,
+                          Err *err);
 /* Whether these scopes mention a module set. */
 bool scopes_have_module_set(Arena *arena, Docs scopes, const char *set);
 /* Reads the `projections` of a view, in the order in which they are tried. If there are any, the

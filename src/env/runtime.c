@@ -7,12 +7,20 @@
 #include "resolve/bind.h"
 
 typedef struct {
+    Arena *arena; /* for the result and what leads to it */
     Workspace *workspace;
+    RuntimeCache *cache;
     Nodes nodes;
     Changes *changes;
     Strs without_recipe;
     Err *err;
 } Runtime;
+
+/* What one package adds, whatever it is loaded with. */
+typedef struct {
+    Changes search_paths;
+    RunEnv env;
+} Contribution;
 
 static void add_after_dependencies(Arena *arena, Node *node, Map *ordered)
 {
@@ -24,19 +32,25 @@ static void add_after_dependencies(Arena *arena, Node *node, Map *ordered)
     map_put(arena, ordered, node->hash, node);
 }
 
-Nodes runtime_nodes(Arena *arena, Nodes roots)
+/* Returns those of `ordered` from an index on, with the externals first. */
+static Nodes by_priority(Arena *arena, const Map *ordered, size_t start)
 {
-    Map ordered = {0};
     Nodes nodes = {0}, built = {0};
-    vec_each (root, &roots)
-        add_after_dependencies(arena, *root, &ordered);
-    map_each (entry, &ordered) {
-        Node *node = entry->value;
+    for (size_t i = start; i < ordered->entries.len; i++) {
+        Node *node = ordered->entries.items[i].value;
         Nodes *list = node->external ? &nodes : &built;
         vec_push(arena, list, node);
     }
     vec_extend(arena, &nodes, &built);
     return nodes;
+}
+
+Nodes runtime_nodes(Arena *arena, Nodes roots)
+{
+    Map ordered = {0};
+    vec_each (root, &roots)
+        add_after_dependencies(arena, *root, &ordered);
+    return by_priority(arena, &ordered, 0);
 }
 
 static bool has_run_env(const Recipe *recipe)
@@ -51,7 +65,7 @@ static bool has_run_env(const Recipe *recipe)
  * call fail. */
 static bool holds_stubs(const Runtime *runtime, Strs link_only, const char *path)
 {
-    Arena *arena = runtime->workspace->arena;
+    Arena *arena = runtime->arena;
     if (*path != '/')
         return false;
     path = path_absolute(arena, path);
@@ -63,7 +77,7 @@ static bool holds_stubs(const Runtime *runtime, Strs link_only, const char *path
 
 static void add_without_stubs(Runtime *runtime, const char *owner, Change change, Strs link_only)
 {
-    Arena *arena = runtime->workspace->arena;
+    Arena *arena = runtime->arena;
     Strs elements = str_split(arena, change.value ? change.value : "", ':'), kept = {0};
     vec_each (element, &elements) {
         if (holds_stubs(runtime, link_only, *element))
@@ -100,41 +114,51 @@ static bool ask_recipe(Runtime *runtime, const Node *node, RunEnv *out)
     return run_env_of_recipe(workspace->arena, &site, node, out, runtime->err);
 }
 
-static bool add_run_env(Runtime *runtime, Node *node)
-{
-    Workspace *workspace = runtime->workspace;
-    RunEnv env = {0};
-    bool is_recorded = false;
-    if ((!node->external && !run_env_read(workspace->arena, workspace->store, node, &env,
-                                          &is_recorded, runtime->err)) ||
-        (!is_recorded && !ask_recipe(runtime, node, &env)))
-        return false;
-    vec_each (change, &env.changes)
-        add_without_stubs(runtime, node->name, *change, env.link_only);
-    return true;
-}
-
-static bool add_prefix(Runtime *runtime, Node *node, bool is_in_view)
+static bool check_installed(Runtime *runtime, Node *node)
 {
     Workspace *workspace = runtime->workspace;
     bool is_installed;
     if (!store_has(workspace->store, node, &is_installed, runtime->err))
         return false;
-    const char *prefix = store_prefix(workspace->store, node);
-    if (is_installed) {
-        if (!is_in_view && !path_is_system(prefix))
-            changes_add_prefix(workspace->arena, runtime->changes, prefix, true);
+    if (is_installed)
         return store_check_in_place(workspace->store, node, runtime->err);
-    }
     const char *label = node_label(workspace->arena, node);
     if (node->external) {
         err_record(runtime->err, ERR_FAILED, (Loc){0}, "the external %s is no longer at %s", label,
-                   prefix);
+                   node->external);
         return err_hint(runtime->err, "restore it, or declare where it is now and install again");
     }
     err_record(runtime->err, ERR_FAILED, (Loc){0}, "%s is needed, but is not installed", label);
     return err_hint(runtime->err,
                     "to restore it, run 'hpcpkg install' on the package that depends on it");
+}
+
+/* Externals with one hash may be in different places. */
+static const char *cache_key(Arena *arena, const Node *node)
+{
+    return node->external ? str_fmt(arena, "%s%s", node->hash, node->external) : node->hash;
+}
+
+/* Returns NULL on failure, which is not remembered. */
+static const Contribution *contribution_of(Runtime *runtime, Node *node)
+{
+    Workspace *workspace = runtime->workspace;
+    Arena *arena = workspace->arena;
+    Contribution *found = map_get(&runtime->cache->packages, cache_key(runtime->arena, node));
+    if (found)
+        return found;
+    found = arena_make(arena, Contribution);
+    bool is_recorded = false;
+    if (!check_installed(runtime, node) ||
+        (!node->external &&
+         !run_env_read(arena, workspace->store, node, &found->env, &is_recorded, runtime->err)) ||
+        (!is_recorded && !ask_recipe(runtime, node, &found->env)))
+        return NULL;
+    const char *prefix = store_prefix(workspace->store, node);
+    if (!path_is_system(prefix))
+        changes_add_prefix(arena, &found->search_paths, prefix, true);
+    map_put(arena, &runtime->cache->packages, cache_key(arena, node), found);
+    return found;
 }
 
 /* Python takes a package from one directory, so packages that share one, as plugins do, are whole
@@ -188,48 +212,97 @@ static bool follow_config(Runtime *runtime, Node **node)
     return true;
 }
 
-static bool add_external_settings(Runtime *runtime)
+/* Finding out what modules do takes two runs of the module command. */
+static bool external_settings(Runtime *runtime, Nodes nodes, Changes *out)
 {
     Arena *arena = runtime->workspace->arena;
     Nodes externals = {0};
-    Changes changes = {0};
-    vec_each (item, &runtime->nodes) {
+    Buf key = {.arena = runtime->arena};
+    vec_each (item, &nodes) {
         Node *node = *item;
         if (!node->external)
             continue;
         if (!follow_config(runtime, &node))
             return false;
-        vec_push(arena, &externals, node);
+        vec_push(runtime->arena, &externals, node);
+        const char *modules = map_get(&node->attributes, SETTING_MODULES);
+        if (modules)
+            buf_fmt(&key, "%s ", modules);
     }
-    if (!external_env_add_modules(arena, externals, &changes, runtime->err))
-        return false;
-    external_env_add_stated(arena, externals, &changes);
-    vec_each (change, &changes)
+    Changes *effects = map_get(&runtime->cache->effects, buf_text(&key));
+    if (!effects) {
+        effects = arena_make(arena, Changes);
+        if (!external_env_add_modules(arena, externals, effects, runtime->err))
+            return false;
+        map_put(arena, &runtime->cache->effects, str_dup(arena, buf_text(&key)), effects);
+    }
+    *out = (Changes){0};
+    vec_extend(runtime->arena, out, effects);
+    external_env_add_stated(runtime->arena, externals, out);
+    return true;
+}
+
+/* Adds the settings of the externals, and then what each of `nodes` contributes. */
+static bool add_changes(Runtime *runtime, Changes settings, Nodes nodes, const char *view)
+{
+    Arena *arena = runtime->arena;
+    const Contribution **found = arena_array(arena, nodes.len, sizeof *found);
+    vec_each (change, &settings)
         add_without_stubs(runtime, "an external", *change, (Strs){0});
+    for (size_t i = 0; i < nodes.len; i++) {
+        found[i] = contribution_of(runtime, nodes.items[i]);
+        if (!found[i])
+            return false;
+        if (!view || nodes.items[i]->external)
+            vec_extend(arena, runtime->changes, &found[i]->search_paths);
+    }
+    /* A view may be filled later, so all of its directories count. */
+    if (view)
+        changes_add_prefix(arena, runtime->changes, view, false);
+    for (size_t i = 0; i < nodes.len; i++)
+        vec_each (change, &found[i]->env.changes)
+            add_without_stubs(runtime, nodes.items[i]->name, *change, found[i]->env.link_only);
+    if (view)
+        add_python_path_of_view(runtime, view);
+    if (runtime->without_recipe.len)
+        warning(runtime->workspace->notices,
+                "no recipe was found for %s, so the variables from run_env are not set",
+                strs_join(arena, runtime->without_recipe, ", "));
     return true;
 }
 
 bool runtime_changes(Workspace *workspace, Nodes roots, const char *view, Changes *out, Err *err)
 {
     Arena *arena = workspace->arena;
-    Runtime runtime = {workspace, runtime_nodes(arena, roots), out, .err = err};
+    RuntimeCache cache = {.workspace = workspace};
+    Runtime runtime = {arena, workspace, &cache, runtime_nodes(arena, roots), out, .err = err};
+    Changes settings;
     *out = (Changes){0};
-    if (!workspace_need(workspace, NEED_STORE, err) || !add_external_settings(&runtime))
+    return workspace_need(workspace, NEED_STORE, err) &&
+           external_settings(&runtime, runtime.nodes, &settings) &&
+           add_changes(&runtime, settings, runtime.nodes, view);
+}
+
+bool runtime_changes_beside(Arena *arena, RuntimeCache *cache, Node *root, Nodes loaded,
+                            Changes *out, Nodes *nodes, Err *err)
+{
+    Map ordered = {0};
+    vec_each (node, &loaded)
+        add_after_dependencies(arena, *node, &ordered);
+    Nodes covered = by_priority(arena, &ordered, 0);
+    add_after_dependencies(arena, root, &ordered);
+    *nodes = by_priority(arena, &ordered, covered.len);
+    Runtime runtime = {arena, cache->workspace, cache, by_priority(arena, &ordered, 0),
+                       out,   .err = err};
+    Changes settings, theirs;
+    *out = (Changes){0};
+    vec_each (node, &covered)
+        if (!contribution_of(&runtime, *node))
+            return false;
+    if (!external_settings(&runtime, runtime.nodes, &settings) ||
+        !external_settings(&runtime, covered, &theirs))
         return false;
-    vec_each (node, &runtime.nodes)
-        if (!add_prefix(&runtime, *node, view && !(*node)->external))
-            return false;
-    /* A view may be filled later, so all of its directories count. */
-    if (view)
-        changes_add_prefix(arena, out, view, false);
-    vec_each (node, &runtime.nodes)
-        if (!add_run_env(&runtime, *node))
-            return false;
-    if (view)
-        add_python_path_of_view(&runtime, view);
-    if (runtime.without_recipe.len)
-        warning(workspace->notices,
-                "no recipe was found for %s, so the variables from run_env are not set",
-                strs_join(arena, runtime.without_recipe, ", "));
-    return true;
+    vec_each (change, &theirs)
+        changes_remove(&settings, change);
+    return add_changes(&runtime, settings, *nodes, NULL);
 }

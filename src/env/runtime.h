@@ -15,3 +15,15 @@ Nodes runtime_nodes(Arena *arena, Nodes roots);
  * stubs are left out.
  */
 bool runtime_changes(Workspace *workspace, Nodes roots, const char *view, Changes *out, Err *err);
+
+/* What each package adds, for a caller that asks about many: `RuntimeCache cache = {workspace}`. */
+typedef struct {
+    Workspace *workspace;
+    Map packages; /* by hash, and for an external also by prefix */
+    Map effects;  /* of the modules of a list of externals */
+} RuntimeCache;
+
+/* The changes that `root` needs once the packages `loaded` have made theirs. `nodes` gets the
+ * packages that those do not cover. Both lists are in `arena`. */
+bool runtime_changes_beside(Arena *arena, RuntimeCache *cache, Node *root, Nodes loaded,
+                            Changes *out, Nodes *nodes, Err *err);

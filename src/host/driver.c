@@ -50,6 +50,13 @@ bool driver_needed(Arena *arena, const char *data_root, long cuda_major, long *o
            doc_long(row, "a driver", out, err);
 }
 
+bool driver_is_too_old(const Driver *driver, long cuda_major, long needed)
+{
+    if (driver->cuda_major)
+        return driver->cuda_major < cuda_major;
+    return driver->version && strtol(driver->version, NULL, 10) < needed;
+}
+
 bool driver_needed_for_ptx(Arena *arena, const char *data_root, int ptx_version, PtxNeed *out,
                            Err *err)
 {

@@ -14,6 +14,8 @@ typedef struct {
 Driver driver_find(Arena *arena);
 /* The oldest driver for a major version of CUDA; 0 if data/gpus.yaml does not list that. */
 bool driver_needed(Arena *arena, const char *data_root, long cuda_major, long *out, Err *err);
+/* `needed` is from driver_needed. A driver that says nothing of itself is not too old. */
+bool driver_is_too_old(const Driver *driver, long cuda_major, long needed);
 
 /* The oldest driver that can compile a version of PTX. */
 typedef struct {

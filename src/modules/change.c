@@ -26,6 +26,19 @@ void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool
     }
 }
 
+void changes_remove(Changes *changes, const Change *unwanted)
+{
+    vec_each (change, changes) {
+        if (change->kind != unwanted->kind || !str_eq(change->name, unwanted->name) ||
+            !str_eq(change->value, unwanted->value))
+            continue;
+        changes->len--;
+        memmove(change, change + 1,
+                (size_t)(changes->items + changes->len - change) * sizeof *change);
+        return;
+    }
+}
+
 char change_separator(const Change *change)
 {
     return (char)(change->separator ? change->separator : ':');

@@ -17,6 +17,8 @@ typedef VEC(Change) Changes;
 /* Adds the directories of a prefix to PATH and the other search paths, but never to
  * LD_LIBRARY_PATH. With `existing_only`, directories that do not exist are skipped. */
 void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only);
+/* Removes the first change that is the same, if there is one. */
+void changes_remove(Changes *changes, const Change *unwanted);
 char change_separator(const Change *change);
 /* Whether the search path has to end in an empty element to keep the system's directories. */
 bool change_needs_default(const char *name);

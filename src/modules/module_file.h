@@ -29,7 +29,8 @@ typedef struct {
     const Node *node;
     const char *prefix;
     ModuleMark mark;
-    const char *summary; /* or NULL */
+    const char *summary;     /* or NULL */
+    const char *description; /* what follows the name and version in its help */
     Strs conflicts, loads;
     Changes changes;
     VariableValues removals; /* elements to take out of search paths */
@@ -38,6 +39,23 @@ typedef struct {
     VEC(ModuleBranch) branches;
 } Module;
 
+typedef struct {
+    const char *hash;
+    const char *name, *text; /* of its own module */
+} ChooserBuild;
+
+/* A module that runs a command when it is loaded, and acts as the build whose hash that prints. */
+typedef struct {
+    const char *package, *owner;
+    const char *variable; /* keeps the hash until the module is unloaded */
+    const char *program;  /* unless PROGRAM_VARIABLE names another */
+    Strs arguments;
+    VEC(ChooserBuild) builds;
+} ModuleChooser;
+
+/* For the nodes that cannot run the hpcpkg that wrote a tree, as when their CPU family differs. */
+#define PROGRAM_VARIABLE "HPCPKG_PROGRAM"
+
 /* What a directory's rc file says. */
 typedef struct {
     const char *default_name; /* or NULL */
@@ -45,7 +63,10 @@ typedef struct {
 } ModuleRc;
 
 const char *module_extension(ModuleKind kind);
+/* "py-foo" becomes "PY_FOO". */
+const char *module_variable_name(Arena *arena, const char *text);
 const char *module_text(Arena *arena, ModuleKind kind, const Module *module);
+const char *module_chooser_text(Arena *arena, ModuleKind kind, const ModuleChooser *chooser);
 const char *module_rc_text(Arena *arena, ModuleKind kind, const char *owner, const ModuleRc *rc);
 /* Returns false if the text is not that of a file of this kind that hpcpkg wrote. */
 bool module_read_mark(Arena *arena, ModuleKind kind, const char *text, ModuleMark *out);

@@ -61,8 +61,7 @@ static void check_driver(Machine *machine, const Node *toolkit, long needed)
         exam_report(exam, FINDING_WARNING, "driver",
                     str_fmt(arena, "cannot tell whether %s supports %s", found, cuda), NULL,
                     "compare it with the CUDA version that nvidia-smi shows");
-    else if (driver.cuda_major ? driver.cuda_major < strtol(toolkit->version.text, NULL, 10)
-                               : strtol(driver.version, NULL, 10) < needed)
+    else if (driver_is_too_old(&driver, strtol(toolkit->version.text, NULL, 10), needed))
         exam_report(exam, FINDING_PROBLEM, "driver",
                     str_fmt(arena, "%s is too old for %s", found, cuda), NULL,
                     str_fmt(arena, "get %s, or install the package with %s", wanted, older));

@@ -2,13 +2,13 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "env/runtime.h"
 #include "modules/tree/place.h"
 
 #include <ctype.h>
 
 typedef struct {
-    Arena *arena;
+    Arena *arena; /* lasts for this module alone */
+    Composer *composer;
     const ModuleTree *tree;
     const ModulePlan *plan;
     const ModuleEntry *entry;
@@ -77,25 +77,6 @@ static void add_loads(Content *content)
             strs_add(content->arena, &content->module->loads, *name);
 }
 
-static bool is_same_change(const Change *a, const Change *b)
-{
-    return a->kind == b->kind && str_eq(a->name, b->name) && str_eq(a->value, b->value);
-}
-
-/* Removes the first change that is the same, and returns whether there was one. */
-static bool remove_change(Changes *changes, const Change *unwanted)
-{
-    vec_each (change, changes) {
-        if (!is_same_change(change, unwanted))
-            continue;
-        changes->len--;
-        memmove(change, change + 1,
-                (size_t)(changes->items + changes->len - change) * sizeof *change);
-        return true;
-    }
-    return false;
-}
-
 static bool check_variable(Content *content, const char *name, Loc loc)
 {
     bool is_valid = *name && !isdigit((unsigned char)*name);
@@ -105,39 +86,47 @@ static bool check_variable(Content *content, const char *name, Loc loc)
            err_at(content->err, loc, "'%s' in the modules section cannot name a variable", name);
 }
 
-static bool add_inspections(Content *content, const Node *node, Changes *changes)
+/* Returns NULL on failure. */
+static const Changes *inspect(Content *content, const Node *node)
 {
+    Arena *arena = content->tree->workspace->arena;
+    const char *key = node->external ? node->external : node->hash;
+    Changes *changes = map_get(&content->composer->inspected, key);
+    if (changes)
+        return changes;
+    changes = arena_make(arena, Changes);
     const char *prefix = store_prefix(content->tree->workspace->store, node);
-    if (path_is_system(prefix))
-        return true;
     vec_each (inspection, &content->tree->settings.inspections) {
         const char *directory =
-            path_absolute(content->arena, path_join(content->arena, prefix, inspection->directory));
-        if (!file_is_dir(directory))
+            path_absolute(arena, path_join(content->arena, prefix, inspection->directory));
+        if (path_is_system(prefix) || !file_is_dir(directory))
             continue;
         vec_each (name, &inspection->variables) {
-            Change change = {CHANGE_PREPEND, *name, .value = directory};
             if (!check_variable(content, *name, (Loc){0}))
-                return false;
-            remove_change(changes, &change);
-            vec_push(content->arena, changes, change);
+                return NULL;
+            vec_push(arena, changes, (Change){CHANGE_PREPEND, *name, .value = directory});
         }
     }
-    return true;
+    map_put(arena, &content->composer->inspected, key, changes);
+    return changes;
 }
 
-static bool changes_of(Content *content, Nodes roots, Changes *out)
+static bool add_inspections(Content *content, Nodes nodes)
 {
-    if (!runtime_changes(content->tree->workspace, roots, NULL, out, content->err))
-        return false;
-    Nodes nodes = {0};
-    if (content->tree->settings.inspections.len)
-        nodes = runtime_nodes(content->arena, roots);
-    /* An external's library directory may hold driver stubs, or replace the system's libraries. */
-    vec_each (node, &nodes)
-        if ((!(*node)->external || *node == content->module->node) &&
-            !add_inspections(content, *node, out))
+    Module *module = content->module;
+    vec_each (node, &nodes) {
+        /* An external's library directory may hold driver stubs, or replace the system's libraries.
+         */
+        if ((*node)->external && *node != module->node)
+            continue;
+        const Changes *found = inspect(content, *node);
+        if (!found)
             return false;
+        vec_each (change, found) {
+            changes_remove(&module->changes, change);
+            vec_push(content->arena, &module->changes, *change);
+        }
+    }
     return true;
 }
 
@@ -145,27 +134,17 @@ static bool changes_of(Content *content, Nodes roots, Changes *out)
 static bool add_runtime(Content *content)
 {
     Node *node = content->entry->install.node;
-    Changes *changes = &content->module->changes, theirs = {0};
-    Nodes separate = {0};
+    Nodes separate = {0}, own;
     vec_each (edge, &node->edges)
         if (content->tree->settings.is_configured && (edge->types & DEP_RUNTIME) &&
             (loadable(content, edge->node) || opens_branch(edge->node, &content->entry->branch)))
             vec_push(content->arena, &separate, edge->node);
-    if (!changes_of(content, graph_of(content->arena, node).roots, changes) ||
-        (separate.len && !changes_of(content, separate, &theirs)))
+    if (!runtime_changes_beside(content->arena, &content->composer->runtime, node, separate,
+                                &content->module->changes, &own, content->err)) {
+        content->err->kind = ERR_FAILED;
         return false;
-    vec_each (change, &theirs)
-        remove_change(changes, change);
-    return true;
-}
-
-/* "py-foo" becomes "PY_FOO". */
-static const char *as_variable(Arena *arena, const char *text)
-{
-    char *name = str_dup(arena, text);
-    for (char *c = name; *c; c++)
-        *c = (char)(isalnum((unsigned char)*c) ? toupper((unsigned char)*c) : '_');
-    return name;
+    }
+    return !content->tree->settings.inspections.len || add_inspections(content, own);
 }
 
 /* The fields of a variable's name go into upper case, and the rest keeps its case. */
@@ -184,7 +163,7 @@ static bool variable_name(Content *content, const ModuleFormat *format, const ch
         const char *value;
         if (!place_format(content->tree, content->module->node, &field, &value, content->err))
             return false;
-        buf_add(&buf, as_variable(content->arena, value));
+        buf_add(&buf, module_variable_name(content->arena, value));
         at += len;
     }
     *out = buf_text(&buf);
@@ -238,7 +217,7 @@ static bool apply_rules(Content *content)
 /* The variables by which other modules learn what fills a level. */
 static void add_level_values(Arena *arena, const Level *level, VariableValues *out)
 {
-    const char *name = as_variable(arena, level->name);
+    const char *name = module_variable_name(arena, level->name);
     vec_push(arena, out,
              (VariableValue){str_fmt(arena, "LMOD_%s_NAME", name), level->provider->name});
     vec_push(arena, out, (VariableValue){str_fmt(arena, "LMOD_%s_VERSION", name), level->version});
@@ -320,30 +299,41 @@ static const char *summary_of(Workspace *workspace, const Node *node)
                : NULL;
 }
 
-bool content_of(const ModuleTree *tree, const ModulePlan *plan, const ModuleEntry *entry,
-                Module *out, Err *err)
+static bool fill_module(Content *content)
 {
-    Arena *arena = tree->workspace->arena;
+    const ModuleTree *tree = content->tree;
+    const ModuleEntry *entry = content->entry;
     const Node *node = entry->install.node;
-    Content content = {arena, tree, plan, entry, .module = out, .err = err};
-    *out = (Module){.node = node,
-                    .prefix = entry->install.prefix,
-                    .mark = {node->external ? NO_PREFIX : entry->install.prefix, tree->owner},
-                    .summary = summary_of(tree->workspace, node)};
+    *content->module =
+        (Module){.node = node,
+                 .prefix = entry->install.prefix,
+                 .mark = {node->external ? NO_PREFIX : entry->install.prefix, tree->owner},
+                 .summary = summary_of(tree->workspace, node),
+                 .description = entry->description};
     vec_each (rule, &tree->settings.rules)
         if (place_matches(tree, node, rule->when))
-            vec_push(arena, &content.rules, rule);
-    if (!add_runtime(&content)) {
-        err->kind = ERR_FAILED;
-        return false;
-    }
-    if (!apply_rules(&content))
+            vec_push(content->arena, &content->rules, rule);
+    if (!add_runtime(content) || !apply_rules(content))
         return false;
     if (tree->settings.is_configured)
-        add_loads(&content);
+        add_loads(content);
     else if (tree->settings.kind == MODULE_TCL)
-        vec_push(arena, &out->conflicts, node->name);
+        vec_push(content->arena, &content->module->conflicts, node->name);
     if (entry->filled.len)
-        add_hierarchy(&content);
+        add_hierarchy(content);
     return true;
+}
+
+bool content_text(Composer *composer, const ModuleEntry *entry, const char **out, Err *err)
+{
+    const ModuleTree *tree = composer->tree;
+    Module module;
+    Content content = {arena_new(), composer,          tree,      composer->plan,
+                       entry,       .module = &module, .err = err};
+    bool ok = fill_module(&content);
+    if (ok)
+        *out = str_dup(tree->workspace->arena,
+                       module_text(content.arena, tree->settings.kind, &module));
+    arena_free(content.arena);
+    return ok;
 }

@@ -1,8 +1,7 @@
 #include "modules/tree/defaults.h"
 
-#include "base/path.h"
-#include "modules/tree/place.h"
-#include "spec/graph_diff.h"
+#include "modules/tree/chooser.h"
+#include "workspace/ranking.h"
 
 /* A directory that is a part of modules' names. */
 typedef struct {
@@ -11,54 +10,12 @@ typedef struct {
     ModuleRc rc;
 } Directory;
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-static bool is_release(const Node *node)
-{
-    return !node->version.prerelease && !node->version.branch;
-}
-
-/* A later CPU has more ancestors. One that this machine cannot run comes last. */
-static size_t target_rank(const Facts *facts, const Node *node)
-{
-    const Target *target = node->target ? map_get(&facts->targets, node->target) : NULL;
-    return target && facts_run_target(facts, node->target) ? 1 + target->ancestors.len : 0;
-}
-
-static int compare_graphs(Arena *arena, const Node *a, const Node *b)
-{
-    NodePairs pairs = graph_diff(arena, a, b);
-    vec_each (pair, &pairs) {
-        int order = version_compare(pair->left->version, pair->right->version);
-        if (order)
-            return order;
-    }
-    vec_each (pair, &pairs)
-        vec_each (it, &pair->differences)
-            return strcmp(it->left ? it->left : "", it->right ? it->right : "");
-    return 0;
-}
-
-/* This is the rule that docs/modules.md states. */
 static bool is_better(const ModuleTree *tree, const ModuleEntry *entry, const ModuleEntry *other)
 {
-    const Install *a = &entry->install, *b = &other->install;
-    const Facts *facts = tree->workspace->facts;
-    size_t a_place = place_first_match(tree, a->node, tree->settings.defaults),
-           b_place = place_first_match(tree, b->node, tree->settings.defaults);
-    const int orders[] = {
-        COMPARE(b_place, a_place),
-        COMPARE(other->is_hidden, entry->is_hidden),
-        COMPARE(is_release(a->node), is_release(b->node)),
-        version_compare(a->node->version, b->node->version),
-        COMPARE(a->is_explicit, b->is_explicit),
-        COMPARE(target_rank(facts, a->node), target_rank(facts, b->node)),
-        COMPARE(a->installed_at, b->installed_at),
-    };
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        if (orders[i])
-            return orders[i] > 0;
-    return compare_graphs(tree->workspace->arena, a->node, b->node) > 0;
+    return ranking_is_better(
+        tree->workspace->arena, tree->workspace->facts, tree->settings.defaults,
+        &(Candidate){.install = entry->install, .is_hidden = entry->is_hidden},
+        &(Candidate){.install = other->install, .is_hidden = other->is_hidden});
 }
 
 static bool differ_only_in_hash(Arena *arena, ModuleEntries entries)
@@ -105,7 +62,28 @@ static Directory *enter(Arena *arena, Map *directories, ModuleEntry *entry, size
     return directory;
 }
 
-Map defaults_rc_files(const ModuleTree *tree, ModuleEntries entries)
+static void add_file(Arena *arena, Map *files, const char *path, DirectoryFile file)
+{
+    map_put(arena, files, path, arena_copy(arena, &file, sizeof file));
+}
+
+/* Makes a directory's default the module that chooses a build for each node, if it is to have one.
+ */
+static void add_chooser(const ModuleTree *tree, const char *path, Directory *directory, Map *files)
+{
+    Arena *arena = tree->workspace->arena;
+    if (!directory->name_len || !chooser_is_wanted(tree, directory->entries))
+        return;
+    const ModuleEntry *first = directory->entries.items[0];
+    directory->rc.default_name =
+        str_fmt(arena, "%.*s" CHOOSER_NAME, (int)directory->name_len, first->name);
+    add_file(arena, files,
+             str_fmt(arena, "%s" CHOOSER_NAME "%s", path, module_extension(tree->settings.kind)),
+             (DirectoryFile){first->install.node->name,
+                             chooser_text(tree, directory->rc.default_name, directory->entries)});
+}
+
+Map defaults_files(const ModuleTree *tree, ModuleEntries entries)
 {
     Arena *arena = tree->workspace->arena;
     ModuleKind kind = tree->settings.kind;
@@ -122,11 +100,12 @@ Map defaults_rc_files(const ModuleTree *tree, ModuleEntries entries)
     map_each (item, &directories) {
         Directory *directory = item->value;
         directory->rc.default_name = default_of(tree, directory);
+        add_chooser(tree, item->key, directory, &files);
         strs_sort_unique(&directory->rc.hidden);
         if (directory->rc.default_name || directory->rc.hidden.len)
-            map_put(arena, &files,
-                    str_fmt(arena, "%s.modulerc%s", item->key, module_extension(kind)),
-                    module_rc_text(arena, kind, tree->owner, &directory->rc));
+            add_file(
+                arena, &files, str_fmt(arena, "%s.modulerc%s", item->key, module_extension(kind)),
+                (DirectoryFile){"all", module_rc_text(arena, kind, tree->owner, &directory->rc)});
     }
     return files;
 }

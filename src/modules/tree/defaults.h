@@ -3,5 +3,11 @@
 
 #include "modules/tree/entry.h"
 
-/* Maps the path of each rc file that these modules need to its text. */
-Map defaults_rc_files(const ModuleTree *tree, ModuleEntries entries);
+/* An rc file, or a module that chooses among the others of its directory. */
+typedef struct {
+    const char *package; /* whose permissions it gets; or "all" */
+    const char *text;
+} DirectoryFile;
+
+/* Maps the path of each such file that these modules need to its DirectoryFile. */
+Map defaults_files(const ModuleTree *tree, ModuleEntries entries);

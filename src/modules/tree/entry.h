@@ -32,6 +32,8 @@ typedef struct {
     const char *name, *path;
     Levels filled; /* the levels that it opens */
     bool is_hidden;
+    const char *description; /* what tells it from other builds, once it is to be composed */
+    const char *text;        /* of its file, once that is settled */
 } ModuleEntry;
 typedef VEC(ModuleEntry *) ModuleEntries;
 

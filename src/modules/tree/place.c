@@ -4,6 +4,7 @@
 #include "modules/module_name.h"
 #include "spec/match.h"
 #include "store/install_format.h"
+#include "workspace/selector.h"
 
 #include <ctype.h>
 
@@ -12,17 +13,9 @@ bool place_matches(const ModuleTree *tree, const Node *node, const Spec *spec)
     return !spec || node_matches(node, spec, tree->workspace->facts);
 }
 
-size_t place_first_match(const ModuleTree *tree, const Node *node, Specs specs)
-{
-    size_t i = 0;
-    while (i < specs.len && !place_matches(tree, node, specs.items[i]))
-        i++;
-    return i;
-}
-
 static bool matches_any(const ModuleTree *tree, const Node *node, Specs specs)
 {
-    return place_first_match(tree, node, specs) < specs.len;
+    return selector_matches(tree->workspace, specs, node);
 }
 
 bool place_format(const ModuleTree *tree, const Node *node, const ModuleFormat *format,

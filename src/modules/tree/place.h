@@ -5,8 +5,6 @@
 
 /* A NULL spec matches every node. */
 bool place_matches(const ModuleTree *tree, const Node *node, const Spec *spec);
-/* The index of the first spec that matches, or else the number of specs. */
-size_t place_first_match(const ModuleTree *tree, const Node *node, Specs specs);
 bool place_format(const ModuleTree *tree, const Node *node, const ModuleFormat *format,
                   const char **out, Err *err);
 

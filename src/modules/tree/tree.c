@@ -18,7 +18,8 @@ typedef struct {
     Map files;     /* from files_scan */
     Map installed; /* prefix to Install, for the whole store */
     ModulePlan plan;
-    Map texts; /* the path of each module that stays to its new text, or to NULL to keep the old */
+    ModuleEntries composed; /* those whose text was made anew */
+    Map staying;            /* the path of each module that stays to its ModuleEntry */
     TreeOutcome *out;
     Err *err;
 } Update;
@@ -62,6 +63,8 @@ static bool is_orphan(const MarkedFile *file)
 
 static Installs members(const Update *update, Installs all)
 {
+    if (update->request->adds_all)
+        return all;
     Map wanted = {0};
     if (!update->request->drops_others)
         map_each (item, &update->files) {
@@ -165,27 +168,112 @@ static void settle_paths(Update *update)
     }
 }
 
+/* Finds the packages that have gained, lost or changed a build. Returns false if a module has gone
+ * for another reason than this command, since its file does not say which package it was. */
+static bool find_changed_packages(const Update *update, Map *names)
+{
+    Arena *arena = update->arena;
+    const Map *touched = update->request->touched;
+    Map planned = {0};
+    map_each (item, touched)
+        map_put(arena, names, ((const Node *)item->value)->name, item->value);
+    vec_each (item, &update->plan.entries) {
+        const ModuleEntry *entry = *item;
+        map_put(arena, &planned, entry->path, entry);
+        if (!entry->install.node->external && !holds_file(update, entry))
+            map_put(arena, names, entry->install.node->name, entry);
+    }
+    map_each (item, &update->files) {
+        const MarkedFile *file = item->value;
+        const char *prefix = file->mark.prefix;
+        if (!map_get(&planned, item->key) && strlen(prefix) > HASH_LENGTH &&
+            !map_get(touched, prefix + strlen(prefix) - HASH_LENGTH) &&
+            (is_own(update, file) || is_orphan(file)))
+            return false;
+    }
+    return true;
+}
+
+/* Whether the node, or something that it links or runs, is of one of those packages. */
+static bool involves(Arena *arena, const Node *node, const Map *names, Map *verdicts)
+{
+    const MapEntry *known = map_find(verdicts, node->hash);
+    if (known)
+        return known->value != NULL;
+    bool found = map_get(names, node->name) != NULL;
+    vec_each (edge, &node->edges)
+        found =
+            found || ((edge->types & DEP_RUNTIME) && involves(arena, edge->node, names, verdicts));
+    map_put(arena, verdicts, node->hash, found ? node : NULL);
+    return found;
+}
+
+/* The modules whose text may change. A module depends on the other builds of its package, on the
+ * modules of its dependencies and, if it fills a level, on what is below that. */
+static ModuleEntries affected_entries(const Update *update)
+{
+    Map names = {0}, verdicts = {0};
+    if (!update->request->touched || !find_changed_packages(update, &names))
+        return update->plan.entries;
+    ModuleEntries affected = {0};
+    vec_each (entry, &update->plan.entries)
+        if ((*entry)->filled.len ||
+            involves(update->arena, (*entry)->install.node, &names, &verdicts))
+            vec_push(update->arena, &affected, *entry);
+    return affected;
+}
+
+/* Gives each entry what tells it from the other builds of its version. */
+static void describe(const Update *update, ModuleEntries entries)
+{
+    Arena *arena = update->arena;
+    Map wanted = {0}, versions = {0};
+    vec_each (entry, &entries)
+        map_put(arena, &wanted, (*entry)->install.node->name, *entry);
+    vec_each (entry, &update->plan.entries) {
+        const Node *node = (*entry)->install.node;
+        if (map_get(&wanted, node->name))
+            add_to_group(arena, &versions, str_fmt(arena, "%s@%s", node->name, node->version.text),
+                         *entry);
+    }
+    map_each (version, &versions) {
+        const ModuleEntries *builds = version->value;
+        Nodes nodes = {0};
+        vec_each (entry, builds)
+            vec_push(arena, &nodes, (*entry)->install.node);
+        Strs texts = nodes_distinguish(arena, nodes, SHOW_VARIANTS | SHOW_FLAGS | SHOW_STACK);
+        for (size_t i = 0; i < texts.len; i++)
+            builds->items[i]->description = texts.items[i];
+    }
+}
+
 /* All texts are made before any is written, so a fault in config changes nothing. A broken install
  * keeps the module that it has, and the others still get theirs. */
 static bool compose(Update *update)
 {
-    ModuleEntries kept = {0};
-    vec_each (item, &update->plan.entries) {
-        ModuleEntry *entry = *item;
+    Composer composer = {update->tree, &update->plan,
+                         .runtime = {.workspace = update->tree->workspace}};
+    ModuleEntries affected = affected_entries(update), kept = {0};
+    describe(update, affected);
+    vec_each (entry, &affected) {
         Err problem = err_new(update->arena);
-        const char *text = NULL;
-        Module module;
-        if (content_of(update->tree, &update->plan, entry, &module, &problem)) {
-            text = module_text(update->arena, update->tree->settings.kind, &module);
-        } else if (problem.kind == ERR_USAGE) {
+        if (content_text(&composer, *entry, &(*entry)->text, &problem))
+            continue;
+        if (problem.kind == ERR_USAGE) {
             *update->err = problem;
             return false;
-        } else {
-            refuse(update, entry, problem.message);
         }
-        if (!text && !holds_file(update, entry))
+        refuse(update, *entry, problem.message);
+    }
+    vec_each (item, &update->plan.entries) {
+        ModuleEntry *entry = *item;
+        if (entry->text)
+            vec_push(update->arena, &update->composed, entry);
+        else if (holds_file(update, entry))
+            entry->text = ((const MarkedFile *)map_get(&update->files, entry->path))->text;
+        else
             continue;
-        map_put(update->arena, &update->texts, entry->path, text);
+        map_put(update->arena, &update->staying, entry->path, entry);
         vec_push(update->arena, &kept, entry);
     }
     update->plan.entries = kept;
@@ -197,10 +285,10 @@ static bool is_rc_file(const char *path)
     return str_starts(path_base(path), ".modulerc");
 }
 
-static bool remove_stale(Update *update, const Map *rc_files)
+static bool remove_stale(Update *update, const Map *defaults)
 {
     map_each (item, &update->files) {
-        if (map_find(&update->texts, item->key) || map_get(rc_files, item->key) ||
+        if (map_get(&update->staying, item->key) || map_get(defaults, item->key) ||
             !(is_own(update, item->value) || is_orphan(item->value)))
             continue;
         if (!files_remove(update->tree, item->key, update->err))
@@ -213,12 +301,10 @@ static bool remove_stale(Update *update, const Map *rc_files)
 
 static bool write_modules(Update *update)
 {
-    vec_each (item, &update->plan.entries) {
+    vec_each (item, &update->composed) {
         const ModuleEntry *entry = *item;
-        const char *text = map_get(&update->texts, entry->path);
+        const char *text = entry->text;
         const MarkedFile *old = map_get(&update->files, entry->path);
-        if (!text)
-            continue;
         if (!files_write(update->tree, entry->install.node->name, entry->path, text, old,
                          update->err))
             return false;
@@ -230,15 +316,16 @@ static bool write_modules(Update *update)
     return true;
 }
 
-static bool write_rc_files(Update *update, const Map *rc_files)
+static bool write_defaults(Update *update, const Map *defaults)
 {
-    map_each (item, rc_files) {
+    map_each (item, defaults) {
         const MarkedFile *old = map_get(&update->files, item->key);
+        const DirectoryFile *file = item->value;
         if (!old && file_exists(item->key))
             warning(update->tree->workspace->notices,
                     "%s was not written by hpcpkg, so it decides what is default and hidden there",
                     item->key);
-        else if (!files_write(update->tree, "all", item->key, item->value, old, update->err))
+        else if (!files_write(update->tree, file->package, item->key, file->text, old, update->err))
             return false;
     }
     return true;
@@ -258,9 +345,9 @@ static bool update_locked(Update *update)
     settle_paths(update);
     if (!compose(update))
         return false;
-    Map rc_files = defaults_rc_files(tree, update->plan.entries);
-    return remove_stale(update, &rc_files) && write_modules(update) &&
-           write_rc_files(update, &rc_files);
+    Map defaults = defaults_files(tree, update->plan.entries);
+    return remove_stale(update, &defaults) && write_modules(update) &&
+           write_defaults(update, &defaults);
 }
 
 /* Concurrent installs update the same configured tree, so they take turns. */
@@ -312,10 +399,10 @@ static bool follow(const Query *query, const EnabledModules *enabled, size_t *re
     TreeOutcome outcome;
     if (!module_tree_open(workspace, enabled->set, enabled->kind, NULL, &tree, err))
         return false;
-    /* The store's tree keeps what another process has added since this listing. */
-    TreeRequest request = {.drops_others = tree.belongs_to_environment};
-    if (!query_any(tree.belongs_to_environment ? query : &(Query){.workspace = workspace},
-                   (Specs){0}, &request.added, err) ||
+    TreeRequest request = {.adds_all = !tree.belongs_to_environment,
+                           .drops_others = true,
+                           .touched = store_touched(workspace->store)};
+    if ((!request.adds_all && !query_any(query, (Specs){0}, &request.added, err)) ||
         !module_tree_update(&tree, &request, &outcome, err))
         return false;
     if (outcome.written || outcome.removed.len)

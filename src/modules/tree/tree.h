@@ -10,8 +10,11 @@ bool module_tree_open(Workspace *workspace, const char *set, ModuleKind kind, co
 
 typedef struct {
     Installs added;    /* these get a module, unless config excludes them */
+    bool adds_all;     /* as if `added` had every install of the store */
     Installs dropped;  /* these lose theirs */
     bool drops_others; /* otherwise an install that has a module keeps it */
+    /* With this, from store_touched, a module that cannot be affected is taken to be up to date. */
+    const Map *touched;
 } TreeRequest;
 
 typedef struct {

@@ -5,11 +5,10 @@ import shutil
 
 import pytest
 from harness import write
-from shells import HOSTILE, MODULE_KINDS, module_function, run_in_shell, tool
+from module_trees import LMOD, PLAIN, configure, names, shell
+from shells import HOSTILE, MODULE_KINDS, tool
 
-LMOD = [kind for kind in MODULE_KINDS if kind.values == ("lmod",)]
 FLAVOURS = "variants: {flavour: {values: [a, b, c], default: a}}\n"
-PLAIN = {"hash_length": 0, "projections": {"all": "{name}/{version}"}}
 
 
 @pytest.fixture
@@ -18,29 +17,11 @@ def hpcpkg(new_hpcpkg):
     return new_hpcpkg
 
 
-def configure(hpcpkg, kind, settings, **more):
-    """Enables a tree, and returns the directory for MODULEPATH."""
-    root = hpcpkg.directory / "site's tree"
-    tree = {"enable": [kind], "roots": {kind: str(root)}, "arch_folder": False}
-    hpcpkg.config(json.dumps({"modules": {"default": tree | {kind: PLAIN | settings} | more}}))
-    return root / "Core" if kind == "lmod" else root
-
-
 def external(hpcpkg, spec, **more):
     name = spec.split("@")[0]
     (hpcpkg.directory / name / "bin").mkdir(parents=True)
     entry = {"spec": spec, "prefix": str(hpcpkg.directory / name)} | more
     hpcpkg.config(json.dumps({"packages": {name: {"externals": [entry], "buildable": False}}}))
-
-
-def names(directory):
-    files = (path for path in directory.rglob("[!.]*") if path.is_file())
-    return sorted(str(path.relative_to(directory)).removesuffix(".lua") for path in files)
-
-
-def shell(hpcpkg, kind, directory, *lines):
-    lines = [module_function("bash", kind), *lines]
-    return run_in_shell(hpcpkg, "bash", lines, {"MODULEPATH": str(directory)})
 
 
 @pytest.mark.parametrize("kind", MODULE_KINDS)
@@ -303,3 +284,49 @@ def test_concurrent_installs_all_get_their_modules(hpcpkg):
         _, errors = process.communicate()
         assert process.returncode == 0, errors
     assert names(tree) == [f"{name}/1.0" for name in packages]
+
+
+def test_an_install_rewrites_only_what_changes(hpcpkg):
+    tool(hpcpkg, "base", FLAVOURS)
+    tool(hpcpkg, "app", "depends: [base]")
+    tool(hpcpkg, "other")
+    tree = configure(hpcpkg, "tcl", {"hash_length": 7, "exclude_implicits": True})
+    hpcpkg("install", "app", "other")
+
+    def rewritten_by(*words):
+        """The result has to be what a refresh from nothing gives."""
+        before = {path: path.stat().st_ino for path in tree.glob("*/*")}
+        hpcpkg(*words)
+        fresh = hpcpkg.directory / "fresh"
+        shutil.rmtree(fresh, ignore_errors=True)
+        hpcpkg("module", "tcl", "refresh", "--root", fresh)
+        ours, theirs = (
+            {path.relative_to(top): path.read_text() for path in top.glob("*/*")}
+            for top in (tree, fresh)
+        )
+        assert ours == theirs
+        changed = (path for path in tree.glob("*/*") if before.get(path) != path.stat().st_ino)
+        return sorted(str(path.relative_to(tree)).split("-")[0] for path in changed)
+
+    # Once base has a module, app loads that and no longer sets its paths.
+    assert rewritten_by("mark", "-e", "base") == ["app/1.0", "base/1.0"]
+    assert rewritten_by("install", "base flavour=b") == ["base/.modulerc", "base/1.0"]
+    assert rewritten_by("uninstall", "-y", "base flavour=b") == []
+    assert rewritten_by("mark", "-i", "base") == ["app/1.0"]
+    # The prefixes of packages that have nothing to do with a change are not even examined.
+    shutil.rmtree(hpcpkg.prefix("other") / "bin")
+    assert "1 written" in hpcpkg("install", "base flavour=c").stderr
+
+
+@pytest.mark.parametrize("kind", MODULE_KINDS)
+def test_help_shows_what_tells_builds_apart(hpcpkg, kind):
+    tool(hpcpkg, "low", FLAVOURS)
+    tool(hpcpkg, "our-mpi", "provides: [mpi]")
+    tool(hpcpkg, "app", "depends: [low, mpi]")
+    tree = configure(hpcpkg, kind, {"hash_length": 7, "hierarchy:": []})
+    for flavour in "ab":
+        hpcpkg("install", f"app ^our-mpi ^low flavour={flavour}")
+    name = hpcpkg("module", kind, "find", "app ^low flavour=a").stdout.strip()
+    said = shell(hpcpkg, kind, tree, f"module help {name}").stderr
+    target = hpcpkg.json("arch")["target"]
+    assert f" target={target} ^our-mpi@1.0 ^low@1.0 flavour=a\n" in said
