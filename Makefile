@@ -90,9 +90,9 @@ $(WRAPPER): $(WRAPPER_SOURCES) $(wildcard src/wrapper/*.h) | deps-build
 	$(COMPILE) $(LDFLAGS) -static -o $@ $(WRAPPER_SOURCES) 2>/dev/null || \
 	    $(COMPILE) $(LDFLAGS) -o $@ $(WRAPPER_SOURCES)
 
-$(PRELOAD): src/preload/long_shebang.c | deps-build
+$(PRELOAD): $(wildcard src/preload/*.c) src/wrapper/protocol.h | deps-build
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) -shared -fPIC -o $@ $<
+	$(COMPILE) $(LDFLAGS) -shared -fPIC -o $@ $(filter %.c,$^)
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
 	@rm -f $@

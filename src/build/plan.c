@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/sha256.h"
+#include "build/ccache.h"
 #include "build/environment.h"
 #include "build/sources.h"
 #include "build/spack.h"
@@ -136,6 +137,7 @@ bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks
     out->sandbox = sandbox_for_site(arena, site->layout, site->config);
     vec_push(arena, &out->sandbox.writable, out->stage);
     vec_push(arena, &out->sandbox.writable, out->prefix);
+    ccache_configure(&scope, out);
     Nodes below = node_closure(arena, node, DEP_ANY, DEP_ANY);
     vec_each (dependency, &below)
         vec_push(arena, &out->sandbox.needed, store_prefix(site->store, *dependency));

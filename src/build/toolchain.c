@@ -197,11 +197,17 @@ static const Node *sibling_compiler(const Scope *scope, const Language *language
                : NULL;
 }
 
+const Node *toolchain_compiler(const Scope *scope, const Language *language)
+{
+    const Node *declared = compiler_for(scope->node, language);
+    return declared ? declared : sibling_compiler(scope, language);
+}
+
 static bool configure_language(const Scope *scope, Plan *plan, const Language *language, Err *err)
 {
     Arena *arena = scope->arena;
     const Node *declared = compiler_for(scope->node, language);
-    const Node *compiler = declared ? declared : sibling_compiler(scope, language);
+    const Node *compiler = toolchain_compiler(scope, language);
     Scope provider;
     Strs path = {0}, flags = {0};
     if (!compiler)

@@ -18,6 +18,8 @@ const Language *language_for(const char *dependency);
  * compiler from its name. */
 const char *language_wrapper(const Language *language, const Node *compiler);
 
+/* The compiler that the node's build gets for a language, or NULL. */
+const Node *toolchain_compiler(const Scope *scope, const Language *language);
 /* Whether `dependency` is the node's compiler for some language. */
 bool toolchain_compiles(const Node *node, const Node *dependency);
 bool toolchain_configure(const Scope *scope, Plan *plan, Err *err);

@@ -221,9 +221,9 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
     return reader_check_keys(
                reader, doc, "config",
                "install_tree build_stage source_cache build_jobs connect_timeout ssl_certs proxy "
-               "detect deprecated offline sandbox",
+               "ccache ccache_dir detect deprecated offline sandbox",
                "additional_external_search_paths aliases allow_sgid binary_index_root "
-               "binary_index_ttl build_language ccache checksum concretization_cache concretizer "
+               "binary_index_ttl build_language checksum concretization_cache concretizer "
                "concurrent_packages db_lock_timeout debug develop_stage_link dirty "
                "environments_root extensions flags install_hash_length install_missing_compilers "
                "install_path_scheme install_status installer license_dir locks misc_cache "
@@ -239,6 +239,8 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
            reader_path(reader, certs, "ssl_certs", &config->ssl_certs) &&
            doc_text(doc_get(doc, "proxy"), "proxy", &config->proxy, err) &&
            read_sandbox(reader, doc_get(doc, "sandbox")) &&
+           doc_bool(doc_get(doc, "ccache"), "ccache", &config->ccache, err) &&
+           reader_path(reader, doc_get(doc, "ccache_dir"), "ccache_dir", &config->ccache_dir) &&
            doc_bool(doc_get(doc, "detect"), "detect", &config->detect, err) &&
            doc_bool(doc_get(doc, "deprecated"), "deprecated", &config->deprecated, err) &&
            doc_bool(doc_get(doc, "offline"), "offline", &config->offline, err);

@@ -94,6 +94,8 @@ typedef struct {
     long connect_timeout;
     const char *ssl_certs, *proxy; /* or NULL */
     bool detect, deprecated, offline;
+    bool ccache;
+    const char *ccache_dir; /* or NULL, for the one in the cache directory */
     struct {
         bool enabled, network;
         Strs writable;

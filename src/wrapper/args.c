@@ -1,9 +1,11 @@
 #include "wrapper/args.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 _Noreturn void die(const char *subject, const char *problem)
 {
@@ -28,6 +30,16 @@ char *joined(const char *head, const char *tail, size_t tail_len)
     char *text = allocate(strlen(head) + tail_len + 1, 1);
     memcpy(stpcpy(text, head), tail, tail_len);
     return text;
+}
+
+char *formatted(const char *format, ...)
+{
+    char *text;
+    va_list values;
+    va_start(values, format);
+    int len = vasprintf(&text, format, values);
+    va_end(values);
+    return checked(len < 0 ? NULL : text);
 }
 
 bool starts(const char *text, const char *prefix)
@@ -87,4 +99,24 @@ char *args_join(Args args, char separator)
         end = stpcpy(end, args.items[i]);
     }
     return text;
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void args_sort(Args args)
+{
+    if (args.len)
+        qsort((void *)args.items, args.len, sizeof *args.items, compare_words);
+}
+
+_Noreturn void args_execute(Args args)
+{
+    Args terminated = {0};
+    args_extend(&terminated, args);
+    args_add(&terminated, NULL);
+    execv(args.items[0], (char **)terminated.items);
+    die(args.items[0], strerror(errno));
 }

@@ -34,3 +34,13 @@
 #define WRAPPER_UNDECLARED "undeclared-"
 /* Set if the compilers are the system's and not the graph's. Using one leaves that file too. */
 #define WRAPPER_FROM_SYSTEM "HPCPKG_SYSTEM_COMPILERS"
+
+/* The path of ccache, and its directory. They are unset unless config asks for it. */
+#define WRAPPER_CCACHE "HPCPKG_CCACHE"
+#define WRAPPER_CCACHE_DIR "HPCPKG_CCACHE_DIR"
+/* Followed by a language or CUDA: the hash of its compiler. A language without one is not cached.
+ */
+#define WRAPPER_CCACHE_ID "HPCPKG_CCACHE_ID_"
+/* Names of the wrapper in WRAPPER_DIR. Each is run with a whole nvcc command as its arguments. */
+#define WRAPPER_NVCC "cached-nvcc"
+#define WRAPPER_NVCC_PASSES "nvcc-passes"

@@ -3,11 +3,12 @@
  * and its RPATHs, in so far as the command's mode has a use for them. It runs for every file, so it
  * uses the C library alone.
  */
+#include "wrapper/ccache.h"
 #include "wrapper/directories.h"
 #include "wrapper/names.h"
+#include "wrapper/nvcc_passes.h"
 #include "wrapper/protocol.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,10 +181,17 @@ static _Noreturn void refuse(const char *program, const CompilerName *name)
 int main(int argc, char **argv)
 {
     const char *program = argc ? basename(argv[0]) : "";
+    Args given = {(const char **)argv + 1, (size_t)argc - 1, 0};
+    if (argc > 1 && is_one_of(program, WRAPPER_NVCC_PASSES))
+        return nvcc_passes_run(given);
+    if (argc > 1 && is_one_of(program, WRAPPER_NVCC)) {
+        ccache_run_nvcc(given);
+        args_execute(given);
+    }
     const CompilerName *name = compiler_name_find(program);
     if (!name)
         die(program, "unknown compiler name");
-    Command command = command_read((Args){(const char **)argv + 1, (size_t)argc - 1, 0});
+    Command command = command_read(given);
     const char *language = name->language;
     /* nvcc gives its C++ to "gcc", unless it is told of another host compiler. */
     if (is_one_of(language, "C") && !*setting(WRAPPER_COMPILER, language) &&
@@ -203,8 +211,7 @@ int main(int argc, char **argv)
         args_extend(&args, command.given);
     else
         add_arguments(&args, &command, language);
-    args_add(&args, NULL);
     leave_path();
-    execv(compiler, (char **)args.items);
-    die(compiler, strerror(errno));
+    ccache_run_compiler(args, &command, language);
+    args_execute(args);
 }
