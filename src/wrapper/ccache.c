@@ -21,14 +21,14 @@
 
 #define STAGE_ALIAS "/hpcpkg/stage"
 
-/* The stage as config names it, and with its links resolved if that differs. */
+/* The stage as config names it, and with its links resolved. There are two even if they are the
+ * same, since ccache counts the prefix maps. */
 static Args stage_names(void)
 {
     Args names = {0};
     const char *stage = setting(WRAPPER_STAGE, ""), *real = realpath(stage, NULL);
     args_add(&names, stage);
-    if (real && strcmp(real, stage) != 0)
-        args_add(&names, real);
+    args_add(&names, real ? real : stage);
     return names;
 }
 
@@ -108,7 +108,7 @@ static void add_variables(Args *key, const char *stems)
 static const char *base_directory(const char *words)
 {
     Args names = stage_names();
-    return strstr(words, names.items[0]) ? names.items[0] : names.items[names.len - 1];
+    return strstr(words, names.items[0]) ? names.items[0] : names.items[1];
 }
 
 /* Completes the key and sets ccache's options. Returns false if the command is not to be cached. */
