@@ -126,7 +126,7 @@ static void print_constraints(Arena *arena, const Recipe *recipe, bool all)
 {
     Rows conflicts = {0}, requirements = {0};
     vec_each (rule, &recipe->conflicts)
-        if (all || str_eq(rule->loc.file, recipe->path))
+        if (all || recipe_has_file(recipe, rule->loc.file))
             vec_push(arena, &conflicts, (Row){cond_format(arena, rule->clash), rule->message});
     size_t hidden = recipe->conflicts.len - conflicts.len;
     if (hidden)
@@ -158,6 +158,7 @@ static void print_recipe(Arena *arena, const Recipe *recipe, bool all)
     print_field("Homepage:", recipe->homepage);
     print_field("License:", recipe->license);
     print_field("Recipe:", recipe->path);
+    print_field("Extends:", strs_join(arena, recipe->bases, ", "));
     print_field("Spack:",
                 recipe->spack ? str_fmt(arena, "%s.%s", recipe->spack->repo, recipe->name) : NULL);
     print_field("Mixins:", strs_join(arena, recipe->mixins, ", "));

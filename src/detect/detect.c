@@ -273,6 +273,9 @@ bool detect_package(Search *search, const Recipe *recipe, const Notices *notices
     Detection detection = {
         .search = search, .recipe = recipe, .notices = notices, .misses = misses, .err = err};
     DetectRules rules;
+    /* The rules may come from a recipe that this one extends, or from a site's mixin. */
+    if (recipe->detect && !str_eq(recipe->detect->loc.file, recipe->path))
+        watch_add(&search->watch, recipe->detect->loc.file);
     if (!detect_rules_read(search->arena, recipe, &rules, err))
         return false;
     vec_each (rule, &rules) {

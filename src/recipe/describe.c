@@ -219,6 +219,8 @@ void describe_json(JsonWriter *json, const Recipe *recipe)
     json_string(json, "recipe", recipe->path);
     if (recipe->spack)
         json_string(json, "namespace", recipe->spack->repo);
+    if (recipe->bases.len)
+        json_strings(json, "extends", recipe->bases);
     json_strings(json, "mixins", recipe->mixins);
     json_strings(json, "tags", recipe->tags);
     json_bool(json, "buildable", !recipe->external_only);

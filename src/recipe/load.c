@@ -1,4 +1,5 @@
-/* Walks a recipe's blocks in the order in which they merge: mixins, own keys, `when`. */
+/* Walks a recipe's blocks in the order in which they merge: the recipe that it extends, mixins, own
+ * keys, `when`. */
 #include "recipe/loader.h"
 
 #include "base/file.h"
@@ -9,7 +10,7 @@
 static const char *const KEYS[] = {
     /* Those that describe the whole package come first. */
     "summary", "homepage", "license", "versions", "git", "bundled", "source", "deprecated",
-    "preferred", "absent_variants",
+    "preferred", "absent_variants", "extends",
     /* A mixin may have these too, but no `when` block may. */
     "tags", "buildable", "detect", "update",
     /* Any block */
@@ -19,7 +20,7 @@ static const char *const KEYS[] = {
 
 enum { MOST_BLOCKS = 10000 };
 
-typedef enum { RECIPE_TOP = 0, MIXIN_TOP = 10, ANY_BLOCK = 14 } FirstKey;
+typedef enum { RECIPE_TOP = 0, MIXIN_TOP = 11, ANY_BLOCK = 15 } FirstKey;
 
 static bool load_block(Loader *loader, const Block *block, FirstKey first_key);
 
@@ -39,9 +40,11 @@ static bool check_keys(Loader *loader, const Doc *doc, FirstKey first_key)
     return true;
 }
 
-static bool unknown_mixin(Loader *loader, const char *name, Loc loc)
+static bool unknown_mixin(Loader *loader, const Block *user, const char *name, Loc loc)
 {
     Strs files = dir_glob(loader->arena, loader->mixin_dir, "*.yaml");
+    Strs own = user->repo ? dir_glob(loader->arena, user->repo, "mixins/*.yaml") : (Strs){0};
+    vec_extend(loader->arena, &files, &own);
     vec_each (file, &files) {
         const char *base = path_base(*file);
         *file = str_slice(loader->arena, base, strlen(base) - strlen(".yaml"));
@@ -57,27 +60,47 @@ static bool encloses(const Cond *outer, const Cond *inner)
     return inner == outer;
 }
 
-static bool load_mixin(Loader *loader, const Doc *item, const Cond *when)
+/* Finds a mixin's file, and sets the `dir` and `repo` of its block. A repository's own mixin hides
+ * the bundled one of its name, except from itself, so that it can add to that. */
+static const char *find_mixin(Loader *loader, const Block *user, const Doc *item, Block *out)
+{
+    Arena *arena = loader->arena;
+    const char *bundled = str_fmt(arena, "%s/%s.yaml", loader->mixin_dir, item->text);
+    const char *dir = user->repo ? path_join(arena, user->repo, "mixins") : NULL;
+    const char *own = dir ? str_fmt(arena, "%s/%s.yaml", dir, item->text) : NULL;
+    bool has_bundled = file_exists(bundled);
+    if (own && !(has_bundled && str_eq(own, item->loc.file)) && load_probe(loader, own)) {
+        out->dir = dir;
+        out->repo = user->repo;
+        return own;
+    }
+    out->dir = loader->mixin_dir;
+    return has_bundled ? bundled : NULL;
+}
+
+static bool load_mixin(Loader *loader, const Block *user, const Doc *item)
 {
     const char *name = NULL;
     if (!doc_text(item, "a mixin", &name, loader->err))
         return false;
+    Block block = {.when = user->when};
+    const char *path = spec_name_is_valid(name) ? find_mixin(loader, user, item, &block) : NULL;
+    if (!path)
+        return unknown_mixin(loader, user, name, item->loc);
     vec_each (use, &loader->uses) {
-        if (str_eq(use->name, name) && use->open)
+        if (str_eq(use->path, path) && use->open)
             return err_at(loader->err, item->loc, "the mixin '%s' uses itself", name);
-        if (str_eq(use->name, name) && encloses(use->when, when))
+        if (str_eq(use->path, path) && encloses(use->when, user->when))
             return true;
     }
-    const char *path = str_fmt(loader->arena, "%s/%s.yaml", loader->mixin_dir, name);
-    if (!spec_name_is_valid(name) || !file_exists(path))
-        return unknown_mixin(loader, name, item->loc);
     Doc *doc;
     if (!yaml_read_file(loader->arena, path, &doc, loader->err))
         return false;
+    block.doc = doc;
     size_t index = loader->uses.len;
-    vec_push(loader->arena, &loader->uses, (MixinUse){name, when, true});
+    vec_push(loader->arena, &loader->uses, (MixinUse){path, user->when, true});
     strs_add(loader->arena, &loader->recipe->mixins, name);
-    bool ok = load_block(loader, &(Block){doc, when, loader->mixin_dir}, MIXIN_TOP);
+    bool ok = load_block(loader, &block, MIXIN_TOP);
     loader->uses.items[index].open = false;
     return ok;
 }
@@ -90,7 +113,7 @@ static bool load_nested_blocks(Loader *loader, const Block *block)
         if (!doc_expect_map(*map, "'when'", loader->err))
             return false;
         vec_each (entry, &(*map)->entries) {
-            Block inner = {entry->value, NULL, block->dir};
+            Block inner = {.doc = entry->value, .dir = block->dir, .repo = block->repo};
             if (!load_key_condition(loader, entry, block->when, &inner.when) ||
                 !doc_expect_map(entry->value, "the block of a condition", loader->err) ||
                 !load_block(loader, &inner, ANY_BLOCK))
@@ -125,7 +148,7 @@ static bool load_block(Loader *loader, const Block *block, FirstKey first_key)
         return false;
     Docs mixins = doc_items(loader->arena, doc_get(block->doc, "use"));
     vec_each (mixin, &mixins)
-        if (!load_mixin(loader, *mixin, block->when))
+        if (!load_mixin(loader, block, *mixin))
             return false;
     return load_package_traits(loader, block->doc) && load_variants(loader, block) &&
            load_spec_lines(loader, block) && load_constraints(loader, block) &&
@@ -142,8 +165,20 @@ static bool load_description(Loader *loader, const Doc *doc)
                     &loader->absent_variants, loader->err);
 }
 
-bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin_dir, Recipe **out,
-                      Err *err)
+static bool load_chain(Loader *loader, Blocks chain)
+{
+    for (size_t i = chain.len; i-- > 0;) {
+        if (!load_block(loader, &chain.items[i], RECIPE_TOP) ||
+            !load_description(loader, chain.items[i].doc))
+            return false;
+        if (i)
+            load_inherit_variants(loader);
+    }
+    return load_versions(loader, chain);
+}
+
+bool recipe_load_tracked(Arena *arena, const char *dir, Str text, const char *mixin_dir,
+                         Strs *inputs, Recipe **out, Err *err)
 {
     Recipe *recipe = arena_make(arena, Recipe);
     recipe->dir = path_absolute(arena, dir);
@@ -161,13 +196,21 @@ bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin
         err_record(err, ERR_USAGE, top, "the recipe is empty");
         return err_hint(err, "give it at least 'versions'");
     }
-    Loader loader = {.arena = arena, .err = err, .recipe = recipe, .mixin_dir = mixin_dir};
-    if (!load_block(&loader, &(Block){.doc = doc, .dir = recipe->dir}, RECIPE_TOP) ||
-        !load_description(&loader, doc) || !load_versions(&loader, doc) ||
+    Loader loader = {
+        .arena = arena, .err = err, .recipe = recipe, .mixin_dir = mixin_dir, .inputs = inputs};
+    Blocks chain = {0};
+    vec_push(arena, &chain, load_top_block(&loader, doc, recipe->dir));
+    if (!load_bases(&loader, &chain) || !load_chain(&loader, chain) ||
         !load_expand_spec_lines(&loader) || !load_check_names(&loader))
         return false;
     *out = recipe;
     return true;
+}
+
+bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin_dir, Recipe **out,
+                      Err *err)
+{
+    return recipe_load_tracked(arena, dir, text, mixin_dir, &(Strs){0}, out, err);
 }
 
 bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err)

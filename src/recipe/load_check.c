@@ -110,7 +110,7 @@ static bool check_conditions(Loader *loader)
     vec_each (it, &loader->conditions) {
         const Spec *spec = *it;
         if ((spec->name && !str_eq(spec->name, recipe->name)) ||
-            !str_eq(spec->loc.file, recipe->path))
+            !recipe_has_file(recipe, spec->loc.file))
             continue;
         vec_each (term, &spec->terms) {
             if (term->kind != TERM_VARIANT || map_find(&names, term->name))
@@ -131,10 +131,10 @@ static bool check_build_systems(Loader *loader)
     bool takes_args = false;
     vec_each (mention, &loader->mentions)
         takes_args |=
-            str_eq(mention->name, "args") && str_eq(mention->loc.file, loader->recipe->path);
+            str_eq(mention->name, "args") && recipe_has_file(loader->recipe, mention->loc.file);
     vec_each (entry, &loader->systems) {
         if (takes_args || strs_contain(loader->recipe->mixins, entry->key) ||
-            !str_eq(entry->loc.file, loader->recipe->path))
+            !recipe_has_file(loader->recipe, entry->loc.file))
             continue;
         err_record(loader->err, ERR_USAGE, entry->loc, "'%s' has no effect without its mixin",
                    entry->key);

@@ -142,8 +142,18 @@ static bool load_source(Loader *loader, const Doc *map, const char *usual_git, S
     return true;
 }
 
+/* A version that an extended recipe has keeps whatever is not stated again. */
+static void inherit_source(SourceRule *source, const SourceRule *inherited)
+{
+    if (!source_is_stated(source))
+        *source = *inherited;
+    else if ((source->sha256.len || source->tree) && !source->url.text)
+        source->url = inherited->url;
+}
+
 /* `usual` holds the recipe's top-level defaults for all versions. */
-static bool load_version(Loader *loader, const DocEntry *entry, const SourceRule *usual)
+static bool load_version(Loader *loader, const DocEntry *entry, const SourceRule *usual,
+                         bool may_inherit)
 {
     VersionRule rule = {.loc = entry->loc};
     const Doc *doc = entry->value;
@@ -152,6 +162,11 @@ static bool load_version(Loader *loader, const DocEntry *entry, const SourceRule
         err->loc = entry->loc;
         return false;
     }
+    VersionRule *inherited =
+        may_inherit ? (VersionRule *)recipe_version(loader->recipe, rule.version) : NULL;
+    if (inherited)
+        rule = (VersionRule){inherited->version, inherited->preferred, inherited->deprecated,
+                             .loc = entry->loc};
     if (doc && doc->kind == DOC_MAP) {
         if (!doc_check_keys(doc, "a version", STRS(SOURCE_KEYS, "preferred", "deprecated"), err) ||
             !load_source(loader, doc, usual->git, &rule.source) ||
@@ -161,6 +176,8 @@ static bool load_version(Loader *loader, const DocEntry *entry, const SourceRule
     } else if (!load_checksums(loader, doc, &rule.source.sha256)) {
         return false;
     }
+    if (inherited)
+        inherit_source(&rule.source, &inherited->source);
     if (!source_is_stated(&rule.source)) {
         rule.source.bundled = usual->bundled;
         rule.source.none = usual->none;
@@ -175,14 +192,17 @@ static bool load_version(Loader *loader, const DocEntry *entry, const SourceRule
         return err_at(err, entry->loc, "a recipe may have at most %d versions", MOST_VERSIONS);
     map_put(loader->arena, &loader->versions, rule.version.key,
             arena_copy(loader->arena, &rule, sizeof rule));
-    vec_push(loader->arena, &loader->recipe->versions, rule);
+    if (inherited)
+        *inherited = rule;
+    else
+        vec_push(loader->arena, &loader->recipe->versions, rule);
     return true;
 }
 
 static bool load_usual_source(Loader *loader, const Doc *top, SourceRule *usual)
 {
     const Doc *source = doc_get(top, "source");
-    usual->none = source != NULL;
+    usual->none |= source != NULL;
     if (source && !str_eq(source->text, "none")) {
         err_record(loader->err, ERR_USAGE, source->loc, "'source' can only be 'none'");
         return err_hint(loader->err, "use 'url', 'git' or 'bundled' to say where sources are");
@@ -215,24 +235,50 @@ static bool mark_versions(Loader *loader, const Doc *doc, bool deprecate)
     return true;
 }
 
-bool load_versions(Loader *loader, const Doc *top)
+static bool prefers_a_version(Loader *loader, const Doc *top)
 {
-    SourceRule usual = {0};
-    if (!load_usual_source(loader, top, &usual))
-        return false;
+    Docs items = doc_items(loader->arena, doc_get(top, "versions"));
+    bool prefers = doc_get(top, "preferred") != NULL;
+    vec_each (item, &items)
+        vec_each (entry, &(*item)->entries)
+            prefers |= doc_get(entry->value, "preferred") != NULL;
+    return prefers;
+}
+
+static bool load_versions_of(Loader *loader, const Doc *top, const SourceRule *usual)
+{
+    bool may_inherit = loader->recipe->versions.len > 0;
+    loader->versions = (Map){0};
+    /* The newest preferred version wins, so an inherited preference could override this file's. */
+    if (may_inherit && prefers_a_version(loader, top))
+        vec_each (rule, &loader->recipe->versions)
+            rule->preferred = false;
     Docs items = doc_items(loader->arena, doc_get(top, "versions"));
     vec_each (item, &items) {
         DocEntry bare = {.loc = (*item)->loc};
         if ((*item)->kind != DOC_MAP && (!doc_text(*item, "a version", &bare.key, loader->err) ||
-                                         !load_version(loader, &bare, &usual)))
+                                         !load_version(loader, &bare, usual, may_inherit)))
             return false;
         vec_each (entry, &(*item)->entries)
-            if (!load_version(loader, entry, &usual))
+            if (!load_version(loader, entry, usual, may_inherit))
                 return false;
     }
     recipe_sort_versions(loader->recipe);
     return mark_versions(loader, doc_get(top, "deprecated"), true) &&
            mark_versions(loader, doc_get(top, "preferred"), false);
+}
+
+bool load_versions(Loader *loader, Blocks chain)
+{
+    SourceRule usual = {0};
+    for (size_t i = chain.len; i-- > 0;)
+        if (!load_usual_source(loader, chain.items[i].doc, &usual))
+            return false;
+    loader->recipe->git = usual.git;
+    for (size_t i = chain.len; i-- > 0;)
+        if (!load_versions_of(loader, chain.items[i].doc, &usual))
+            return false;
+    return true;
 }
 
 /* With `archive_sha256`, that is the checksum of the download, and `sha256` picks the patch in it.

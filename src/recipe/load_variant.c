@@ -245,7 +245,7 @@ static const Cond *conjoin(Arena *arena, const Cond *outer, const Cond *inner)
     return copy;
 }
 
-static bool comes_from_a_mixin(const Loader *loader, const VariantRule *rule, const DocEntry *entry)
+static bool is_inherited(const Loader *loader, const VariantRule *rule, const DocEntry *entry)
 {
     vec_each (origin, &loader->origins)
         if (origin->rule == (size_t)(rule - loader->recipe->variants.items))
@@ -267,7 +267,7 @@ static bool load_variant(Loader *loader, const Block *block, const DocEntry *ent
         if (!str_eq(earlier.name, entry->key))
             continue;
         rule.help = earlier.help;
-        if (!comes_from_a_mixin(loader, &recipe->variants.items[i], entry))
+        if (!is_inherited(loader, &recipe->variants.items[i], entry))
             continue;
         restated = true;
         earlier.values.cap = earlier.groups.cap = 0; /* shared: a push has to copy them */
@@ -284,7 +284,7 @@ static bool load_variant(Loader *loader, const Block *block, const DocEntry *ent
         return true;
     if (!load_definition(loader, entry, &rule))
         return false;
-    if (!str_eq(entry->loc.file, recipe->path))
+    if (!recipe_has_file(recipe, entry->loc.file))
         vec_push(loader->arena, &loader->origins,
                  (VariantOrigin){recipe->variants.len, entry->loc.file});
     vec_push(loader->arena, &recipe->variants, rule);
@@ -309,4 +309,11 @@ bool load_variants(Loader *loader, const Block *block)
             return false;
     }
     return doc_expect_map(map, "'variants'", loader->err);
+}
+
+void load_inherit_variants(Loader *loader)
+{
+    loader->origins.len = 0;
+    for (size_t i = 0; i < loader->recipe->variants.len; i++)
+        vec_push(loader->arena, &loader->origins, (VariantOrigin){.rule = i});
 }

@@ -17,15 +17,15 @@ typedef struct {
 } SpecLine;
 
 typedef struct {
-    const char *name;
+    const char *path;
     const Cond *when;
     bool open; /* still being read */
 } MixinUse;
 
-/* A variant that a mixin defined. */
+/* A variant that a mixin or an extended recipe defined. */
 typedef struct {
-    size_t rule; /* index into the recipe's variants */
-    const char *file;
+    size_t rule;      /* index into the recipe's variants */
+    const char *file; /* of the mixin; NULL once an extended recipe is complete */
 } VariantOrigin;
 
 typedef struct {
@@ -33,11 +33,12 @@ typedef struct {
     Err *err;
     Recipe *recipe;
     const char *mixin_dir;
+    Strs *inputs; /* see recipe_load_tracked */
     VEC(MixinUse) uses;
     VEC(VariantOrigin) origins;
     VEC(SpecLine) lines;
     Map variant_names;     /* a set */
-    Map versions;          /* by key, to the VersionRule as it was read */
+    Map versions;          /* of the file at hand: by key, to the VersionRule as it was read */
     size_t blocks;         /* so far, with those of mixins */
     size_t repeated_bytes; /* of lines that placeholders repeat */
     Mentions mentions;     /* of every template */
@@ -50,8 +51,10 @@ typedef struct {
 typedef struct {
     const Doc *doc;
     const Cond *when;
-    const char *dir; /* of its file */
+    const char *dir;  /* of its file */
+    const char *repo; /* whose mixins it sees before the bundled ones; NULL for a bundled file */
 } Block;
+typedef VEC(Block) Blocks;
 
 /* loader.c: values that several keys take */
 
@@ -75,12 +78,24 @@ bool load_required(Loader *loader, const Doc *map, const char *what, const char 
 /* Whether the value is one of YAML's words for true and false. */
 bool load_is_bool(Loader *loader, const Doc *doc, bool *value);
 
+/* load_extends.c */
+
+/* The whole of the recipe.yaml in `dir`. */
+Block load_top_block(Loader *loader, const Doc *doc, const char *dir);
+/* Whether a file may exist. Either way, it becomes one of the recipe's inputs. */
+bool load_probe(Loader *loader, const char *path);
+/* Appends the recipe that the last of `chain` extends, the one that this extends, and so on. */
+bool load_bases(Loader *loader, Blocks *chain);
+
 /* One file for each group of keys */
 
-bool load_versions(Loader *loader, const Doc *top);
+/* `chain` has the top block of each file, and a recipe comes before the one that it extends. */
+bool load_versions(Loader *loader, Blocks chain);
 bool load_patches(Loader *loader, const Block *block, BuildRules *rules);
 bool load_resources(Loader *loader, const Block *block, BuildRules *rules);
 bool load_variants(Loader *loader, const Block *block);
+/* Lets the next file restate the variants so far, as it may those of a mixin. */
+void load_inherit_variants(Loader *loader);
 bool load_spec_lines(Loader *loader, const Block *block);
 bool load_expand_spec_lines(Loader *loader);
 bool load_constraints(Loader *loader, const Block *block);

@@ -1,5 +1,10 @@
 #include "recipe/recipe.h"
 
+bool recipe_has_file(const Recipe *recipe, const char *path)
+{
+    return str_eq(recipe->path, path) || strs_contain(recipe->bases, path);
+}
+
 const VersionRule *recipe_version(const Recipe *recipe, Version version)
 {
     vec_each (rule, &recipe->versions)

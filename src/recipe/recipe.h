@@ -1,5 +1,5 @@
-/* A recipe as flat lists of rules, with its mixins merged in. Each rule keeps its condition and its
- * location in the file. */
+/* A recipe as flat lists of rules, with its mixins and what it extends merged in. Each rule keeps
+ * its condition and its location in the file. */
 #pragma once
 
 #include "doc/doc.h"
@@ -111,8 +111,11 @@ typedef struct {
     const char *name;
     const char *dir;     /* holds its patches */
     const char *path;    /* of recipe.yaml or package.py */
+    Strs bases;          /* the paths of the recipes that it extends, nearest first */
     SpackPackage *spack; /* NULL for a YAML recipe */
     const char *summary, *homepage, *license;
+    const char *git; /* the repository that it states for the whole package; or NULL */
+    bool submodules; /* a Spack package's checkouts have them by default */
     Strs mixins;
     Strs tags;          /* a `build-tools` package may appear twice in a graph */
     bool external_only; /* `buildable: false`: it has to be declared or detected */
@@ -130,11 +133,19 @@ typedef struct {
     const Doc *detect, *update; /* as written; their users check them */
 } Recipe;
 
-/* Reads DIR/recipe.yaml. The package is named after DIR. */
+/* Reads DIR/recipe.yaml. The package is named after DIR. `mixin_dir` is hpcpkg's data/mixins, from
+ * which the bundled recipes are found too. */
 bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err);
 /* As recipe_load, with `text` in place of the file's content. */
 bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin_dir, Recipe **out,
                       Err *err);
+/* As recipe_load_text. Even if it fails, it adds to `inputs` the other files that it has read or
+ * looked for, except the bundled mixins. */
+bool recipe_load_tracked(Arena *arena, const char *dir, Str text, const char *mixin_dir,
+                         Strs *inputs, Recipe **out, Err *err);
+const char *recipe_bundled_repo(Arena *arena, const char *mixin_dir);
+/* Whether the file is the recipe or one that it extends, as opposed to a mixin. */
+bool recipe_has_file(const Recipe *recipe, const char *path);
 const VersionRule *recipe_version(const Recipe *recipe, Version version);
 void recipe_sort_versions(Recipe *recipe);
 /* The virtuals that it can provide. */

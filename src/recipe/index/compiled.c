@@ -19,7 +19,7 @@ CODED_SIZE(BuildRules, 752);
 CODED_SIZE(VersionRule, 200);
 CODED_SIZE(VariantRule, 136);
 CODED_SIZE(DependRule, 64);
-CODED_SIZE(Recipe, 344);
+CODED_SIZE(Recipe, 384);
 CODED_SIZE(SpackPackage, 136);
 
 static void code_loc(Coder *coder, Loc *loc)
@@ -315,6 +315,9 @@ static void code_recipe(Coder *coder, Recipe *recipe)
     coder_string(coder, &recipe->summary);
     coder_string(coder, &recipe->homepage);
     coder_string(coder, &recipe->license);
+    coder_strs(coder, &recipe->bases);
+    coder_string(coder, &recipe->git);
+    code_number(coder, recipe->submodules);
     coder_strs(coder, &recipe->mixins);
     coder_strs(coder, &recipe->tags);
     code_number(coder, recipe->external_only);

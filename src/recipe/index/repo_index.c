@@ -29,6 +29,7 @@ struct RepoIndex {
 
     bool is_current; /* every entry has been compared with its recipe */
     bool is_trusted;
+    bool has_current_inputs; /* the files that its YAML recipes draw on are found unchanged */
     Map imports; /* the files that Spack's packages share, once they are found unchanged */
     Map reread;  /* the broken packages that the driver has been asked about again */
     Sweep *sweep;
@@ -38,7 +39,7 @@ struct RepoIndex {
 RepoIndex *repo_index_open(Arena *arena, const char *dir, const char *mixin_dir,
                            const char *cache_dir)
 {
-    RepoIndex index = {arena, dir, mixin_dir, cache_dir, .stamper = stamp_of_recipe};
+    RepoIndex index = {arena, dir, mixin_dir, cache_dir, .stamper = snapshot_entry_stamp};
     return arena_copy(arena, &index, sizeof index);
 }
 
@@ -208,7 +209,11 @@ static Recipe *unpack(RepoIndex *index, const SnapshotEntry *entry)
 static Recipe *find_compiled(RepoIndex *index, const char *name, Stamp stamp)
 {
     const SnapshotEntry *entry = snapshot_find(&index->file, name);
-    return entry && stamp_unchanged(entry->stamp, stamp) ? unpack(index, entry) : NULL;
+    if (!entry || !stamp_unchanged(entry->stamp, stamp))
+        return NULL;
+    index->has_current_inputs = index->has_current_inputs || index->is_current ||
+                                snapshot_inputs_are_unchanged(&index->file);
+    return index->has_current_inputs ? unpack(index, entry) : NULL;
 }
 
 static bool imports_are_unchanged(RepoIndex *index, const SpackPackage *package)
@@ -264,7 +269,9 @@ bool repo_index_names(RepoIndex *index, Strs *out, Err *err)
     if (!bring_up_to_date(index, err))
         return false;
     vec_each (entry, &index->file.entries)
-        if (index->spack ? entry->size > 0 : entry->stamp != STAMP_ABSENT)
+        if (index->spack ? entry->size > 0
+                         : entry->stamp != STAMP_ABSENT &&
+                               *snapshot_word(&index->file, entry->name) != INPUT_MARK)
             vec_push(index->arena, out, snapshot_word(&index->file, entry->name));
     return true;
 }
