@@ -36,7 +36,8 @@ LAYERS = [
     ["spec"],
     ["doc", "compress"],
     ["base"],
-    ["wrapper", "preload"],
+    ["preload"],
+    ["wrapper"],
 ]
 # Within these, no two modules may include each other, however indirectly.
 ACYCLIC = {"workspace", "resolve", "publish", "recipe", "concretize", "linkage"}
