@@ -51,6 +51,7 @@ static bool find_image_roots(Cli *cli, Nodes selected, Nodes *out, Err *err)
     if (!env_check_installed(cli->env, err) ||
         !lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err))
         return false;
+    lockfile = group_chosen_part(cli->env, &lockfile);
     Graph locked = lockfile_graph(cli->arena, &lockfile);
     *out = (Nodes){0};
     vec_each (root, &locked.roots) {

@@ -53,7 +53,7 @@ static void print_plan_json(Arena *arena, Installations plans)
     JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
     Map seen = {0};
     json_begin_map(&json, NULL);
-    json_long(&json, "jobs", plans.items[0].options.jobs);
+    json_long(&json, "jobs", plans.len ? plans.items[0].options.jobs : 0);
     json_begin_list(&json, "nodes");
     vec_each (plan, &plans)
         write_tasks_json(&json, plan, &seen);

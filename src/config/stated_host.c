@@ -49,9 +49,11 @@ static bool read_gpus(Arena *arena, const Doc *section, GpuKind kind, HostOption
 {
     const Doc *doc = doc_get(section, GPU_KEYS[kind]);
     Strs items = {0};
+    if (!doc)
+        return true;
     if (!doc_strs(arena, doc, GPU_KEYS[kind], &items, err))
         return false;
-    out->states_gpus |= doc != NULL;
+    out->states_gpus = true;
     Strs names = str_split(arena, strs_join(arena, items, ","), ',');
     vec_each (name, &names) {
         GpuArch arch;

@@ -115,7 +115,7 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
                         : group_still_valid(env, group, old, solved);
     Graph graph = lockfile_graph(arena, &kept);
     LockedGroup locked = {.name = group->name, .host = group->host_text};
-    workspace->offered = group_needed_nodes(arena, group, solved);
+    group_offer_needs(workspace, group, solved);
     bool ok = bind_externals(workspace, &graph, err) &&
               unify_solve(workspace, &part->manifest, requests, &kept, &options->resolve,
                           &locked.lock, err);

@@ -47,7 +47,7 @@ static bool become_partition(Workspace *workspace, const EnvGroup *group, Err *e
 static bool open_workspace(Env *env, const EnvGroup *group, Workspace **out, Err *err)
 {
     Workspace *whole = env->workspace;
-    *out = group->has_override ? map_get(&env->group_workspaces, group->name) : whole;
+    *out = group->has_own_config ? map_get(&env->group_workspaces, group->name) : whole;
     if (*out)
         return true;
     *out = workspace_derive(whole, group->scopes);
@@ -142,17 +142,50 @@ void group_lock(const Env *env, LockedGroup locked, Lockfile *lockfile)
         lockfile_add_group(env->workspace->arena, lockfile, locked);
 }
 
-Nodes group_needed_nodes(Arena *arena, const EnvGroup *group, const Lockfile *lockfile)
+static Graph needed_graph(Arena *arena, const EnvGroup *group, const Lockfile *lockfile)
 {
     Lockfile needed = {0};
     vec_each (name, &group->needs)
         lockfile_add_group(arena, &needed, lockfile_group(lockfile, *name));
-    Graph graph = lockfile_graph(arena, &needed);
+    return lockfile_graph(arena, &needed);
+}
+
+static Nodes needed_builds(Arena *arena, const EnvGroup *group, const Lockfile *lockfile)
+{
+    Graph graph = needed_graph(arena, group, lockfile);
     Nodes all = graph_nodes(arena, &graph), built = {0};
     vec_each (node, &all)
         if (!(*node)->external)
             vec_push(arena, &built, *node);
     return built;
+}
+
+/* `name` is the root's own, or that of a virtual which it provides. */
+static void prefer_root(Workspace *workspace, const char *name, const Node *root, Loc loc)
+{
+    Arena *arena = workspace->arena;
+    Spec *spec = arena_make(arena, Spec);
+    *spec = (Spec){.name = root->name, .versions = range_exact(arena, root->version), .loc = loc};
+    spec->text = spec_format(arena, spec);
+    Requirement preference = {.loc = loc};
+    vec_push(arena, &preference.specs, spec);
+    PackageConfig *package = config_package_entry(arena, workspace->config, name);
+    vec_push(arena, &package->prefer, preference);
+}
+
+/* An external would otherwise win over the compiler or the tool that was built for this group. The
+ * preferences rank below config's own, and the group that is needed last comes first. */
+void group_offer_needs(Workspace *workspace, const EnvGroup *group, const Lockfile *lockfile)
+{
+    Arena *arena = workspace->arena;
+    Graph graph = needed_graph(arena, group, lockfile);
+    workspace->offered = needed_builds(arena, group, lockfile);
+    for (size_t i = graph.roots.len; i-- > 0;) {
+        const Node *root = graph.roots.items[i];
+        prefer_root(workspace, root->name, root, group->loc);
+        vec_each (provision, &root->provides)
+            prefer_root(workspace, provision->name, root, group->loc);
+    }
 }
 
 static Map by_hash(Arena *arena, Nodes nodes)
@@ -185,8 +218,8 @@ Lockfile group_still_valid(const Env *env, const EnvGroup *group, const Lockfile
                    group->name);
         return (Lockfile){0};
     }
-    Map before = by_hash(arena, group_needed_nodes(arena, group, old));
-    Map now = by_hash(arena, group_needed_nodes(arena, group, solved));
+    Map before = by_hash(arena, needed_builds(arena, group, old));
+    Map now = by_hash(arena, needed_builds(arena, group, solved));
     Lockfile valid = {.settings = locked.lock.settings};
     vec_each (root, &locked.lock.roots)
         if (!before.entries.len || !uses_lost_node(arena, root->node, &before, &now))

@@ -84,6 +84,7 @@ static bool read_group(Reader *reader, const Doc *doc)
         return err_at(err, doc->loc, "the group '%s' is already defined on line %d", name,
                       draft->written->loc.line);
     draft->written = doc;
+    draft->group.loc = doc->loc;
     return doc_bool(doc_get(doc, "explicit"), "explicit", &draft->group.is_explicit, err) &&
            read_specs(arena, doc, draft->group.specs, err);
 }
@@ -182,7 +183,7 @@ static bool settle_config(Reader *reader, Draft *draft)
     const Docs *below = host ? &reader->own : &manifest->scopes;
     vec_extend(arena, &group->scopes, below);
     vec_extend(arena, &group->scopes, &draft->overrides);
-    group->has_override = draft->overrides.len;
+    group->has_own_config = draft->overrides.len || group->needs.len;
     return true;
 }
 

@@ -16,11 +16,12 @@
  * config describes one kind of machine. */
 typedef struct {
     const char *name;
-    Doc *specs;       /* a list, as the manifest's own `specs` is */
-    Strs needs;       /* the groups that it builds on, directly or not */
-    bool is_explicit; /* its roots are installed for their own sake, and kept by gc */
-    Docs scopes;      /* those of the manifest, and then those of its `override` */
-    bool has_override;
+    Loc loc;
+    Doc *specs;          /* a list, as the manifest's own `specs` is */
+    Strs needs;          /* the groups that it builds on, directly or not */
+    bool is_explicit;    /* its roots are installed for their own sake, and kept by gc */
+    Docs scopes;         /* those of the manifest, and then those of its `override` */
+    bool has_own_config; /* from an override, or from the preference for what it needs */
 
     const char *partition; /* NULL if its override has no `host` */
     HostOptions host;      /* what that states */

@@ -253,6 +253,17 @@ def test_a_group_builds_on_those_that_it_needs(site, reuse):
     assert versions("tool@2") == {"apps": "2", "base": "2", "free": "2"}
 
 
+def test_a_needed_compiler_wins_over_the_external_one(site):
+    program(site, "gcc", versions=["14"], provides=["c"])
+    program(site, "code", build_depends=["c"])
+    site.config("packages: {gcc: {externals: [{spec: gcc@2, prefix: /usr}]}}")
+    specs = group("compiler", "gcc@14"), group("apps", "code", needs="compiler")
+    manifest(site, *specs, group("free", "code"))
+    site("concretize")
+    groups = locked(site)
+    assert groups["apps"]["gcc"] == groups["compiler"]["gcc"] and groups["free"]["gcc"]["external"]
+
+
 def test_a_group_that_needs_a_partition_is_part_of_it(cluster):
     manifest(cluster, *cluster.groups[1:], group("more", "app", "user", needs="h100"))
     assert "group more: it is for sm_90" in cluster(*cluster.a100, "install").stderr
