@@ -5,6 +5,9 @@ TABLE has a line for each version whose checksum is that of a Debian tarball, wi
 package, the version, the SHA-256, the suite, the source package, and "yes" if all that the package
 needs is in the table too. It builds a sample of those, and then some with MPI, CUDA, Meson and
 Python. That takes an hour of CPU time, so CI does not run it. A second run goes on from there.
+
+Debian's archive may no longer serve a tarball of the table. A package that needs one does not have
+a whole closure, so it is listed, and the next one in the draw takes its place.
 """
 
 import argparse
@@ -207,13 +210,15 @@ class Site:
         checksum = node.get("source", "").removeprefix("sha256:")
         if not checksum or self.has(checksum):
             return
-        row = next((row for row in self.rows if row.sha256 == checksum), None)
-        if row and self.options.download:
+        rows = [row for row in self.rows if row.sha256 == checksum]
+        if not rows:
+            raise Failure(f"{node['name']}@{node['version']} is not in the table")
+        for row in rows if self.options.download else []:
             wanted = [self.options.mirror, row.suite, row.debian]
             subprocess.run([ROOT / "scripts/debian-sources", *wanted], check=False)
-        if not self.has(checksum):
-            where = "the mirror" if row else "the table"
-            raise NoSource(f"{node['name']}@{node['version']} is not in {where}")
+            if self.has(checksum):
+                return
+        raise NoSource(f"{node['name']}@{node['version']} is not in the mirror")
 
     def install(self, spec: str) -> str:
         """Returns the install's hash, as a spec."""
@@ -226,10 +231,11 @@ class Site:
         self("verify", f"/{nodes[0]['hash']}")
         return f"/{nodes[0]['hash']}"
 
-    def sample(self) -> list[str]:
+    def draw(self) -> list[str]:
+        """Returns every package that has a whole closure, in the order that the seed gives."""
         versions = {row.package: row.version for row in self.rows if row.whole_closure}
-        names = random.Random(SEED).sample(sorted(versions), SAMPLE_SIZE)
-        return [f"{name}@={versions[name]}" for name in sorted(names)]
+        names = random.Random(SEED).sample(sorted(versions), len(versions))
+        return [f"{name}@={versions[name]}" for name in names]
 
 
 def two_ranks(program: str, *libraries: str) -> Callable[[Site, str], None]:
@@ -289,27 +295,37 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
+def attempt(site: Site, spec: str) -> str:
+    """Prints the verdict, and returns it."""
+    try:
+        install = site.install(spec)
+        if check := OTHERS.get(spec):
+            check(site, install)
+        verdict, cause = "ok", ""
+    except Failure as failure:
+        verdict, cause = "NO SOURCE" if isinstance(failure, NoSource) else "FAILED", f": {failure}"
+    print(f"{verdict:10} {spec}{cause}", flush=True)
+    return verdict
+
+
+def build_sample(site: Site) -> bool:
+    verdicts: list[str] = []
+    for spec in site.draw():
+        if len(verdicts) - verdicts.count("NO SOURCE") < SAMPLE_SIZE:
+            verdicts.append(attempt(site, spec))
+    passed, replaced = verdicts.count("ok"), verdicts.count("NO SOURCE")
+    print(f"{passed} of {len(verdicts) - replaced} installed; the target is {FEWEST_TO_PASS}")
+    print(f"{replaced} more were drawn, and lacked a tarball")
+    return passed >= FEWEST_TO_PASS
+
+
 def main() -> int:
     options = parse_options()
     site = Site(options)
-    sample = site.sample()
-    by_name = {spec.partition("@")[0]: spec for spec in [*sample, *OTHERS]}
-    failed = []
-    for spec in [by_name.get(each, each) for each in options.specs or by_name]:
-        try:
-            install = site.install(spec)
-            if check := OTHERS.get(spec):
-                check(site, install)
-            print(f"ok         {spec}", flush=True)
-        except Failure as failure:
-            verdict = "NO SOURCE" if isinstance(failure, NoSource) else "FAILED"
-            print(f"{verdict:10} {spec}: {failure}", flush=True)
-            failed.append(spec)
-    if options.specs:
-        return 1 if failed else 0
-    passed = len(set(sample) - set(failed))
-    print(f"{passed} of the sample's {SAMPLE_SIZE} installed; the target is {FEWEST_TO_PASS}")
-    return 0 if passed >= FEWEST_TO_PASS and not set(failed) & set(OTHERS) else 1
+    by_name = {spec.partition("@")[0]: spec for spec in [*site.draw(), *OTHERS]}
+    results = [] if options.specs else [build_sample(site)]
+    results += [attempt(site, by_name.get(each, each)) == "ok" for each in options.specs or OTHERS]
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
