@@ -1,9 +1,12 @@
 #include "cli/solve.h"
 
+#include "cli/output.h"
 #include "env/group.h"
 #include "spec/match.h"
 #include "workspace/query.h"
 #include "workspace/selector.h"
+
+#include <time.h>
 
 const Option SOLVE_OPTIONS[] = {
     {"fresh", 'U', NULL, "Do not prefer what is installed or cached"},
@@ -22,6 +25,29 @@ CachePolicy solve_cache_policy(const Cli *cli)
     };
 }
 
+/* Most solves are over before a line could be read, so nothing shows for the first second. */
+static void show_progress(const char *stage)
+{
+    static struct timespec start;
+    static long shown; /* seconds */
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if (!stage) {
+        if (shown)
+            output_status((Strs){0});
+        start.tv_sec = shown = 0;
+        return;
+    }
+    if (!start.tv_sec)
+        start = now;
+    long seconds = now.tv_sec - start.tv_sec - (now.tv_nsec < start.tv_nsec);
+    if (seconds == shown)
+        return;
+    char line[128];
+    snprintf(line, sizeof line, "%s (%ld s)", stage, shown = seconds);
+    output_status(STRS(line));
+}
+
 bool solve_options(const Cli *cli, ResolveOptions *out, Err *err)
 {
     bool fresh = cli_flag(cli, "fresh"), reuse = cli_flag(cli, "reuse");
@@ -34,6 +60,7 @@ bool solve_options(const Cli *cli, ResolveOptions *out, Err *err)
         .allow_deprecated = cli_flag(cli, "deprecated"),
         .test_roots = cli_flag(cli, "test"),
         .caches = solve_cache_policy(cli),
+        .progress = output_is_terminal(stderr) ? show_progress : NULL,
     };
     return true;
 }

@@ -13,7 +13,9 @@ bool concretize(Arena *arena, const Problem *problem, Graph *out, Err *err)
     bool ok = solve_run(arena, problem, &solve, err);
     if (ok || solve.is_refused)
         check_request_warn_providers(&solve.catalog);
-    if (solve.is_refused)
+    if (solve.is_refused && problem->skips_explanation)
+        err_record(err, ERR_NO_SOLUTION, (Loc){0}, "there is no solution");
+    else if (solve.is_refused)
         refusal_explain(&solve, err);
     if (ok && solve.solver) {
         stand_in_report(&solve.catalog, &solve.graph);
@@ -23,6 +25,11 @@ bool concretize(Arena *arena, const Problem *problem, Graph *out, Err *err)
     *out = solve.graph;
     solve_close(&solve);
     return ok;
+}
+
+bool concretize_select(Arena *arena, const Problem *problem, Verdict *out, Err *err)
+{
+    return select_requests(arena, problem, out, err);
 }
 
 bool concretize_check_install(Arena *arena, const Problem *problem, const Node *node,

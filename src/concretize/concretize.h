@@ -14,6 +14,7 @@
 
 #include "concretize/explain/why.h"
 #include "concretize/input/problem.h"
+#include "concretize/search/select.h"
 
 /*
  * Finds the best graph. Reused nodes come back as they are, with all their dependencies. New ones,
@@ -22,6 +23,9 @@
  * that solve as its hint.
  */
 bool concretize(Arena *arena, const Problem *problem, Graph *out, Err *err);
+
+/* Says of each request whether it fits into one graph with the earlier ones that do. */
+bool concretize_select(Arena *arena, const Problem *problem, Verdict *out, Err *err);
 
 /* Sets `*fault` to a rule of today's recipe that a sealed node breaks, or to NULL. Of the problem,
  * it needs only the repositories, config and the facts. */

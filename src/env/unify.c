@@ -4,16 +4,15 @@
 
 typedef struct {
     Spec *request;
-    Node *node;     /* NULL until it is solved */
-    bool is_locked; /* the node is that of the lockfile, and stays */
+    Node *node; /* NULL until it is solved */
 } Root;
 typedef VEC(Root *) Group;
 
 typedef struct {
-    Workspace *workspace;
-    const ResolveOptions *options;
-    Nodes locked; /* the roots that stay, and all below them */
-    World store;  /* what the solver would see without the locked nodes */
+    Arena *arena;
+    Problem problem; /* its requests are set for each solve */
+    Map sealed;
+    size_t solved, total; /* roots */
 } Session;
 
 static bool fits_settings(const Lockfile *lockfile, const char *digest)
@@ -21,160 +20,212 @@ static bool fits_settings(const Lockfile *lockfile, const char *digest)
     return str_eq(lockfile->settings, digest) || str_eq(lockfile->settings, LOCKFILE_ANY_SETTINGS);
 }
 
-static bool reusable(void *context, const char *name, Nodes *out, Err *err)
+/* Lets later solves reuse the nodes of a graph, as they would installs. */
+static void offer(Session *session, const Graph *graph)
 {
-    const Session *session = context;
-    Arena *arena = session->workspace->arena;
-    Nodes installed = {0};
-    if (!session->store.reusable(session->store.context, name, &installed, err))
-        return false;
-    Strs hashes = {0};
-    *out = (Nodes){0};
-    vec_each (node, &session->locked) {
-        if (!(*node)->external && str_eq((*node)->name, name)) {
-            vec_push(arena, out, *node);
-            vec_push(arena, &hashes, (*node)->hash);
-        }
-    }
-    vec_each (node, &installed)
-        if (!strs_contain(hashes, (*node)->hash))
-            vec_push(arena, out, *node);
-    return true;
+    Nodes nodes = graph_nodes(session->arena, graph);
+    vec_each (node, &nodes)
+        nodes_list_under(session->arena, &session->problem.offered, (*node)->name, *node);
 }
 
-static bool by_hash(void *context, const char *prefix, Node **out, Err *err)
+static Problem problem_for(const Session *session, Group group)
 {
-    const Session *session = context;
-    vec_each (node, &session->locked) {
-        if (str_starts((*node)->hash, prefix)) {
-            *out = *node;
-            return true;
-        }
-    }
-    return session->store.by_hash(session->store.context, prefix, out, err);
+    Problem problem = session->problem;
+    problem.requests = (Specs){0};
+    vec_each (root, &group)
+        vec_push(session->arena, &problem.requests, (*root)->request);
+    problem.progress.stage = str_fmt(session->arena, "Concretizing: %zu of %zu specs are done",
+                                     session->solved, session->total);
+    return problem;
 }
 
-static Strs native_gpus(void *context, GpuKind kind)
+static Group group_of(Root **root)
 {
-    return host_gpus(((Session *)context)->workspace->host, kind);
-}
-
-static bool known_gpus(void *context, GpuKind kind, Strs *out, Err *err)
-{
-    return host_known_gpus(((Session *)context)->workspace->host, kind, out, err);
-}
-
-static bool check_gpu(void *context, GpuKind kind, const GpuArch *arch, Err *err)
-{
-    return host_check_gpu(((Session *)context)->workspace->host, kind, arch, err);
-}
-
-static Spec *request_of(Arena *arena, const Root *root)
-{
-    if (!root->is_locked)
-        return root->request;
-    Spec *pin = arena_make(arena, Spec);
-    *pin = (Spec){.name = root->node->name, .loc = root->request->loc};
-    if (root->node->external)
-        pin->versions = range_exact(arena, root->node->version);
-    else
-        pin->hash = root->node->hash;
-    pin->text = spec_format(arena, pin);
-    return pin;
+    return (Group){.items = root, .len = 1};
 }
 
 /* Concretizes a group of roots together. Their nodes are left unchanged on failure. */
-static bool solve_together(Session *session, Group group, const Notices *notices, Err *err)
+static bool solve_group(Session *session, Group group, bool explains, Graph *out, Err *err)
 {
-    Workspace *workspace = session->workspace;
-    Specs requests = {0};
-    bool has_new = false;
-    vec_each (root, &group) {
-        vec_push(workspace->arena, &requests, request_of(workspace->arena, *root));
-        has_new |= !(*root)->is_locked;
-    }
-    Problem problem;
-    Graph graph;
-    if (!has_new)
-        return true;
-    if (!resolve_problem(workspace, requests, session->options, &problem, err))
-        return false;
-    session->store = problem.world;
-    Problem with_locked = problem;
-    with_locked.world = (World){session,    problem.world.reusable ? reusable : NULL,
-                                by_hash,    native_gpus,
-                                known_gpus, check_gpu};
-    with_locked.notices = notices;
-    if (!resolve_altered(&problem, &with_locked, &graph, err))
+    Problem problem = problem_for(session, group);
+    problem.skips_explanation = !explains;
+    if (!resolve_solve(&problem, &session->sealed, out, err))
         return false;
     for (size_t i = 0; i < group.len; i++)
-        if (!group.items[i]->is_locked)
-            group.items[i]->node = graph.roots.items[i];
+        group.items[i]->node = out->roots.items[i];
+    session->solved += group.len;
     return true;
 }
 
-static bool solve_alone(Session *session, Root *root, Err *err)
+/* Solves for the verdict alone, and reports nothing but the error. */
+static bool try_problem(Session *session, Problem problem, Err *err)
 {
-    return solve_together(session, (Group){.items = &root, .len = 1}, session->workspace->notices,
-                          err);
+    Graph graph;
+    problem.notices = NULL;
+    return resolve_solve(&problem, &session->sealed, &graph, err);
 }
 
-static bool solve_unified(Session *session, Group all, Err *err)
+static bool select_from(Session *session, Group group, Verdict **out, Err *err)
 {
-    if (solve_together(session, all, session->workspace->notices, err))
-        return true;
-    if (err->kind != ERR_NO_SOLUTION || all.len == 1)
-        return false;
-    /* If a spec fails even on its own, report that simpler error instead. */
-    Err together = *err;
+    Problem problem = problem_for(session, group);
+    *out = arena_array(session->arena, group.len, sizeof **out);
+    return resolve_select(&problem, *out, err);
+}
+
+static bool solve_separately(Session *session, Group all, Err *err)
+{
+    Graph graph;
     vec_each (root, &all)
-        if (!solve_together(session, (Group){.items = root, .len = 1}, NULL, err))
+        if (!solve_group(session, group_of(root), true, &graph, err))
             return false;
-    *err = together;
+    return true;
+}
+
+static const char *clash_text(Arena *arena, const Root *root, const Verdict *verdict)
+{
+    Strs rivals = {0};
+    vec_each (rival, &verdict->rivals)
+        vec_push(arena, &rivals, spec_format(arena, *rival));
+    return str_fmt(arena, "%s clashes with %s", spec_format(arena, root->request),
+                   rivals.len ? strs_join(arena, rivals, " and ") : "the locked specs");
+}
+
+/* Explains the first clash in full, and lists them all. Returns false. */
+static bool refuse_unified(Session *session, Group all, Err *err)
+{
+    Arena *arena = session->arena;
+    Verdict *verdicts;
+    if (!select_from(session, all, &verdicts, err))
+        return false;
+    Problem first = problem_for(session, all);
+    Strs clashes = {0};
+    for (size_t i = 0; i < all.len; i++) {
+        if (verdicts[i].fits)
+            continue;
+        /* If a spec fails even on its own, that is the simpler error. */
+        Problem alone = problem_for(session, group_of(&all.items[i]));
+        alone.locked = (Nodes){0};
+        if (!try_problem(session, alone, err))
+            return false;
+        if (!clashes.len) {
+            first.requests = verdicts[i].rivals;
+            vec_push(arena, &first.requests, all.items[i]->request);
+        }
+        vec_push(arena, &clashes, clash_text(arena, all.items[i], &verdicts[i]));
+    }
+    /* Two networks, say, clash before there is a formula, and so have no rivals on record. */
+    if (try_problem(session, first, err))
+        (void)try_problem(session, problem_for(session, all), err);
+    if (err->kind != ERR_NO_SOLUTION)
+        return false;
+    if (clashes.len)
+        err->detail = str_fmt(err->arena, "%s%sthe other specs fit together, but:\n  %s",
+                              err->detail ? err->detail : "", err->detail ? "\n" : "",
+                              strs_join(arena, clashes, "\n  "));
     return err_hint(
         err,
         "each spec concretizes on its own, but they cannot share one build of every package%s; "
         "'unify: when_possible' in the manifest allows several",
-        session->locked.len ? "; 'hpcpkg concretize --force' lets the locked specs change" : "");
+        session->problem.locked.len ? "; 'hpcpkg concretize --force' lets the locked specs change"
+                                    : "");
 }
 
-/* Each spec joins the first group that it can be concretized with. */
-static bool solve_in_groups(Session *session, Group all, Err *err)
+static bool solve_unified(Session *session, Group all, Err *err)
 {
-    Arena *arena = session->workspace->arena;
-    Err attempt = err_new(arena);
-    if (solve_together(session, all, session->workspace->notices, &attempt))
+    bool is_alone = all.len == 1 && !session->problem.locked.len;
+    Graph graph;
+    if (solve_group(session, all, is_alone, &graph, err))
         return true;
-    VEC(Group) groups = {0};
-    vec_each (root, &all) {
-        size_t at = 0;
-        for (; at < groups.len; at++) {
-            Group wider = {0};
-            vec_extend(arena, &wider, &groups.items[at]);
-            vec_push(arena, &wider, *root);
-            if (solve_together(session, wider, NULL, &attempt)) {
-                groups.items[at] = wider;
-                break;
-            }
-        }
-        if (at < groups.len)
-            continue;
-        if (!solve_alone(session, *root, err))
+    if (is_alone || err->kind != ERR_NO_SOLUTION)
+        return false;
+    *err = err_new(err->arena);
+    return refuse_unified(session, all, err);
+}
+
+/* Finds by bisection the first root with which a refused group stops solving. */
+static Root *first_misfit(Session *session, Group group)
+{
+    size_t solves = 0, fails = group.len;
+    while (solves + 1 < fails) {
+        Err ignored = err_new(session->arena);
+        group.len = (solves + fails) / 2;
+        Problem problem = problem_for(session, group);
+        problem.skips_explanation = true;
+        *(try_problem(session, problem, &ignored) ? &solves : &fails) = group.len;
+    }
+    return group.items[fails - 1];
+}
+
+static Group without(Arena *arena, Group group, const Root *left_out)
+{
+    Group rest = {0};
+    vec_each (root, &group)
+        if (*root != left_out && !(*root)->node)
+            vec_push(arena, &rest, *root);
+    return rest;
+}
+
+/* Solves together those of the roots that fit, if any do, and offers their nodes to the rest. */
+static bool solve_what_fits(Session *session, Group candidates, Err *err)
+{
+    Arena *arena = session->arena;
+    while (candidates.len) {
+        Verdict *verdicts = NULL;
+        Group group = {0};
+        if (candidates.len > 1 && !select_from(session, candidates, &verdicts, err))
             return false;
-        vec_push(arena, &groups, (Group){.items = root, .len = 1});
+        for (size_t i = 0; i < candidates.len; i++)
+            if (!verdicts || verdicts[i].fits)
+                vec_push(arena, &group, candidates.items[i]);
+        Err refusal = err_new(arena);
+        Graph graph = {0};
+        if (!group.len || solve_group(session, group, false, &graph, &refusal)) {
+            offer(session, &graph);
+            break;
+        }
+        candidates = without(arena, candidates, first_misfit(session, group));
     }
     return true;
 }
 
-static bool solve_roots(Session *session, Group all, Err *err)
+/* Each spec joins the first group that it can be concretized with. The locked specs are the first
+ * group of all, and each group reuses what it can of those before it. */
+static bool solve_in_groups(Session *session, Group rest, Err *err)
 {
-    Unify unify = session->workspace->config->unify;
-    if (unify != UNIFY_NEVER)
-        return (unify == UNIFY_ALWAYS ? solve_unified : solve_in_groups)(session, all, err);
-    vec_each (root, &all)
-        if (!solve_alone(session, *root, err))
+    if (session->problem.locked.len && !solve_what_fits(session, rest, err))
+        return false;
+    session->problem.locked = (Nodes){0};
+    while ((rest = without(session->arena, rest, NULL)).len) {
+        Graph graph;
+        if (!solve_what_fits(session, rest, err))
             return false;
+        if (rest.items[0]->node)
+            continue;
+        /* Nothing came before it, so it fails by itself, and this explains why. */
+        if (!solve_group(session, group_of(rest.items), true, &graph, err))
+            return false;
+        offer(session, &graph);
+    }
     return true;
+}
+
+static bool solve_roots(Workspace *workspace, Group roots, const Graph *locked,
+                        const ResolveOptions *options, Err *err)
+{
+    Session session = {.arena = workspace->arena, .total = roots.len};
+    Specs requests = problem_for(&session, roots).requests;
+    if (!resolve_problem(workspace, requests, options, &session.problem, err))
+        return false;
+    Unify unify = workspace->config->unify;
+    if (unify != UNIFY_NEVER)
+        session.problem.locked = locked->roots;
+    if (session.problem.world.reusable || unify == UNIFY_WHEN_POSSIBLE)
+        offer(&session, locked);
+    bool ok = unify == UNIFY_NEVER    ? solve_separately(&session, roots, err)
+              : unify == UNIFY_ALWAYS ? solve_unified(&session, roots, err)
+                                      : solve_in_groups(&session, roots, err);
+    resolve_end_progress(options);
+    return ok;
 }
 
 bool unify_solve(Workspace *workspace, const EnvManifest *manifest, Specs requests,
@@ -187,21 +238,21 @@ bool unify_solve(Workspace *workspace, const EnvManifest *manifest, Specs reques
         notice(workspace->notices,
                "The manifest's settings have changed, so all specs are concretized again");
     Group all = {0};
-    Graph kept = {0};
+    Graph locked = {0};
     vec_each (request, &requests) {
         Root *root = arena_make(arena, Root);
-        Node *node = keeps ? lockfile_find(old, spec_format(arena, *request)) : NULL;
-        *root = (Root){*request, node, node != NULL};
+        *root = (Root){*request, keeps ? lockfile_find(old, spec_format(arena, *request)) : NULL};
         vec_push(arena, &all, root);
-        if (node)
-            vec_push(arena, &kept.roots, node);
+        if (root->node)
+            vec_push(arena, &locked.roots, root->node);
     }
-    Session session = {workspace, options, .locked = graph_nodes(arena, &kept)};
-    if (!workspace_need(workspace, NEED_CONFIG, err) || !solve_roots(&session, all, err))
+    Group unsolved = without(arena, all, NULL);
+    if (!workspace_need(workspace, NEED_CONFIG, err) ||
+        (unsolved.len && !solve_roots(workspace, unsolved, &locked, options, err)))
         return false;
     vec_each (root, &all)
         vec_push(arena, &out->roots,
-                 (LockedRoot){spec_format(arena, (*root)->request), (*root)->node});
+                 (LockedRoot){.spec = spec_format(arena, (*root)->request), .node = (*root)->node});
     return true;
 }
 

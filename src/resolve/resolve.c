@@ -1,7 +1,7 @@
 #include "resolve/resolve.h"
 
 #include "base/heap.h"
-#include "resolve/identity.h"
+#include "resolve/adopt.h"
 #include "resolve/reuse.h"
 
 static Host *host_of(void *context)
@@ -59,6 +59,7 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
     Reuse *reuse = arena_make(workspace->arena, Reuse);
     *reuse = (Reuse){workspace, .caches = options->caches};
     *out = (Problem){
+        .arena = workspace->arena,
         .requests = requests,
         .repos = workspace->repos,
         .config = config,
@@ -77,6 +78,7 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
         .allow_deprecated = options->allow_deprecated || config->deprecated,
         .test_roots = options->test_roots,
         .notices = workspace->notices,
+        .progress = {options->progress, "Concretizing"},
     };
     return true;
 }
@@ -105,12 +107,12 @@ static bool is_one_install(const Problem *problem, const Graph *graph)
 }
 
 /* Solves on the word of the recipes' and the store's indexes, and again if one was wrong. */
-static bool solve(Reuse *reuse, const Problem *problem, Graph *out, Err *err)
+static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
 {
-    Arena *arena = reuse->workspace->arena;
+    Reuse *reuse = problem->world.context;
     Held held = {.arena = arena};
     Problem hopeful = *problem;
-    hopeful.notices = &(Notices){hold_notice, &held};
+    hopeful.notices = problem->notices ? &(Notices){hold_notice, &held} : NULL;
     Err refusal = err_new(err->arena);
     heap_expect_growth();
     repos_trust_index(problem->repos);
@@ -124,39 +126,65 @@ static bool solve(Reuse *reuse, const Problem *problem, Graph *out, Err *err)
     if (outdated || !is_confirmed)
         return concretize(arena, problem, out, err);
     vec_each (kept, &held.notices)
-        if (problem->notices)
-            problem->notices->emit(problem->notices->context, kept->level, kept->text);
+        problem->notices->emit(problem->notices->context, kept->level, kept->text);
     *err = refusal;
     return solved;
 }
 
-bool resolve_altered(const Problem *original, const Problem *altered, Graph *out, Err *err)
+bool resolve_solve(const Problem *problem, Map *sealed, Graph *out, Err *err)
 {
-    Reuse *reuse = original->world.context;
-    return solve(reuse, altered, out, err) && identity_seal(reuse->workspace, out, err);
+    Workspace *workspace = ((Reuse *)problem->world.context)->workspace;
+    Arena *scratch = arena_new();
+    bool ok =
+        solve(scratch, problem, out, err) && adopt_graph(workspace, scratch, sealed, out, err);
+    arena_free(scratch);
+    return ok;
+}
+
+bool resolve_select(const Problem *problem, Verdict *out, Err *err)
+{
+    Arena *scratch = arena_new();
+    heap_expect_growth();
+    bool ok = concretize_select(scratch, problem, out, err);
+    arena_free(scratch);
+    return ok;
+}
+
+void resolve_end_progress(const ResolveOptions *options)
+{
+    if (options->progress)
+        options->progress(NULL);
 }
 
 bool resolve(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
              Err *err)
 {
     Problem problem;
-    return resolve_problem(workspace, requests, options, &problem, err) &&
-           resolve_altered(&problem, &problem, out, err);
+    bool ok = resolve_problem(workspace, requests, options, &problem, err) &&
+              resolve_solve(&problem, &(Map){0}, out, err);
+    resolve_end_progress(options);
+    return ok;
 }
 
 bool resolve_each(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
                   Err *err)
 {
+    Arena *arena = workspace->arena;
+    Map sealed = {0};
     Strs hashes = {0};
+    bool ok = true;
     *out = (Graph){0};
-    vec_each (request, &requests) {
+    for (size_t i = 0; ok && i < requests.len; i++) {
+        Problem problem;
         Graph one;
-        if (!resolve(workspace, (Specs){.items = request, .len = 1}, options, &one, err))
-            return false;
-        Node *root = one.roots.items[0];
-        if (!strs_contain(hashes, root->hash))
-            vec_push(workspace->arena, &out->roots, root);
-        vec_push(workspace->arena, &hashes, root->hash);
+        ok = resolve_problem(workspace, (Specs){.items = &requests.items[i], .len = 1}, options,
+                             &problem, err) &&
+             resolve_solve(&problem, &sealed, &one, err);
+        if (!ok || strs_contain(hashes, one.roots.items[0]->hash))
+            continue;
+        vec_push(arena, &out->roots, one.roots.items[0]);
+        vec_push(arena, &hashes, one.roots.items[0]->hash);
     }
-    return true;
+    resolve_end_progress(options);
+    return ok;
 }

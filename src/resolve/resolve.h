@@ -9,14 +9,21 @@ typedef struct {
     bool allow_deprecated;
     bool test_roots;
     CachePolicy caches;
+    /* Called often while solving, with what is being done, and with NULL at the end; or NULL. */
+    void (*progress)(const char *stage);
 } ResolveOptions;
 
 /* The question as the concretizer gets it, for those who want to ask it more. */
 bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions *options,
                      Problem *out, Err *err);
-/* Solves and seals a changed copy of a problem from resolve_problem. Its world may wrap the
- * original's. */
-bool resolve_altered(const Problem *original, const Problem *altered, Graph *out, Err *err);
+/* Solves and seals a problem from resolve_problem, in which all but the world may be changed.
+ * `sealed` starts empty, and lets several solves share the nodes that they have in common. */
+bool resolve_solve(const Problem *problem, Map *sealed, Graph *out, Err *err);
+/* Gives a verdict for each request of such a problem, as concretize_select does. */
+bool resolve_select(const Problem *problem, Verdict *out, Err *err);
+/* Follows the last of a series of calls to those two. */
+void resolve_end_progress(const ResolveOptions *options);
+
 /* Solves the requests together. */
 bool resolve(Workspace *workspace, Specs requests, const ResolveOptions *options, Graph *out,
              Err *err);

@@ -22,6 +22,20 @@ unsigned dep_type_parse(const char *name)
     return 0;
 }
 
+bool nodes_list_under(Arena *arena, Map *map, const char *name, Node *node)
+{
+    Nodes *nodes = map_get(map, name);
+    if (!nodes) {
+        nodes = arena_make(arena, Nodes);
+        map_put(arena, map, name, nodes);
+    }
+    vec_each (known, nodes)
+        if (str_eq((*known)->hash, node->hash))
+            return false;
+    vec_push(arena, nodes, node);
+    return true;
+}
+
 /* Nodes with the same hash count as one, even if they were read from different files. */
 static bool first_visit(Arena *arena, Map *seen, const Node *node)
 {

@@ -63,6 +63,10 @@ typedef struct {
     Nodes roots;
 } Graph;
 
+/* Adds a sealed node to the Nodes that the map has under `name`, unless its hash is among them.
+ * Says whether it was added. */
+bool nodes_list_under(Arena *arena, Map *map, const char *name, Node *node);
+
 /* Each node once: the roots first, then their dependencies, depth first. */
 Nodes graph_nodes(Arena *arena, const Graph *graph);
 /* Each node once, after all of its dependencies. */

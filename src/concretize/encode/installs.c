@@ -30,12 +30,12 @@ static Lit uses_because(Solver *solver, Package *package, const Node *install, c
 static void tie_needs(Solver *solver, Package *package, Identity *identity);
 
 /*
- * Returns is(q, node), where q is the package of the node's name. A stub gets a new variable:
+ * A stub gets a new variable:
  *
  *   is(q, node) -> present(q)
  *   at most one of is(q, node1), is(q, node2), ...
  */
-static Lit identity_lit(Solver *solver, Node *node)
+Lit installs_identity_lit(Solver *solver, Node *node)
 {
     Sat *sat = solver->sat;
     Package *package = package_named(solver, node->name, 0);
@@ -73,7 +73,7 @@ static void tie_needs(Solver *solver, Package *package, Identity *identity)
     identity->needs_are_tied = true;
     vec_each (edge, &identity->node->edges)
         if (edge->types & DEP_RUNTIME)
-            CLAUSE(solver->sat, -identity->lit, identity_lit(solver, edge->node),
+            CLAUSE(solver->sat, -identity->lit, installs_identity_lit(solver, edge->node),
                    -uses_because(solver, package, identity->node, edge));
 }
 

@@ -12,12 +12,19 @@ Package *package_find(const Solver *solver, const PackageInfo *info, int copy)
  * An edge puts its target in the graph:
  *
  *   arc(p, q) -> present(q)
+ *
+ * No root may link or run a second copy, which therefore is never `linked`. Lazy clauses would find
+ * that out path by path, and below many roots there are too many paths:
+ *
+ *   linked(p) & arc(p, q), with a link or run type -> linked(q)
  */
 void package_add_arc(Solver *solver, Arc arc)
 {
     if (arc.on == LIT_FALSE)
         return;
     CLAUSE(solver->sat, -arc.on, arc.to->present);
+    if (arc.from->linked)
+        CLAUSE(solver->sat, -arc.from->linked, -arc.runtime, arc.to->linked);
     vec_push(solver->arena, &arc.from->out, arc);
     vec_push(solver->arena, &arc.to->in, arc);
 }
@@ -67,7 +74,10 @@ Package *package_get(Solver *solver, PackageInfo *info, int copy)
                          .id = solver->packages.len,
                          .copy = copy,
                          .present = sat_var(solver->sat),
+                         .as_root = LIT_FALSE,
                          .lacks_inherited = LIT_FALSE};
+    if (solver->requests.len > 1)
+        package->linked = copy ? LIT_FALSE : sat_var(solver->sat);
     vec_push(solver->arena, &solver->packages, package);
     size_t at = info->id * MAX_COPIES + (size_t)copy;
     while (solver->by_copy.len <= at)

@@ -6,6 +6,7 @@
 #include "concretize/encode/gpu_aware.h"
 #include "concretize/encode/impose.h"
 #include "concretize/encode/installs.h"
+#include "concretize/encode/locked.h"
 #include "concretize/encode/network_rules.h"
 #include "concretize/encode/package.h"
 #include "concretize/encode/reason.h"
@@ -267,6 +268,7 @@ void recipe_rules_encode(Solver *solver)
                 if (arc->to->state == PACKAGE_ENCODED)
                     encode_provides(solver, *arc);
         config_rules_encode(solver, package);
+        locked_encode(solver, package);
     }
     solver->unencoded.len = 0;
 }

@@ -117,12 +117,13 @@ static void require_below(Solver *solver, Package *root, Package *package, Lit w
  *
  *   when -> arc(mpi, q)
  */
-static void encode_dependency(Solver *solver, const Spec *request, Package *root,
-                              const SpecEdge *edge)
+static void encode_dependency(const Place *above, const SpecEdge *edge)
 {
+    Solver *solver = above->solver;
+    Package *root = above->package;
     const Spec *spec = edge->spec;
-    Place place = {solver, request, edge, package_named(solver, spec->name, 0),
-                   -root_already_meets(solver, root, edge)};
+    Place place = {solver, above->request, edge, package_named(solver, spec->name, 0),
+                   AND(solver->sat, above->applies, -root_already_meets(solver, root, edge))};
     Spec *bare = arena_make(solver->arena, Spec);
     bare->name = spec->name;
     Lit when = part_lit(&place, (RequestPart){PART_DEPENDENCY, .alone = bare}, spec->offset);
@@ -149,25 +150,30 @@ static void note_named(Solver *solver, const Spec *spec)
 /*
  * For each request:
  *
- *   present(root)
+ *   wanted(request) -> present(root) & linked(root)
  */
 void request_encode(Solver *solver)
 {
     vec_each (request, &solver->requests) {
         Package *root = package_named(solver, (*request)->name, 0);
-        root->is_root = true;
+        Lit wanted = solver->catalog->is_selecting ? sat_var(solver->sat) : LIT_TRUE;
+        vec_push(solver->arena, &solver->wanted, wanted);
+        root->as_root = OR(solver->sat, root->as_root, wanted);
+        root->is_root = wanted == LIT_TRUE;
         vec_each (arc, &root->out)
-            arc->to->is_root = true;
-        CLAUSE(solver->sat, root->present);
+            arc->to->is_root = root->is_root;
+        CLAUSE(solver->sat, -wanted, root->present);
+        if (root->linked)
+            CLAUSE(solver->sat, -wanted, root->linked);
         vec_push(solver->arena, &solver->roots, root);
         note_named(solver, *request);
     }
     for (size_t i = 0; i < solver->requests.len; i++) {
         const Spec *request = solver->requests.items[i];
-        Package *root = solver->roots.items[i];
-        impose_parts(&(Place){solver, request, NULL, root, LIT_TRUE}, request);
+        Place place = {solver, request, NULL, solver->roots.items[i], solver->wanted.items[i]};
+        impose_parts(&place, request);
         vec_each (edge, &request->edges)
             if (!edge->direct)
-                encode_dependency(solver, request, root, edge);
+                encode_dependency(&place, edge);
     }
 }

@@ -33,16 +33,15 @@ static void replace_guards(Solver *solver)
 /*
  * A package other than a root is in the graph only if something depends on it:
  *
- *   guard & present(q) -> arc(p1, q) | arc(p2, q) | ...
+ *   guard & present(q) -> as_root(q) | arc(p1, q) | arc(p2, q) | ...
  *
  * If a `^` asks about q, a stub may be its missing parent, so the guard is a closed-world
  * assumption. Otherwise it is the round's.
  */
 static void require_parent(Solver *solver, Package *package, Lits *clause)
 {
-    vec_each (root, &solver->roots)
-        if (*root == package)
-            return;
+    if (package->as_root == LIT_TRUE)
+        return;
     Lit guard = solver->round_guard;
     if (package->is_caret_target) {
         guard = sat_var(solver->sat);
@@ -52,6 +51,7 @@ static void require_parent(Solver *solver, Package *package, Lits *clause)
     clause->len = 0;
     vec_push(solver->arena, clause, -guard);
     vec_push(solver->arena, clause, -package->present);
+    vec_push(solver->arena, clause, package->as_root);
     vec_each (arc, &package->in)
         vec_push(solver->arena, clause, arc->on);
     sat_clause(solver->sat, *clause);

@@ -35,6 +35,7 @@
  * Comments give each kind of clause as a formula, with !, &, |, -> and <->, and with these
  * literals, where p is a package:
  *
+ *   wanted(r)       The request r has to be met.
  *   present(p)      p is in the graph.
  *   from_source(p)  p is none of its candidates.
  *   built(p)        present(p) & from_source(p).
@@ -168,7 +169,10 @@ struct Package {
     size_t id; /* its index in the solver's `packages` */
     int copy;
     PackageState state;
-    bool is_virtual, is_root;
+    bool is_virtual;
+    bool is_root; /* never while selecting, when a package is a root only in some models */
+    Lit as_root;  /* a request for it is wanted */
+    Lit linked;   /* some root is it, or reaches it by link and run edges; 0 with one request */
     bool is_caret_target; /* a `^` asks whether it is in the graph */
     Lit present;
 
@@ -251,6 +255,7 @@ typedef struct {
     const Facts *facts;
     Sat *sat;
     Specs requests;
+    Lits wanted; /* for each request: it has to be met. Only selecting leaves that open. */
 
     Packages packages, roots;
     Packages by_copy;   /* indexed by info->id * MAX_COPIES + copy */

@@ -60,11 +60,11 @@ static bool find_obstacle(Solver *solver, Node **nodes, const Package *package, 
 
 /* Returns the cause of the error that asking for the default would give, or NULL if it would
  * solve. */
-static const char *cause_against(Solver *explaining, const Package *changed,
+static const char *cause_against(Solver *explaining, const PackageInfo *changed, int copy,
                                  const char *variant_name, Strs expected)
 {
     Arena *arena = explaining->arena;
-    Package *package = package_find(explaining, changed->info, changed->copy);
+    Package *package = package_find(explaining, changed, copy);
     Conjunction at_default = {0};
     vec_each (value, &package_variant(package, variant_name)->values)
         conjoin(explaining->sat, &at_default,
@@ -102,9 +102,15 @@ static void report_changed_default(Solver *solver, Solver **explaining, Node **n
     if (find_obstacle(solver, nodes, package, concrete, expected, &fault) &&
         !fault.lacks_dependency) {
         cause = fault_text(arena, &fault);
+    } else if (solver->requests.len > 1) {
+        /* A core of a whole environment would take longer to find than its graph did. */
+        Solver *below = solver_explaining_below(solver, package);
+        cause = cause_against(below, package->info, 0, variant->name, expected);
+        cause = cause ? cause : "the other specs, or other preferences, take priority";
+        solver_free(below);
     } else {
         *explaining = *explaining ? *explaining : solver_explaining(solver);
-        cause = cause_against(*explaining, package, variant->name, expected);
+        cause = cause_against(*explaining, package->info, package->copy, variant->name, expected);
     }
     notice(solver->catalog->problem->notices, "%s has %s instead of %s: %s", package->name,
            setting_text(arena, variant->name, concrete->values),

@@ -191,24 +191,36 @@ static bool has_right_origin(Catalog *catalog, PackageInfo *info, const Node *in
            (!repo || str_eq(repo, SPACK_UPSTREAM));
 }
 
+/* Adds the installs that can be reused, and that an earlier list has not given. */
+static void add_reusable(Catalog *catalog, PackageInfo *info, Nodes installs)
+{
+    size_t known = info->candidates.len;
+    vec_each (install, &installs) {
+        bool is_new = true;
+        for (size_t i = 0; i < known; i++)
+            is_new &= !str_eq(info->candidates.items[i].node->hash, (*install)->hash);
+        if (is_new && !(*install)->external && runs_here(catalog, *install) &&
+            has_right_origin(catalog, info, *install))
+            vec_push(catalog->arena, &info->candidates, (Candidate){.node = *install});
+    }
+}
+
 static void add_installs(Catalog *catalog, PackageInfo *info)
 {
     const World *world = &catalog->problem->world;
     const Nodes *pins = map_get(&catalog->pins, info->name);
+    const Nodes *offered = map_get(&catalog->problem->offered, info->name);
     if (pins)
         vec_each (pin, pins)
             vec_push(catalog->arena, &info->candidates, (Candidate){*pin, NULL, true});
+    if (catalog->hides_installs)
+        return;
+    if (offered)
+        add_reusable(catalog, info, *offered);
     Nodes installs = {0};
-    if (world->reusable && !catalog->hides_installs && !catalog->failed)
+    if (world->reusable && !catalog->failed)
         catalog->failed = !world->reusable(world->context, info->name, &installs, catalog->err);
-    vec_each (install, &installs) {
-        bool is_pinned = false;
-        for (size_t i = 0; pins && i < pins->len; i++)
-            is_pinned |= str_eq(pins->items[i]->hash, (*install)->hash);
-        if (!is_pinned && !(*install)->external && runs_here(catalog, *install) &&
-            has_right_origin(catalog, info, *install))
-            vec_push(catalog->arena, &info->candidates, (Candidate){.node = *install});
-    }
+    add_reusable(catalog, info, installs);
 }
 
 Candidates candidates_of(Catalog *catalog, PackageInfo *info)
@@ -253,34 +265,49 @@ void candidates_hide_installs(Catalog *catalog)
     }
 }
 
+static bool pin_below(Catalog *catalog, const Node *install, Node *node)
+{
+    if (!nodes_list_under(catalog->arena, &catalog->pins, node->name, node))
+        return true;
+    vec_each (edge, &node->edges)
+        if ((edge->types & DEP_RUNTIME) && !pin_below(catalog, install, edge->node))
+            return false;
+    if (runs_here(catalog, node))
+        return true;
+    err_record(catalog->err, ERR_NO_SOLUTION, (Loc){0},
+               "%s was built for %s-%s with glibc %s, and cannot run on %s-%s with glibc %s",
+               node_label(catalog->arena, node), node->os, node->target,
+               node->glibc ? node->glibc : "none", catalog->facts.os, catalog->facts.target,
+               catalog->facts.glibc ? catalog->facts.glibc : "none");
+    return err_hint(catalog->err, "ask for %s@%s without the hash, to build it for this machine",
+                    install->name, install->version.text);
+}
+
 bool candidates_pin(Catalog *catalog, Node *install)
 {
-    Arena *arena = catalog->arena;
-    Nodes nodes = node_closure(arena, install, DEP_RUNTIME, DEP_RUNTIME);
-    vec_push(arena, &nodes, install);
-    vec_each (at, &nodes) {
-        Node *node = *at;
-        if (!runs_here(catalog, node)) {
-            err_record(
-                catalog->err, ERR_NO_SOLUTION, (Loc){0},
-                "%s was built for %s-%s with glibc %s, and cannot run on %s-%s with glibc %s",
-                node_label(arena, node), node->os, node->target, node->glibc ? node->glibc : "none",
-                catalog->facts.os, catalog->facts.target,
-                catalog->facts.glibc ? catalog->facts.glibc : "none");
-            return err_hint(catalog->err,
-                            "ask for %s@%s without the hash, to build it for this machine",
-                            install->name, install->version.text);
-        }
-        Nodes *pins = map_get(&catalog->pins, node->name);
-        if (!pins) {
-            pins = arena_make(arena, Nodes);
-            map_put(arena, &catalog->pins, node->name, pins);
-        }
-        bool known = false;
-        vec_each (pin, pins)
-            known |= str_eq((*pin)->hash, node->hash);
-        if (!known)
-            vec_push(arena, pins, node);
+    return pin_below(catalog, install, install);
+}
+
+static void lock_below(Catalog *catalog, Node *node)
+{
+    if (!nodes_list_under(catalog->arena, &catalog->locked, node->name, node))
+        return;
+    vec_each (edge, &node->edges) {
+        if (!(edge->types & DEP_RUNTIME))
+            continue;
+        lock_below(catalog, edge->node);
+        vec_each (name, &edge->virtuals)
+            if (!virtual_is_language(*name))
+                nodes_list_under(catalog->arena, &catalog->locked, *name, edge->node);
+    }
+}
+
+bool candidates_lock(Catalog *catalog)
+{
+    vec_each (root, &catalog->problem->locked) {
+        if (!candidates_pin(catalog, *root))
+            return false;
+        lock_below(catalog, *root);
     }
     return true;
 }

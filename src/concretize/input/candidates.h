@@ -8,6 +8,8 @@ Candidates candidates_of(Catalog *catalog, PackageInfo *info);
 /* Makes an install and its link and run dependencies candidates, even if reuse is off. It fails if
  * one of them cannot run on this machine. */
 bool candidates_pin(Catalog *catalog, Node *install);
+/* Pins the problem's locked roots in the same way, and fills in the catalog's `locked`. */
+bool candidates_lock(Catalog *catalog);
 /* Leaves only externals and pinned installs as candidates, which makes explanations clearer. It
  * does nothing if some install offers a package or a version that could not be built. */
 void candidates_hide_installs(Catalog *catalog);

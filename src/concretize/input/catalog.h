@@ -44,6 +44,7 @@ typedef struct {
     Map stand_ins;            /* name to StandIn, where repos_find is overruled */
     bool keeps_choices;       /* no dependent can call for another stand-in */
     Map pins;                 /* name to the Nodes that are pinned */
+    Map locked;               /* name of a package or a virtual to the Nodes that it may be */
     Map arch_kinds;           /* variant name to a VariantRule that gives it GPU architectures */
     Strs native[3];           /* this machine's GPU architectures, by GpuKind */
     bool has_native[3];
@@ -51,6 +52,7 @@ typedef struct {
     Map sticky_values;   /* variant name to the Strs that something sets it to */
     bool hides_installs; /* see candidates_hide_installs */
     bool builds_nothing; /* every package counts as unbuildable */
+    bool is_selecting;   /* any request may be left out; see search/select.h */
     InterconnectJudge judge;
     Budget budget;
     Err *err;

@@ -88,13 +88,23 @@ static bool set_target(Catalog *catalog, Specs specs, Err *err)
     return true;
 }
 
+static Node *find_by_hash(const Map *by_name, const char *prefix)
+{
+    map_each (entry, by_name)
+        vec_each (node, (const Nodes *)entry->value)
+            if (str_starts((*node)->hash, prefix))
+                return *node;
+    return NULL;
+}
+
 static bool resolve_hash(Catalog *catalog, Spec *spec, Err *err)
 {
     const World *world = &catalog->problem->world;
-    Node *install;
-    if (!world->by_hash)
+    Node *install = find_by_hash(&catalog->locked, spec->hash);
+    install = install ? install : find_by_hash(&catalog->problem->offered, spec->hash);
+    if (!install && !world->by_hash)
         return err_usage(err, "nothing is installed with the hash /%s", spec->hash);
-    if (!world->by_hash(world->context, spec->hash, &install, err))
+    if (!install && !world->by_hash(world->context, spec->hash, &install, err))
         return false;
     if (spec->name && !str_eq(spec->name, install->name))
         return err_usage(err, "/%s is %s, not %s", spec->hash, node_label(err->arena, install),
@@ -296,7 +306,7 @@ bool check_request_all(Catalog *catalog, Specs requests, Specs *out, Err *err)
     *out = (Specs){0};
     vec_each (request, &requests)
         vec_push(catalog->arena, out, copy_spec(catalog->arena, *request, &all));
-    if (!set_target(catalog, all, err))
+    if (!set_target(catalog, all, err) || !candidates_lock(catalog))
         return false;
     vec_each (spec, &all) {
         if ((*spec)->hash && !resolve_hash(catalog, *spec, err))

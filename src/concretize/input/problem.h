@@ -1,6 +1,7 @@
 /* What the concretizer is given. */
 #pragma once
 
+#include "concretize/sat/sat.h"
 #include "config/config.h"
 #include "recipe/repo.h"
 
@@ -19,12 +20,19 @@ typedef struct {
 } World;
 
 typedef struct {
+    Arena *arena;   /* holds the problem, and lasts as long as the nodes that the world gives */
     Specs requests; /* solved together: a root for each, in order */
+    /* Sealed roots that the answer has to agree with, as if they were requested by hash. A package
+     * or a virtual that they link or run can only be what it is there. */
+    Nodes locked;
+    Map offered; /* name to the sealed Nodes that are reused ahead of the world's, even with none */
     Repos *repos;
     const Config *config;
     const Facts *facts;
     World world;
     bool allow_deprecated;
-    bool test_roots; /* include the roots' test dependencies */
+    bool test_roots;        /* include the roots' test dependencies */
+    bool skips_explanation; /* of a refusal, which then has only its kind */
     const Notices *notices;
+    Progress progress;
 } Problem;

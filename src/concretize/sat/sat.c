@@ -66,17 +66,22 @@ static double cpu_seconds(void)
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
-Budget budget_of(long seconds)
+Budget budget_of(long seconds, Progress progress)
 {
-    return (Budget){.deadline = seconds > 0 ? cpu_seconds() + (double)seconds : 0};
+    return (Budget){.deadline = seconds > 0 ? cpu_seconds() + (double)seconds : 0,
+                    .progress = progress};
 }
 
 static int poll_budget(void *context)
 {
     enum { POLLS_PER_CHECK = 32 }; /* this clock is a system call */
     Budget *budget = context;
-    if (budget->deadline > 0 && ++budget->polls % POLLS_PER_CHECK == 0)
+    if (++budget->polls % POLLS_PER_CHECK)
+        return budget->is_spent;
+    if (budget->deadline > 0)
         budget->is_spent = cpu_seconds() > budget->deadline;
+    if (budget->progress.show)
+        budget->progress.show(budget->progress.stage);
     return budget->is_spent;
 }
 

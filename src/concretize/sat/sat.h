@@ -6,16 +6,23 @@
 
 typedef struct Sat Sat;
 
+/* Shows that a long solve is still at work. `show` is called often, and may be NULL. */
+typedef struct {
+    void (*show)(const char *stage);
+    const char *stage;
+} Progress;
+
 /* A limit on CPU time, which several solvers may share. Once it is spent, every solve fails with
  * an empty core. */
 typedef struct {
     double deadline; /* 0: there is none */
+    Progress progress;
     unsigned polls;
     bool is_spent;
 } Budget;
 
 /* Returns a budget that starts now. With 0 seconds it has no limit. */
-Budget budget_of(long seconds);
+Budget budget_of(long seconds, Progress progress);
 
 /* Returns a solver with an empty formula. Release it with sat_free. */
 Sat *sat_new(Arena *arena, Budget *budget);

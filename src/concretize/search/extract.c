@@ -99,10 +99,11 @@ static void add_edge(Solver *solver, const Package *package, const Dependency *d
 
 static void add_provisions(Solver *solver, const Recipe *recipe, Node *node)
 {
+    Arena *arena = node->hash ? solver->catalog->problem->arena : solver->arena;
     if (recipe)
         vec_each (rule, &recipe->provides)
             if (cond_holds(rule->when, node, solver->facts))
-                vec_push(solver->arena, &node->provides,
+                vec_push(arena, &node->provides,
                          (Provision){rule->spec->name, rule->spec->versions});
     Strs languages = STRS("c", "cxx", "fortran");
     vec_each (language, &languages) {
@@ -110,7 +111,7 @@ static void add_provisions(Solver *solver, const Recipe *recipe, Node *node)
         vec_each (provision, &node->provides)
             known |= str_eq(provision->name, *language);
         if (!known)
-            vec_push(solver->arena, &node->provides, (Provision){.name = *language});
+            vec_push(arena, &node->provides, (Provision){.name = *language});
     }
 }
 

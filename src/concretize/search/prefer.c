@@ -452,6 +452,8 @@ static void add_install_or_version(Builder *builder, Package *package)
 Choices prefer_choices(Solver *solver)
 {
     Builder builder = {.solver = solver};
+    vec_each (wanted, &solver->wanted)
+        add_preference(&builder, NULL, NULL, *wanted);
     add_root_choices(&builder);
     vec_each (package, &solver->order) {
         if ((*package)->is_virtual) {

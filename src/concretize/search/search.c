@@ -49,6 +49,36 @@ Solver *solver_explaining(const Solver *plain)
     return solver;
 }
 
+static void open_as_in_model(Solver *solver, const Solver *plain, const Package *package,
+                             bool *seen)
+{
+    if (seen[package->id])
+        return;
+    seen[package->id] = true;
+    package_open(solver, package_get(solver, package->info, package->copy));
+    vec_each (arc, &package->out)
+        if (sat_holds(plain->sat, arc->on))
+            open_as_in_model(solver, plain, arc->to, seen);
+}
+
+Solver *solver_explaining_below(const Solver *plain, const Package *top)
+{
+    Specs requests = {0};
+    vec_each (request, &plain->requests)
+        if (str_eq((*request)->name, top->name))
+            vec_push(plain->arena, &requests, *request);
+    if (!requests.len)
+        vec_push(plain->arena, &requests,
+                 arena_copy(plain->arena, &(Spec){.name = top->name}, sizeof(Spec)));
+    candidates_hide_installs(plain->catalog);
+    Solver *solver = solver_new(plain->catalog, requests, true);
+    memcpy(solver->wants_fallback, plain->wants_fallback, sizeof plain->wants_fallback);
+    open_as_in_model(solver, plain, top,
+                     arena_array(plain->arena, plain->packages.len, sizeof(bool)));
+    round_begin(solver);
+    return solver;
+}
+
 void solver_free(Solver *solver)
 {
     if (solver)
@@ -63,8 +93,7 @@ static Lits hard_assumptions(Solver *solver)
     return hard;
 }
 
-/* Opens packages that might disprove a closed-world assumption in the core, if there are any. */
-static bool expand_after_failure(Solver *solver)
+bool search_widen(Solver *solver)
 {
     VEC(ClosedWorldAssumption) blamed = {0};
     vec_each (assumption, &solver->closed_world)
@@ -98,7 +127,7 @@ bool search(Solver *solver, Decisions *decisions)
         if (solver->must_restart)
             return false;
         if (!optimize(optimizer, decisions)) {
-            if (!expand_after_failure(solver))
+            if (!search_widen(solver))
                 return false;
             optimizer = NULL;
         } else if (expand_from_model(solver)) {

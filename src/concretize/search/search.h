@@ -9,9 +9,14 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining);
 /* Returns a new, explaining solver with the same packages open and encoded. It may hide the
  * catalog's installs, so `plain` must not search again. */
 Solver *solver_explaining(const Solver *plain);
+/* Does the same for one package as the only root, and what is below it in the saved model. */
+Solver *solver_explaining_below(const Solver *plain, const Package *top);
 /* Releases a solver, which may be NULL. */
 void solver_free(Solver *solver);
 
+/* After a call of the SAT solver has failed, opens the packages that might disprove a closed-world
+ * assumption in its core. Says whether there were any. */
+bool search_widen(Solver *solver);
 /* Says whether there is a graph. If so, the saved model is the best one, and `decisions` led to it.
  * If not, and the solver's `must_restart` is set, a new solver may still find one. */
 bool search(Solver *solver, Decisions *decisions);

@@ -112,12 +112,13 @@ static bool solve_once(Solve *out, bool *is_outdated, Err *err)
 static void solve_start(Arena *arena, const Problem *problem, Map stand_ins, const char *except,
                         Solve *out, Err *err)
 {
-    *out = (Solve){.catalog = {.arena = arena,
-                               .problem = problem,
-                               .facts = *problem->facts,
-                               .all = config_package(problem->config, "all"),
-                               .budget = budget_of(problem->config->solve_timeout),
-                               .err = err}};
+    *out =
+        (Solve){.catalog = {.arena = arena,
+                            .problem = problem,
+                            .facts = *problem->facts,
+                            .all = config_package(problem->config, "all"),
+                            .budget = budget_of(problem->config->solve_timeout, problem->progress),
+                            .err = err}};
     map_each (entry, &stand_ins)
         if (!str_eq(entry->key, except))
             map_put(arena, &out->catalog.stand_ins, entry->key, entry->value);
@@ -194,13 +195,21 @@ static bool find_other_stand_ins(const Solve *solve, Map users, Map *out)
     return true;
 }
 
-bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
+bool solve_begin(Arena *arena, const Problem *problem, Solve *out, Err *err)
 {
     solve_start(arena, problem, (Map){0}, NULL, out, err);
     if (!stand_in_choose_for_user(&out->catalog))
         return false;
+    solve_start(arena, problem, out->catalog.stand_ins, NULL, out, err);
+    return true;
+}
+
+bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
+{
+    if (!solve_begin(arena, problem, out, err))
+        return false;
     Map users = out->catalog.stand_ins, others;
-    solve_start(arena, problem, users, NULL, out, err);
+    solve_start(arena, problem, users, NULL, out, err); /* so that `users` stays as it is */
     bool ok = solve_until_settled(out, err);
     if (!(out->is_refused || out->lacks_architecture) || !find_other_stand_ins(out, users, &others))
         return ok;

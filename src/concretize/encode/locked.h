@@ -1,0 +1,8 @@
+/* The clauses that make a graph agree with the problem's locked roots. They are added package by
+ * package, so a solve costs what its own graph does, however large the lockfile is. */
+#pragma once
+
+#include "concretize/encode/solver.h"
+
+/* Binds a package or a virtual that the locked roots link or run to what it is there. */
+void locked_encode(Solver *solver, Package *package);
