@@ -4,6 +4,8 @@
 #include "base/process.h"
 #include "cache/keys.h"
 
+#include <unistd.h>
+
 /* Devices and pipes are left out: config may come from /dev/stdin. */
 static void add(Arena *arena, Strs *list, const char *path)
 {
@@ -44,14 +46,19 @@ Strs secrets_list(Arena *arena, const Layout *layout, const Config *config)
                 STRS("keys", "keys/*.secret", "environments/*/*.yaml"));
     vec_each (mirror, &config->mirrors)
         add(arena, &list, mirror->secret_file);
-    Strs named =
-        STRS(KEY_VARIABLE, "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "SSH_AUTH_SOCK");
+    Strs named = STRS(KEY_VARIABLE, "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE",
+                      "REGISTRY_AUTH_FILE", "SSH_AUTH_SOCK");
     vec_each (variable, &named)
         add(arena, &list, env_get(*variable));
     add_matches(arena, &list, env_get("DOCKER_CONFIG"), STRS("config.json"));
+    Strs podmans = STRS(env_get("XDG_RUNTIME_DIR"), env_get("XDG_CONFIG_HOME"));
+    vec_each (directory, &podmans)
+        add_matches(arena, &list, *directory, STRS("containers/auth.json"));
+    add(arena, &list, str_fmt(arena, "/run/containers/%lu/auth.json", (unsigned long)getuid()));
     /* The last two are hpcpkg's usual places, which matter where HPCPKG_HOME points elsewhere. */
     add_matches(arena, &list, layout_user_home(arena),
                 STRS(".aws", ".docker", ".git-credentials", ".gnupg", ".netrc", ".ssh",
-                     ".config/hpcpkg/*.yaml", ".local/share/hpcpkg/keys"));
+                     ".config/containers/auth.json", ".config/hpcpkg/*.yaml",
+                     ".local/share/hpcpkg/keys"));
     return list;
 }

@@ -190,6 +190,9 @@ def test_secrets_are_out_of_sight_and_named_variables_out_of_the_log(hpcpkg, tmp
     hpcpkg.env |= {"TOKEN": "hush", "LM_LICENSE_FILE": "port@server"}
     hpcpkg.config("config: {sandbox: {variables: [LM_LICENSE_FILE]}}")
     places = f"/proc/[0-9]*/environ {tmp_path}/.netrc {tmp_path}/.aws/* {hpcpkg.home}/keys/*"
+    hpcpkg.env["XDG_RUNTIME_DIR"] = str(tmp_path / "run")
+    for directory in ("run", ".config"):
+        places += f" {write(tmp_path / directory / 'containers/auth.json', 'hush')}"
     scripted(hpcpkg, "tool", f'cat {places} > "$1/seen" || true')
     install(hpcpkg, "tool")
     seen = (hpcpkg.prefix("tool") / "seen").read_text()
