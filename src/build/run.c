@@ -271,8 +271,9 @@ static bool run_phases(Arena *arena, const Plan *plan, const RunOptions *options
               (!is_last || check_result(&run, err) || blame_phase(&run, err));
     if (run.log >= 0)
         close(run.log);
-    /* After build_prepare, the caller goes on working in the stage. */
-    if (!ok || end != PHASE_CONFIGURE)
+    /* After build_prepare the caller goes on working in the stage, and after build_run it may
+     * remove it. */
+    if (!ok || (end != PHASE_CONFIGURE && !(is_last && start == PHASE_AFTER_PATCH)))
         stage_edits_watch(arena, plan->stage);
     return ok;
 }

@@ -14,7 +14,8 @@ typedef struct {
 bool build_check_stage_root(const char *root, Err *err);
 /* Makes a fresh stage, with its wrappers and the patched source. */
 bool build_stage(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);
-/* Stages, builds into the plan's prefix, tidies it and checks its device code. */
+/* Stages, builds into the plan's prefix, tidies it and checks its device code. A caller that keeps
+ * the stage of a successful build calls stage_edits_watch. */
 bool build_run(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);
 /* build_run in two halves: all that comes before the configure phase, and the rest. */
 bool build_prepare(Arena *arena, const Plan *plan, const RunOptions *options, Err *err);

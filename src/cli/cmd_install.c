@@ -119,12 +119,15 @@ static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
         .fail_fast = cli_flag(cli, "fail-fast"),
         .test_roots = cli_flag(cli, "test"),
         .only_dependencies = only != NULL,
+        .overwrite = cli_flag(cli, "overwrite"),
         .is_for_environment = cli->env != NULL,
     };
     if (!build_options_jobs(cli, &out->jobs, err))
         return false;
     if (only && !str_eq(only, "dependencies"))
         return err_usage(err, "--only takes 'dependencies', not '%s'", only);
+    if (only && out->overwrite)
+        return err_usage(err, "--overwrite is for the requested packages, which --only leaves out");
     if (cli_flag(cli, "json") && !cli_flag(cli, "dry-run"))
         return err_usage(err, "--json needs --dry-run");
     return read_cache_options(cli, out, err) && read_slurm_options(cli, out, err);
@@ -227,6 +230,8 @@ const CliCommand install_command = {
             {"verbose", 'v', NULL, "Show the builds' output"},
             {"test", 0, NULL, "Run the checks of the requested packages"},
             {"only", 0, "dependencies", "Install only the dependencies of the requested packages"},
+            {"overwrite", 0, NULL,
+             "Install the requested packages again; a failure keeps the old install"},
             {"add", 0, NULL, "First add the specs to the environment"},
             {"cache-only", 0, NULL, "Build nothing: fail unless every package is in a build cache"},
             {"no-cache", 0, NULL, "Do not use build caches"},

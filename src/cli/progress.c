@@ -4,11 +4,12 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "cli/output.h"
+#include "install/estimate.h"
 
 typedef struct {
     Workspace *workspace;
     const Installation *installation;
-    bool verbose, is_live, hides_prefixes;
+    bool verbose, is_live, hides_prefixes, has_told_time;
     Map fetches;    /* label to FetchEvent, of those under way; NULL afterwards */
     Map log_copied; /* a log's path to the size_t of what was shown */
     double drawn_at;
@@ -32,6 +33,16 @@ static const char *fetch_line(Arena *arena, const FetchEvent *event)
                    str_from_size(arena, event->total));
 }
 
+/* Returns NULL if earlier builds tell nothing worth saying. */
+static const char *time_left(Arena *arena, const Installation *installation)
+{
+    TimeLeft left = estimate_time_left(installation);
+    if (left.seconds < 0.5)
+        return NULL;
+    return str_fmt(arena, "%s %s left", left.is_complete ? "about" : "at least",
+                   duration(arena, left.seconds));
+}
+
 static void add_build_lines(Arena *arena, const Installation *installation, Strs *lines)
 {
     size_t planned = 0, finished = 0;
@@ -45,10 +56,12 @@ static void add_build_lines(Arena *arena, const Installation *installation, Strs
                              task->phase ? task->phase : "start",
                              duration(arena, clock_seconds() - task->started)));
     }
-    if (lines->len)
-        vec_push(arena, lines,
-                 str_fmt(arena, "    %zu of %zu done, %ld jobs", finished, planned,
-                         installation->options.jobs));
+    if (!lines->len)
+        return;
+    const char *left = time_left(arena, installation);
+    vec_push(arena, lines,
+             str_fmt(arena, "    %zu of %zu done, %ld jobs%s%s", finished, planned,
+                     installation->options.jobs, left ? ", " : "", left ? left : ""));
 }
 
 static void draw(Progress *progress)
@@ -127,12 +140,23 @@ static void show_failure(Progress *progress, const Task *task)
     output_error(&err);
 }
 
+/* A log has no status line, so it gets the estimate once. */
+static void tell_time(Progress *progress)
+{
+    const char *left = time_left(progress->workspace->arena, progress->installation);
+    if (left)
+        notice(progress->workspace->notices, "Going by earlier builds, there is %s", left);
+    progress->has_told_time = true;
+}
+
 static void show_state(Progress *progress, const Task *task)
 {
     Workspace *workspace = progress->workspace;
     Arena *arena = workspace->arena;
     const char *label = node_label(arena, task->node),
                *prefix = store_prefix(workspace->store, task->node);
+    if (task->state == TASK_RUNNING && !progress->is_live && !progress->has_told_time)
+        tell_time(progress);
     /* On a terminal, the status lines already show what is being built. */
     if (task->state == TASK_RUNNING && !(progress->is_live && task->plan.log))
         notice(workspace->notices, "%s", task->origin->announce(arena, task));

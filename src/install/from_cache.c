@@ -34,7 +34,7 @@ static bool claim(const Installation *installation, Task *task, Err *err)
         return true;
     }
     if (!store_has(workspace->store, task->node, &is_installed, err) ||
-        (is_installed && !check_not_partial(installation, task->node, err)))
+        (is_installed && !task->overwrites && !check_not_partial(installation, task->node, err)))
         return false;
     Err miss = err_new(workspace->arena);
     if (caches_explain_miss(workspace->caches, policy, task->node, must ? err : &miss) && !must)
@@ -86,6 +86,12 @@ static bool run(const Installation *installation, const Task *task, const RunOpt
            pull_run(workspace->arena, workspace->store, &pull, err);
 }
 
+static double guess_seconds(const Task *task)
+{
+    enum { BYTES_PER_SECOND = 50 << 20 };
+    return (double)entry_size(&task->cached->entry) / BYTES_PER_SECOND;
+}
+
 static bool withdraw(const Installation *installation, const Task *task)
 {
     if (installation->options.caches.use == CACHE_ONLY)
@@ -117,6 +123,7 @@ const Origin FROM_CACHE = {
     .claim = claim,
     .prepare = prepare,
     .run = run,
+    .guess_seconds = guess_seconds,
     .withdraw = withdraw,
     .announce = announce,
     .describe = describe,

@@ -3,9 +3,11 @@
 #include "build/input_record.h"
 #include "build/run_env.h"
 #include "build/spack.h"
+#include "build/stage_edits.h"
 #include "build/stage_lock.h"
 #include "install/inputs.h"
 #include "resolve/drift.h"
+#include "store/draft.h"
 #include "workspace/device_record.h"
 
 #include <stdio.h>
@@ -33,14 +35,19 @@ static bool check_unchanged(Workspace *workspace, const Node *node, Err *err)
     return err_hint(err, "concretize again with --fresh, or restore the recipe");
 }
 
+static bool runs_checks(const Installation *installation, const Task *task)
+{
+    return task->is_explicit && installation->options.test_roots;
+}
+
 static bool make_plans(Installation *installation, Tasks tasks, Err *err)
 {
     Workspace *workspace = installation->workspace;
     BuildSite site = workspace_build_site(workspace, installation->options.jobs);
     vec_each (item, &tasks) {
         Task *task = *item;
-        bool with_checks = task->is_explicit && installation->options.test_roots;
-        if (!plan_make(workspace->arena, &site, task->node, with_checks, &task->plan, err))
+        if (!plan_make(workspace->arena, &site, task->node, runs_checks(installation, task),
+                       &task->plan, err))
             return false;
     }
     return true;
@@ -108,30 +115,109 @@ static bool remove_stage(Arena *arena, const char *stage, Err *err)
     return file_remove(rename(stage, aside) == 0 ? aside : stage, err);
 }
 
+/* Leaves a sealed prefix in the workspace's store, which may be a draft. */
+static bool build(Workspace *workspace, const Task *task, const Plan *plan,
+                  const RunOptions *options, Err *err)
+{
+    BuildSite site = workspace_build_site(workspace, 1);
+    SealOptions seal = {plan->log, task->is_explicit, .linkage = plan->linkage};
+    if (!run_env_record(workspace->arena, &site, task->node, &seal.run_env, err) ||
+        !input_record_text(workspace->arena, plan, &seal.inputs, err) ||
+        !store_begin(workspace->store, task->node, err) ||
+        !build_run(workspace->arena, plan, options, err))
+        return false;
+    bool ok = spack_results(workspace->arena, plan, &seal, err) &&
+              store_seal(workspace->store, task->node, &seal, err) &&
+              device_record_write(workspace->arena, store_prefix(workspace->store, task->node),
+                                  &plan->device, err);
+    if (!ok)
+        stage_edits_watch(workspace->arena, plan->stage);
+    return ok;
+}
+
+/* The stage goes before the package counts as installed, since no second attempt would then remove
+ * a stage that a kill had left. */
+static void leave_stage(const Installation *installation, const Task *task, const Notices *notices)
+{
+    Arena *arena = installation->workspace->arena;
+    Err err = err_new(arena);
+    if (installation->options.keep_stage) {
+        stage_edits_watch(arena, task->plan.stage);
+        notice(notices, "Kept the stage %s", task->plan.stage);
+    } else if (!remove_stage(arena, task->plan.stage, &err)) {
+        warning(notices, "%s", err.message);
+    }
+}
+
+/* The task's plan again, with the draft's prefix in it. */
+static bool plan_for_draft(const Installation *installation, const Workspace *drafting,
+                           const Task *task, Plan *out, Err *err)
+{
+    BuildSite site = workspace_build_site(drafting, installation->options.jobs);
+    if (!plan_make(drafting->arena, &site, task->node, runs_checks(installation, task), out, err))
+        return false;
+    out->inputs = task->plan.inputs;
+    out->log = task->plan.log;
+    return true;
+}
+
+/* The install stays as it is until its successor has passed every check. */
+static bool build_again(const Installation *installation, const Task *task,
+                        const RunOptions *options, Err *err)
+{
+    Store *store = installation->workspace->store;
+    Workspace drafting = *installation->workspace;
+    drafting.store = NULL;
+    Plan plan;
+    bool ok = draft_open(store, task->node, &drafting.store, err) &&
+              plan_for_draft(installation, &drafting, task, &plan, err) &&
+              build(&drafting, task, &plan, options, err) &&
+              draft_publish(store, drafting.store, task->node, err);
+    if (ok)
+        leave_stage(installation, task, options->notices);
+    Err problem = err_new(drafting.arena);
+    if (!draft_close(store, drafting.store, task->node, &problem))
+        warning(options->notices, "%s", problem.message);
+    return ok;
+}
+
 static bool run(const Installation *installation, const Task *task, const RunOptions *options,
                 Err *err)
 {
     Workspace *workspace = installation->workspace;
-    const Plan *plan = &task->plan;
-    BuildSite site = workspace_build_site(workspace, 1);
-    SealOptions seal = {plan->log, task->is_explicit, .linkage = plan->linkage};
-    stage_hold(workspace->arena, &workspace->layout, plan->stage);
-    if (!run_env_record(workspace->arena, &site, task->node, &seal.run_env, err) ||
-        !input_record_text(workspace->arena, plan, &seal.inputs, err) ||
-        !store_begin(workspace->store, task->node, err) ||
-        !build_run(workspace->arena, plan, options, err) ||
-        !spack_results(workspace->arena, plan, &seal, err) ||
-        !store_seal(workspace->store, task->node, &seal, err) ||
-        !device_record_write(workspace->arena, store_prefix(workspace->store, task->node),
-                             &plan->device, err))
+    stage_hold(workspace->arena, &workspace->layout, task->plan.stage);
+    if (task->overwrites)
+        return build_again(installation, task, options, err);
+    if (!build(workspace, task, &task->plan, options, err))
         return false;
-    /* The stage goes before the record is written. Afterwards the package counts as installed, so
-     * no second attempt would remove a stage that a kill had left. */
-    if (installation->options.keep_stage)
-        notice(options->notices, "Kept the stage %s", plan->stage);
-    else if (!remove_stage(workspace->arena, plan->stage, err))
-        warning(options->notices, "%s", err->message);
+    leave_stage(installation, task, options->notices);
     return store_record(workspace->store, task->node, err);
+}
+
+/* This only has to rank builds that were never timed. Compiling device code outweighs all else, and
+ * is repeated for each architecture; the rest goes roughly with the size of the source. */
+static double guess_seconds(const Task *task)
+{
+    enum {
+        LEAST = 10,
+        PER_ARCHITECTURE = 600,
+        SOURCE_BYTES_PER_SECOND = 100 << 10,
+        MOST_FOR_SOURCE = 500
+    };
+    const Plan *plan = &task->plan;
+    long seconds = 0;
+    vec_each (input, &plan->inputs) {
+        struct stat info;
+        if (input->role == INPUT_SOURCE && input->fetched.path &&
+            stat(input->fetched.path, &info) == 0)
+            seconds += info.st_size / SOURCE_BYTES_PER_SECOND;
+    }
+    seconds = LEAST + (seconds < MOST_FOR_SOURCE ? seconds : MOST_FOR_SOURCE);
+    vec_each (check, &plan->device.checks)
+        if (!plan->device.may_lack_code)
+            seconds += PER_ARCHITECTURE * (long)(check->wanted.len ? check->wanted.len : 1);
+    /* Recipes state their memory only where the compiler has hard work. */
+    return (double)(plan->memory_per_job ? 2 * seconds : seconds);
 }
 
 static const char *announce(Arena *arena, const Task *task)
@@ -157,6 +243,7 @@ const Origin FROM_SOURCE = {
     .plan = plan_builds,
     .prepare = prepare,
     .run = run,
+    .guess_seconds = guess_seconds,
     .announce = announce,
     .describe = describe,
     .write_json = write_json,

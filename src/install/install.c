@@ -2,6 +2,7 @@
  * Another follows if a task has to be obtained in another way, as after a corrupt cache entry. */
 #include "install/install.h"
 
+#include "install/estimate.h"
 #include "install/machine.h"
 #include "install/scheduler.h"
 #include "resolve/bind.h"
@@ -24,6 +25,22 @@ static bool choose_origin(const Installation *installation, Task *task, Err *err
     return true;
 }
 
+static bool check_overwrite(const Installation *installation, Task *task, Err *err)
+{
+    const Store *store = installation->workspace->store;
+    const char *upstream = NULL;
+    bool is_root = false;
+    vec_each (root, &installation->graph.roots)
+        is_root |= str_eq((*root)->hash, task->node->hash);
+    if (!installation->options.overwrite || !is_root || task->node->external)
+        return true;
+    if (!store_has(store, task->node, &task->overwrites, err) ||
+        !store_upstream_of(store, task->node, &upstream, err))
+        return false;
+    return !upstream || err_fail(err, "%s belongs to the upstream %s, so it cannot be overwritten",
+                                 node_label(err->arena, task->node), upstream);
+}
+
 static bool new_task(const Survey *survey, Node *node, Task **out)
 {
     const Installation *installation = survey->installation;
@@ -42,7 +59,8 @@ static bool new_task(const Survey *survey, Node *node, Task **out)
                              !installation->options.keeps_marks &&
                              str_eq((*root)->hash, node->hash);
     bool is_installed = false;
-    if (!node->external && !installation_has(installation, task, &is_installed, survey->err))
+    if (!check_overwrite(installation, task, survey->err) ||
+        (!node->external && !installation_has(installation, task, &is_installed, survey->err)))
         return false;
     task->state = node->external ? TASK_EXTERNAL : is_installed ? TASK_PRESENT : TASK_PENDING;
     if (task->state == TASK_PENDING)
@@ -142,6 +160,7 @@ static bool prepare_round(Installation *installation, const InstallObserver *obs
               (!ORIGINS[i]->prepare || ORIGINS[i]->prepare(installation, tasks, observer, err))))
             return false;
     }
+    estimate_order(installation);
     return true;
 }
 

@@ -20,6 +20,8 @@ bool installation_has(const Installation *installation, Task *task, bool *out, E
     bool is_installed;
     const char *move = NULL;
     *out = false;
+    if (task->overwrites)
+        return true;
     /* A task that has been seen in place stays so, since nothing here moves its dependencies. */
     bool may_have_moved = task->state != TASK_PRESENT && task->state != TASK_DONE;
     if (!store_has(store, task->node, &is_installed, err) ||

@@ -12,6 +12,7 @@ typedef struct {
     bool keep_stage, fail_fast;
     bool test_roots;
     bool only_dependencies;
+    bool overwrite;          /* roots that are installed are installed again */
     bool keeps_marks;        /* the roots do not become explicit installs */
     bool is_for_environment; /* they are explicit only until its generations have moved on */
     CachePolicy caches;
@@ -33,6 +34,7 @@ typedef struct Task {
     Node *node;
     TaskState state;
     bool is_explicit;
+    bool overwrites; /* its node is installed, and has not been replaced yet */
     VEC(struct Task *) needs;
 
     const Origin *origin; /* NULL if there was nothing to install when the round was planned */
@@ -42,6 +44,9 @@ typedef struct Task {
     const char *move;     /* if it is installed, but its paths no longer hold: why */
     Nodes references;     /* what its files name, and so need, besides its run-time dependencies */
     const Err *obstacle;  /* why the origin cannot start on it, such as a failed download */
+
+    double expected; /* seconds, as far as estimate_order knows or guesses them */
+    bool is_timed;   /* those are an earlier build's */
 
     StoreLock *lock;
     bool is_settled;     /* nothing more will happen to it */
@@ -100,6 +105,9 @@ struct Origin {
     /* Optional. After `run` has failed: true to offer the node to the origins again. */
     bool (*withdraw)(const Installation *installation, const Task *task);
 
+    /* Optional. About how many seconds `run` takes, once the task is prepared. */
+    double (*guess_seconds)(const Task *task);
+
     /* The notice that a task has started. */
     const char *(*announce)(Arena *arena, const Task *task);
     /* For a dry run: indented lines, and keys for the open JSON map. */
@@ -109,8 +117,8 @@ struct Origin {
 
 extern const Origin FROM_MOVE, FROM_SPLICE, FROM_CACHE, FROM_SOURCE;
 
-/* Whether the task's node is installed, in place, and with every output that the installation
- * wants. Updates `task->move`. */
+/* Whether the task's node is installed, in place, with every output that the installation wants,
+ * and not waiting to be overwritten. Updates `task->move`. */
 bool installation_has(const Installation *installation, Task *task, bool *out, Err *err);
 /* The wanted outputs that the node's prefix was installed without. */
 bool installation_lacking_outputs(const Installation *installation, const Node *node, Strs *out,

@@ -7,6 +7,7 @@
 
 #include "base/heap.h"
 #include "base/process.h"
+#include "install/estimate.h"
 #include "install/jobserver.h"
 #include "install/worker.h"
 
@@ -160,9 +161,11 @@ static bool launch(Scheduler *scheduler, Task *task)
     return true;
 }
 
+/* Tasks come in the order of their urgency, so a job that has just come free is not for this one if
+ * an earlier one has found none. */
 static void start(Scheduler *scheduler, Task *task)
 {
-    if (!jobserver_take(&scheduler->jobserver))
+    if (scheduler->wants_token || !jobserver_take(&scheduler->jobserver))
         scheduler->wants_token = true;
     else if (!launch(scheduler, task))
         jobserver_give_back(&scheduler->jobserver);
@@ -201,7 +204,7 @@ static bool clear_up(const Scheduler *scheduler, Task *task, bool worker_succeed
     Store *store = scheduler->store;
     Err err = err_new(task->err.arena);
     bool is_complete = worker_succeeded, is_installed = true;
-    /* An install that lacks an output outlives a failure to complete it. */
+    /* An install outlives a failure to overwrite it, or to add an output to it. */
     bool ok =
         worker_succeeded || (installation_has(scheduler->installation, task, &is_complete, &err) &&
                              store_has(store, task->node, &is_installed, &err));
@@ -221,6 +224,9 @@ static void finish(Scheduler *scheduler, size_t index, bool is_cancelled)
     bool succeeded = worker_finish(&worker);
     jobserver_give_back(&scheduler->jobserver);
     task->seconds = clock_seconds() - task->started;
+    task->overwrites &= !succeeded;
+    if (succeeded)
+        estimate_record(scheduler->installation, task);
     succeeded = clear_up(scheduler, task, succeeded);
     if (!succeeded && !is_cancelled && task->origin->withdraw &&
         task->origin->withdraw(scheduler->installation, task)) {

@@ -38,11 +38,8 @@ static bool copy_needs(Copier *copier, const Entry *entry, Err *err)
 {
     Arena *arena = copier->workspace->arena;
     Nodes needs = node_closure(arena, entry->node, DEP_RUNTIME, DEP_RUNTIME);
-    Nodes below =
-        entry->references.len ? node_closure(arena, entry->node, DEP_ANY, DEP_ANY) : (Nodes){0};
-    vec_each (node, &below)
-        if (strs_contain(entry->references, (*node)->hash))
-            vec_push(arena, &needs, *node);
+    Nodes references = entry_references(arena, entry, entry->node);
+    vec_extend(arena, &needs, &references);
     vec_each (node, &needs)
         if (!(*node)->external && visit(copier, (*node)->name, (*node)->hash) == SYNC_FAILED)
             return err_fail(err, "it needs %s", node_label(arena, *node));

@@ -27,6 +27,7 @@ static Str order_text(const Installation *installation, const Task *task, long j
     json_bool(&json, "explicit", task->is_explicit);
     json_bool(&json, "environment", installation->options.is_for_environment);
     json_bool(&json, "test", task->is_explicit && installation->options.test_roots);
+    json_bool(&json, "overwrite", task->overwrites);
     json_bool(&json, "keep_stage", installation->options.keep_stage);
     json_bool(&json, "target_is_chosen", machine_target_is_chosen(workspace, task->node));
     graph_write_json(&json, &graph);
@@ -180,6 +181,7 @@ static bool read_order(Workspace *workspace, const Doc *order, InstallOptions *o
                   err) ||
         !doc_long(doc_get(order, "jobs"), "jobs", &options->jobs, err) ||
         !doc_bool(doc_get(order, "test"), "test", &options->test_roots, err) ||
+        !doc_bool(doc_get(order, "overwrite"), "overwrite", &options->overwrite, err) ||
         !doc_bool(doc_get(order, "keep_stage"), "keep_stage", &options->keep_stage, err))
         return false;
     if (!options->jobs && cpus)

@@ -216,6 +216,9 @@ static void finish(Run *run, Submission *submission, const char *state)
     Arena *arena = run->workspace->arena;
     Task *task = submission->task;
     bool is_installed;
+    /* The store cannot tell an install that was overwritten from one that was not. */
+    task->overwrites &=
+        !str_eq(state ? state : slurm_job_outcome(arena, submission->stem), "COMPLETED");
     if (!installation_has(run->installation, task, &is_installed, &task->err)) {
         change(run, task, TASK_FAILED);
         return;

@@ -279,3 +279,16 @@ def test_the_files_of_the_jobs_spare_the_controller(slurm, hpcpkg, tmp_path):
     allowed = 1 + (time.monotonic() - started) // 30 + 3
     assert len((tmp_path / "bin/squeue.calls").read_text()) <= allowed
     assert len(hpcpkg.installed()) == 4 and not slurm.queue()
+
+
+@pytest.mark.slow
+def test_a_job_overwrites_an_install_only_if_it_succeeds(slurm, hpcpkg, tmp_path):
+    scripted(hpcpkg, "tool", f'cp {tmp_path}/outside/data "$1"')
+    data = write(tmp_path / "outside/data", "first")
+    hpcpkg("install", "tool")
+    data.unlink()
+    hpcpkg("install", "--slurm", "--overwrite", "tool", status=1)
+    assert (hpcpkg.prefix("tool") / "data").read_text() == "first"
+    data.write_text("second")
+    hpcpkg("install", "--slurm", "--overwrite", "tool")
+    assert (hpcpkg.prefix("tool") / "data").read_text() == "second"
