@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import ROOT, Hpcpkg, write
+from libraries import compile_library, program_script, script_recipe
 
 KILLED, PARTS = 128 + 9, 4
 STATE = ("home", "store", "cache", "env")
@@ -106,6 +107,18 @@ def following_an_external(site):
     return "--config there.yaml install app"
 
 
+def splice(site):
+    """A real program, onto a library that has another soname, and a package above it."""
+    abi = "abi: comm\nabi_libraries: {main: [libone.so, libother.so]}\nprovides: [comm]\n"
+    for name in ("one", "other"):
+        built = compile_library(site.directory / f"built/lib{name}.so", "void one(void) {}")
+        site.package(name, abi + f"steps: {{install: [{{copy: [{built}, '${{prefix}}/lib/']}}]}}")
+    script_recipe(site, "lib", program_script(["one"]), "build_depends: [c]\ndepends: [comm]")
+    site("compiler", "find")
+    site("install", "app", "^one", "other")
+    return f"splice {query_for(site.prefix('app').name)} other"
+
+
 def push(site):
     publish(site, "lib")
     return "buildcache push site app"
@@ -147,6 +160,7 @@ SCENARIOS = {
         cache_install,
         adding_an_output,
         following_an_external,
+        splice,
         push,
         uninstall,
         gc,
@@ -207,6 +221,15 @@ def timeless(content):
     return re.sub(rb'"installed_at":\d+', b'"installed_at":1', content) if is_record else content
 
 
+def query_for(directory):
+    """NAME/HASH, since a package may have several installs."""
+    return re.sub(r"-.*-", "/", directory)
+
+
+def names_in(prefixes):
+    return sorted(query.split("/")[0] for query in prefixes)
+
+
 class State:
     """What a user would see of a site."""
 
@@ -223,7 +246,7 @@ class State:
         view = site.directory / "env/view"
         self.view = read_tree(view) if os.path.lexists(view) else None
         self.prefixes = {
-            path.split("/")[1].split("-")[0]: matching(self.files, f"^{Path(path).parents[1]}/")
+            query_for(path.split("/")[1]): matching(self.files, f"^{Path(path).parents[1]}/")
             for path in matching(self.files, r"/install\.json$")
         }
 
@@ -289,15 +312,15 @@ class Stage:
 
     def check_listing(self, state):
         verified = self.site("verify", "--all").stdout
-        assert sorted(re.findall(r"^(\w+)@.*: ok$", verified, re.M)) == sorted(state.prefixes)
+        assert sorted(re.findall(r"^(\w+)@.*: ok$", verified, re.M)) == names_in(state.prefixes)
 
     def check_true(self, state, done):
         before, after = self.before, self.after
         for name in before.prefixes.keys() | after.prefixes.keys() | state.prefixes.keys():
             allowed = (before.prefixes.get(name), after.prefixes.get(name))
             assert state.prefixes.get(name) in allowed, f"{name} is lost or damaged"
-        for name in re.findall(r"^\[\+\] .*/(\w+)-", done.stdout, re.M):
-            assert name in state.prefixes, f"{name} was announced, and is not installed"
+        for name in re.findall(r"^(?:\[\+\] )?/.*/(\w+-.*-\w{32})$", done.stdout, re.M):
+            assert query_for(name) in state.prefixes, f"{name} was announced, and is not installed"
         assert state.view in (before.view, after.view), "the view is neither the old nor the new"
         for path in matching(after.files, r"^env/hpcpkg\.|/hold-|/index$"):
             allowed = (before.files.get(path), after.files[path])
@@ -330,7 +353,7 @@ class Stage:
         assert done.returncode == 0 or was_over, f"the second run fails:\n{done.stderr}"
         if self.after.prefixes:
             found = self.site("find", "--format", "{name}", *self.after.prefixes).stdout
-            assert sorted(found.split()) == sorted(self.after.prefixes), "the index lacks one"
+            assert sorted(found.split()) == names_in(self.after.prefixes), "the index lacks one"
         state = State(self.site)
         assert not (left := differing(state.files, self.after.files)), f"still undone: {left}"
         if state.litter:

@@ -1,7 +1,8 @@
 """What hpcpkg stores, as text under tests/formats/NUMBER. Later releases have to open all of it.
 
 As a program it writes the fixtures of the present format anew. That is for a format that no release
-has had yet: the fixtures of a released one never change.
+has had yet: the fixtures of a released one never change. The argument `spliced` writes those with a
+spliced install.
 """
 
 import base64
@@ -11,6 +12,7 @@ import os
 import shutil
 import sqlite3
 import stat
+import sys
 from pathlib import Path
 
 from faults import read_tree, write_tree
@@ -18,6 +20,7 @@ from harness import ROOT, Hpcpkg, write
 
 FORMATS = ROOT / "tests/formats"
 PRESENT = FORMATS / "1"
+SPLICED = FORMATS / "2/spliced"
 # Where the fixtures were made. The paths in the cache's archives start with it.
 ORIGIN = Path("/tmp/hpcpkg-formats")
 
@@ -91,10 +94,28 @@ def regenerate(site):
     pack(site.home / "store", PRESENT / "store.json")
 
 
+def regenerate_spliced(site):
+    """A store, a cache and a lockfile that have a splice of `app`, and not its build spec."""
+    site("install", "app", "^lib@1.0", "lib@1.1")
+    spliced = site("splice", "app", "lib@1.1").stdout.strip()[-32:]
+    site("uninstall", "-y", "--dependents", "lib@1.0")
+    site("buildcache", "push", "--key", PRESENT / "fixture.secret", ORIGIN / "cache", "app")
+    pack(ORIGIN / "cache", SPLICED / "cache.json")
+    pack(site.home / "store", SPLICED / "store.json")
+    shutil.copy(
+        write(ORIGIN / "env/hpcpkg.yaml", f"hpcpkg: {{specs: [app/{spliced}]}}\n"), SPLICED / "env"
+    )
+    site("-e", "env", "concretize")
+    shutil.copy(ORIGIN / "env/hpcpkg.lock", SPLICED / "env")
+
+
 if __name__ == "__main__":
     os.umask(0o022)
     ORIGIN.mkdir()
     try:
-        regenerate(site_for(PRESENT, ORIGIN))
+        if sys.argv[1:] == ["spliced"]:
+            regenerate_spliced(site_for(SPLICED, ORIGIN))
+        else:
+            regenerate(site_for(PRESENT, ORIGIN))
     finally:
         shutil.rmtree(ORIGIN)

@@ -33,6 +33,8 @@ bool file_replace(const char *path, Str content, bool durable, Err *err);
 bool file_replace_private(const char *path, Str content, bool durable, Err *err);
 /* Copies a file, a link or a whole tree to `to`, with modes, times and holes. Directories merge. */
 bool file_copy(const char *from, const char *to, Err *err);
+/* The same without some paths, which are relative to `from`. */
+bool file_copy_except(const char *from, const char *to, Strs left_out, Err *err);
 /* Removes a file or a tree, read-only directories included. An absent path is no error. */
 bool file_remove(const char *path, Err *err);
 bool fd_write_all(int fd, const void *data, size_t size);

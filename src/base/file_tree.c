@@ -152,9 +152,11 @@ static bool copy_content(const char *from, const char *to, off_t size, Err *err)
     return ok;
 }
 
-static bool copy_tree(Arena *scratch, const char *from, const char *to, Err *err)
+static bool copy_tree(Arena *scratch, const char *from, const char *to, Strs skipped, Err *err)
 {
     struct stat info;
+    if (strs_contain(skipped, from))
+        return true;
     if (lstat(from, &info) != 0)
         return err_system(err, "cannot copy %s", from);
     if (S_ISDIR(info.st_mode)) {
@@ -163,7 +165,7 @@ static bool copy_tree(Arena *scratch, const char *from, const char *to, Err *err
             return false;
         vec_each (name, &names)
             if (!copy_tree(scratch, path_join(scratch, from, *name), path_join(scratch, to, *name),
-                           err))
+                           skipped, err))
                 return false;
         info.st_mode |= S_IRWXU;
     } else if (unlink(to) != 0 && errno != ENOENT) {
@@ -187,10 +189,18 @@ static bool copy_tree(Arena *scratch, const char *from, const char *to, Err *err
 
 bool file_copy(const char *from, const char *to, Err *err)
 {
+    return file_copy_except(from, to, (Strs){0}, err);
+}
+
+bool file_copy_except(const char *from, const char *to, Strs left_out, Err *err)
+{
     Arena *scratch = arena_new();
+    Strs skipped = {0};
+    vec_each (path, &left_out)
+        vec_push(scratch, &skipped, path_join(scratch, from, *path));
     bool ok = path_within(path_absolute(scratch, to), path_absolute(scratch, from))
                   ? err_fail(err, "cannot copy %s into itself", from)
-                  : copy_tree(scratch, from, to, err);
+                  : copy_tree(scratch, from, to, skipped, err);
     arena_free(scratch);
     return ok;
 }

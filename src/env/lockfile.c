@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-/* A lockfile has the first format unless it has groups. */
+/* A lockfile has the first format unless it has groups or spliced nodes. */
 enum { FIRST_FORMAT = 1, LOCKFILE_FORMAT = 2 };
 
 LockedGroup lockfile_group(const Lockfile *lockfile, const char *name)
@@ -208,6 +208,16 @@ static void write_groups(JsonWriter *json, const Lockfile *lockfile)
     json_end_map(json);
 }
 
+static bool has_splice(Arena *arena, const Lockfile *lockfile)
+{
+    Graph graph = lockfile_graph(arena, lockfile);
+    Nodes nodes = graph_nodes(arena, &graph);
+    vec_each (node, &nodes)
+        if ((*node)->build_spec)
+            return true;
+    return false;
+}
+
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)
 {
     Lockfile old;
@@ -216,7 +226,8 @@ bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Er
         return false;
     JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
     json_begin_map(&json, NULL);
-    json_long(&json, "format", lockfile->groups.len ? LOCKFILE_FORMAT : FIRST_FORMAT);
+    json_long(&json, "format",
+              lockfile->groups.len || has_splice(arena, lockfile) ? LOCKFILE_FORMAT : FIRST_FORMAT);
     (lockfile->groups.len ? write_groups : write_roots)(&json, lockfile);
     json_end_map(&json);
     const char *real = file_real_path(arena, path);

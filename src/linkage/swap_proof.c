@@ -337,10 +337,14 @@ static bool check_file(Proof *proof, const DirEntry *file)
 static void check_is_used(Proof *proof, const Side *side)
 {
     const Node *node = proof->subject->node, *new = side->open->swap->new;
+    bool has_archive = false;
+    map_each (file, &side->open->new_files)
+        has_archive |= str_ends(file->key, ".a") && swap_owns(proof->arena, side->open, file->key);
     vec_each (edge, &node->edges) {
         if (!(edge->types & DEP_LINK) || !str_eq(edge->node->hash, new->hash) || side->loaded.len)
             continue;
-        if (proof->has_code || !side->new.len)
+        /* With no code of its own, it may still pass a static library on to its dependents. */
+        if (proof->has_code || (!side->new.len &&has_archive))
             report(proof, node->name,
                    "does not link a shared library of %s, so what it took from that package is "
                    "compiled in",

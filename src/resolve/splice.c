@@ -32,7 +32,8 @@ const Node *splice_target(Workspace *workspace, Node *root, const SpliceRequest 
         vec_each (edge, &(*user)->edges)
             if ((edge->types & DEP_LINK) && !(*user)->external &&
                 is_target(workspace, request, edge->node) &&
-                (!found || str_eq(edge->node->name, request->replacement->name)))
+                (!found ||
+                 (!request->target && str_eq(edge->node->name, request->replacement->name))))
                 found = edge->node;
     return found;
 }

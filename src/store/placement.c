@@ -103,7 +103,7 @@ static bool adopt_copy(Store *store, Node *node, const Splice *splice, const cha
     const char *copy = NULL;
     bool ok = store_receive(store, node, &copy, err) &&
               file_remove(path_join(store->arena, copy, PREFIX_META), err) &&
-              file_copy(original, copy, err) &&
+              file_copy_except(original, copy, STRS(PREFIX_RECORD, PREFIX_EXPLICIT), err) &&
               store_adopt_as(store, node, splice, copy, is_explicit, err);
     if (!ok)
         store_discard(store, node, copy);

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from caches import manifest_of
 from faults import read_tree
-from format_fixtures import FORMATS, PRESENT, move_holds, site_for, unpack
+from format_fixtures import FORMATS, PRESENT, SPLICED, move_holds, site_for, unpack
 from harness import output_of, write
 
 pytestmark = pytest.mark.skipif(
@@ -99,6 +99,31 @@ def test_a_secret_key_signs_for_its_public_half(fixtures, tmp_path):
     site("mirror", "add", "new", tmp_path / "new")
     site("key", "trust", fixtures / "fixture.pub")
     site("install", "--cache-only", "lib")
+
+
+@installs_for_their_os
+@pytest.mark.parametrize("source", ["store", "store with no index", "cache", "lockfile"])
+def test_a_spliced_install_comes_back(tmp_path, source):
+    site = site_for(SPLICED, tmp_path)
+    if source == "lockfile":
+        site("-e", shutil.copytree(SPLICED / "env", tmp_path / "env"), "install")
+    elif source == "cache":
+        site("mirror", "add", "old", unpack(SPLICED / "cache.json", tmp_path / "cache"))
+        site("key", "trust", PRESENT / "fixture.pub")
+        site("install", "--cache-only", "app")
+    else:
+        store = unpack(SPLICED / "store.json", site.home / "store")
+        if source != "store":
+            (store / ".store/index.db").unlink()
+        assert "build_spec" in site.json("find", "app")[0]
+        site("reindex")
+    lock = json.loads((SPLICED / "env/hpcpkg.lock").read_text())
+    (app,) = site.json("find", "app", "^lib@1.1")
+    assert [app["hash"]] == lock["roots"]
+    assert app["build_spec"] == site.nodes("--fresh", "app", "^lib@1.0")["app"]["hash"]
+    text = (site.prefix(f"/{app['hash']}") / "share/app.txt").read_text()
+    assert text.strip() == str(site.prefix("lib@1.1"))
+    site("verify", "--all")
 
 
 @pytest.fixture
