@@ -137,16 +137,17 @@ bool repos_remove(Workspace *workspace, const char *which, Err *err)
         return err_hint(err, "give a directory as 'hpcpkg repo list' shows it");
     }
     const char *dir = matches.items[0];
+    bool is_manifest = layout_for_edits(arena, &workspace->layout)->manifest != NULL;
     ConfigEdited edited;
     if (!config_repo_remove(arena, &workspace->layout, dir, &edited, err))
         return false;
     if (!edited.changed) {
         err_record(err, ERR_FAILED, (Loc){0}, "%s does not list %s",
-                   workspace->layout.manifest ? "the manifest" : "your own config", dir);
+                   is_manifest ? "the manifest" : "your own config", dir);
         return err_hint(err, "'hpcpkg config blame repos' shows the line to remove");
     }
     notice(workspace->notices, "Removed the repository %s from %s", dir, edited.file);
     /* Other environments may list the same copy. */
-    return workspace->layout.manifest || !str_eq(path_dir(arena, dir), copies_dir(workspace)) ||
+    return is_manifest || !str_eq(path_dir(arena, dir), copies_dir(workspace)) ||
            file_remove(dir, err);
 }

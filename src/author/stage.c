@@ -17,7 +17,7 @@ bool stage_plan(Workspace *workspace, Node *node, long jobs, Plan *out, Err *err
     jobs = jobs ? jobs : workspace->config->build_jobs;
     BuildSite site = workspace_build_site(workspace, jobs ? jobs : host_cpu_count());
     Graph graph = graph_of(workspace->arena, node);
-    return bind_externals(workspace, &graph, err) &&
+    return bind_externals(workspace, &graph, err) && config_check_sources(workspace->config, err) &&
            build_check_stage_root(workspace->config->build_stage, err) &&
            plan_make(workspace->arena, &site, node, false, out, err);
 }

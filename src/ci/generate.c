@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/redact.h"
 #include "ci/destination.h"
+#include "config/scopes.h"
 #include "doc/yaml_write.h"
 #include "env/group.h"
 
@@ -55,8 +56,12 @@ static Strs build_script(const Env *env, const CiService *service, const Cache *
         else
             add_path(arena, root, "--repo", *dir, &argv);
     }
-    vec_each (file, &workspace->config_files)
-        add_path(arena, root, "--config", *file, &argv);
+    vec_each (file, &workspace->config_files) {
+        if (scopes_is_setting(*file))
+            vec_push(arena, &argv, str_fmt(arena, "--config=%s", *file));
+        else
+            add_path(arena, root, "--config", *file, &argv);
+    }
     add_path(arena, root, "-e", env->manifest.dir, &argv);
     Strs words = STRS("ci", "rebuild", "--mirror", cache->remote.mirror->name);
     vec_extend(arena, &argv, &words);

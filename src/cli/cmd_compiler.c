@@ -1,4 +1,5 @@
 #include "cli/externals.h"
+#include "cli/scope.h"
 
 static bool compiler_names(Cli *cli, Strs *out, Err *err)
 {
@@ -39,15 +40,14 @@ static bool run_find(Cli *cli, Err *err)
            externals_find(cli, names, cli->operands, false, err);
 }
 
-static const Option json_only[] = {
-    {"json", 0, NULL, "Print them as JSON, with their programs"},
-    {0},
-};
+// clang-format off
+#define JSON_OPTION {"json", 0, NULL, "Print them as JSON, with their programs"}
+// clang-format on
 
 static const CliCommand list_command = {
     .name = "list",
     .summary = "List the compilers, each package's default first",
-    .options = json_only,
+    .options = (const Option[]){JSON_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg compiler list", NULL},
     .run = run_list,
 };
@@ -58,7 +58,7 @@ static const CliCommand find_command = {
     .summary = "Look for compilers, and record them in your config",
     .description = "Compilers on the PATH are detected automatically. Use this for others, or to "
                    "keep a compiler after its module is unloaded.",
-    .options = json_only,
+    .options = (const Option[]){JSON_OPTION, SCOPE_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg compiler find /opt/gcc/14.2", NULL},
     .run = run_find,
 };

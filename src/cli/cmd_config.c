@@ -3,6 +3,7 @@
 #include "cli/editor.h"
 #include "cli/environment.h"
 #include "cli/output.h"
+#include "cli/scope.h"
 #include "config/assignment.h"
 #include "config/edit.h"
 #include "config/secrets.h"
@@ -21,9 +22,9 @@ static bool is_section(const Cli *cli, const char *name, Err *err)
 /* The merged config, or the part that the operand names. A whole section keeps its name. */
 static bool select_part(Cli *cli, const Doc **out, Err *err)
 {
-    if (!cli_expect_operands(cli, 0, 1, err) || !workspace_need(cli->workspace, NEED_CONFIG, err))
+    if (!cli_expect_operands(cli, 0, 1, err) || !scope_read(cli, out, err))
         return false;
-    const Doc *all = *out = config_hide_secrets(cli->arena, NULL, cli->workspace->config->doc);
+    const Doc *all = *out = config_hide_secrets(cli->arena, NULL, *out);
     Strs keys = str_split(cli->arena, cli->operands.len ? cli->operands.items[0] : "", ':');
     if (keys.len && !doc_get(all, keys.items[0]) && !is_section(cli, keys.items[0], err))
         return false;
@@ -84,14 +85,9 @@ static bool run_blame(Cli *cli, Err *err)
 
 static bool read_assignment(Cli *cli, const char *text, YamlEdits *edits, Err *err)
 {
-    const char *rest;
+    Strs keys;
     Doc *value;
-    Strs keys = assignment_keys(cli->arena, text, &rest);
-    if (!keys.len || !rest) {
-        (void)err_usage(err, "'%s' has no %s", text, keys.len ? "value" : "key");
-        return err_hint(err, "write SECTION:KEY:VALUE, as in config:build_jobs:8");
-    }
-    if (!assignment_value(cli->arena, rest, &value, err))
+    if (!assignment_read(cli->arena, text, &keys, &value, err))
         return false;
     assignment_edits(cli->arena, keys, value, edits);
     return true;
@@ -138,7 +134,8 @@ static bool run_add(Cli *cli, Err *err)
         notice(cli->notices, "Updated %s", edited.file);
     else
         notice(cli->notices, "%s already has that setting",
-               cli->env ? "The manifest" : "Your config");
+               layout_for_edits(cli->arena, &cli->workspace->layout)->manifest ? "The manifest"
+                                                                               : "Your config");
     config_report_privacy(&edited, cli->notices);
     if (!file)
         warn_of_unknown_packages(cli, edits);
@@ -150,7 +147,7 @@ static bool run_remove(Cli *cli, Err *err)
 {
     if (!cli_expect_operands(cli, 1, 1, err))
         return false;
-    const Layout *layout = &cli->workspace->layout;
+    const Layout *layout = layout_for_edits(cli->arena, &cli->workspace->layout);
     const char *text = cli->operands.items[0], *rest;
     Strs keys = assignment_keys(cli->arena, text, &rest), longer = {0};
     vec_extend(cli->arena, &longer, &keys);
@@ -169,8 +166,9 @@ static bool run_remove(Cli *cli, Err *err)
     }
     if (!edited.changed) {
         (void)err_fail(err, "%s has no %s",
-                       cli->env ? layout->manifest
-                                : str_fmt(cli->arena, "your config in %s", layout->config_dir),
+                       layout->manifest
+                           ? layout->manifest
+                           : str_fmt(cli->arena, "your config in %s", layout->config_dir),
                        text);
         return err_hint(err, "'hpcpkg config blame' shows the file that each setting is in");
     }
@@ -182,12 +180,12 @@ static bool run_remove(Cli *cli, Err *err)
 static bool run_edit(Cli *cli, Err *err)
 {
     Arena *arena = cli->arena;
-    const Layout *layout = &cli->workspace->layout;
+    const Layout *layout = layout_for_edits(cli->arena, &cli->workspace->layout);
     const char *section = cli->operands.len ? cli->operands.items[0] : "config";
     const char *place = environment_place(cli), *path;
     if (!cli_expect_operands(cli, 0, 1, err) || !is_section(cli, section, err))
         return false;
-    if (place)
+    if (place && !layout->edit_dir)
         return env_locate(arena, layout, place, &path, err) &&
                editor_open(cli, path_absolute(arena, path), err);
     path = path_join(arena, layout->config_dir, str_fmt(arena, "%s.yaml", section));
@@ -200,6 +198,7 @@ static const CliCommand get_command = {
     .name = "get",
     .operands = "[SECTION[:KEY...]]",
     .summary = "Print the config, with all scopes merged",
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg config get packages",
                                       "hpcpkg config get config:connect_timeout", NULL},
     .run = run_get,
@@ -209,6 +208,7 @@ static const CliCommand blame_command = {
     .name = "blame",
     .operands = "[SECTION[:KEY...]]",
     .summary = "Print the config with the file and line of each setting",
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg config blame packages:all", NULL},
     .run = run_blame,
 };
@@ -222,6 +222,7 @@ static const CliCommand add_command = {
     .options =
         (const Option[]){
             {"file", 'f', "FILE", "Add every setting of this YAML file"},
+            SCOPE_OPTION,
             {0},
         },
     .examples =
@@ -235,6 +236,7 @@ static const CliCommand remove_command = {
     .name = "remove",
     .operands = "SECTION:KEY[:ITEM]",
     .summary = "Remove a key, or an item of its list, from your config",
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg config remove packages:ucx:externals", NULL},
     .run = run_remove,
 };
@@ -243,7 +245,8 @@ static const CliCommand edit_command = {
     .name = "edit",
     .operands = "[SECTION]",
     .summary = "Open your config in $VISUAL or $EDITOR",
-    .options = (const Option[]){{"print-file", 0, NULL, "Only print the file's path"}, {0}},
+    .options =
+        (const Option[]){{"print-file", 0, NULL, "Only print the file's path"}, SCOPE_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg config edit packages", NULL},
     .ignores_environment = true,
     .run = run_edit,
@@ -252,7 +255,9 @@ static const CliCommand edit_command = {
 const CliCommand config_command = {
     .name = "config",
     .summary = "Show or change the configuration",
-    .description = "In an environment, changes go to its manifest; with -E, to your own config.",
+    .description = "In an environment, changes go to its manifest; with -E or --scope user, to "
+                   "your own config.",
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .examples = (const char *const[]){"hpcpkg config blame",
                                       "hpcpkg config add config:build_jobs:16", NULL},
     .subcommands = (const CliCommand *const[]){&get_command, &blame_command, &add_command,

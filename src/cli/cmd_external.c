@@ -1,4 +1,5 @@
 #include "cli/externals.h"
+#include "cli/scope.h"
 #include "detect/detect.h"
 
 #include <stdio.h>
@@ -75,6 +76,7 @@ static const CliCommand find_command = {
             {"all", 0, NULL, "Look for every package, as with no names"},
             {"not-buildable", 0, NULL, "Never build the packages that are found"},
             {"json", 0, NULL, "Print what was found as JSON"},
+            SCOPE_OPTION,
             {0},
         },
     .examples = (const char *const[]){"hpcpkg external find openmpi ucx",

@@ -4,6 +4,7 @@
 #include "cli/fetching.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/scope.h"
 #include "cli/solve.h"
 #include "config/edit.h"
 #include "fetch/mirror_fill.h"
@@ -137,7 +138,8 @@ static bool run_remove(Cli *cli, Err *err)
     const Mirror *elsewhere = find_mirror(config, name);
     if (elsewhere) {
         err_record(err, ERR_FAILED, elsewhere->loc, "the mirror '%s' is not in %s", name,
-                   cli->env ? "the manifest" : "your own config");
+                   cli->env && !cli->workspace->layout.edit_dir ? "the manifest"
+                                                                : "your own config");
         return err_hint(err, "remove it from that file");
     }
     Strs names = {0};
@@ -245,6 +247,7 @@ static const CliCommand add_command = {
             {"oci-username", 0, "NAME", "Log in to the registry as this user"},
             {"oci-username-variable", 0, "NAME", "Take the user from this variable"},
             {"oci-password-variable", 0, "NAME", "Take the password from this variable"},
+            SCOPE_OPTION,
             {0},
         },
     .examples = (const char *const[]){"hpcpkg mirror add site /shared/tarballs", NULL},
@@ -255,6 +258,7 @@ static const CliCommand remove_command = {
     .name = "remove",
     .operands = "NAME",
     .summary = "Stop using a mirror, without deleting its files",
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .run = run_remove,
 };
 

@@ -1,5 +1,6 @@
 #include "author/repos.h"
 #include "cli/cli.h"
+#include "cli/scope.h"
 #include "workspace/repo_copy.h"
 
 #include <stdio.h>
@@ -43,6 +44,7 @@ static const CliCommand add_command = {
         (const char *const[]){"hpcpkg repo add ~/recipes",
                               "hpcpkg repo add https://example.org/site/recipes.git",
                               "hpcpkg repo add https://github.com/spack/spack-packages.git", NULL},
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .run = run_add,
 };
 
@@ -50,6 +52,7 @@ static const CliCommand remove_command = {
     .name = "remove",
     .operands = "DIRECTORY|URL",
     .summary = "Stop using a repository; your own directory is not deleted",
+    .options = (const Option[]){SCOPE_OPTION, {0}},
     .run = run_remove,
 };
 

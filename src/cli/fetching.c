@@ -6,7 +6,8 @@ bool fetching_plan(const Cli *cli, Nodes nodes, bool missing_only, Plans *out, E
 {
     vec_each (node, &nodes) {
         Workspace *workspace = group_workspace_of(cli->env, *node, cli->workspace);
-        if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
+        if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err) ||
+            !config_check_sources(workspace->config, err))
             return false;
         BuildSite site = workspace_build_site(workspace, 1);
         bool is_installed = false;

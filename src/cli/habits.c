@@ -16,6 +16,7 @@ static const Habit SYNONYMS[] = {
     {"", "--env-dir", "--env"},
     {"", "-C", "--config"},
     {"", "-D", "--env"},
+    {"", "-c", "--config"},
     {"", "compilers", "compiler list"},
     {"", "dev-build", "develop"},
     {"", "graph", "spec"},
@@ -45,11 +46,9 @@ static const Habit SYNONYMS[] = {
 };
 
 #define NO_CHECKSUM "sources are always verified; 'hpcpkg checksum NAME VERSION' adds a version"
-#define NO_SCOPE \
-    "a change goes to the environment's manifest or, outside one or with -E, to your config"
 
 static const Habit ADVICE[] = {
-    {NULL, "--scope", NO_SCOPE},
+    {NULL, "--scope", "'hpcpkg config --scope SCOPE get' shows what one scope sets"},
     {"", "--color", "colour is used only on a terminal, and NO_COLOR=1 turns it off"},
     {"", "--debug",
      "'hpcpkg install -v' shows build output, and 'hpcpkg why' explains a concretization"},

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/environment.h"
 #include "cli/output.h"
+#include "cli/scope.h"
 #include "modules/tree/tree.h"
 
 /* Module trees follow whatever a command has done to the store, even if it then failed. */
@@ -45,7 +46,7 @@ static bool dispatch(Cli *cli, Strs words, Err *err)
     workspace->config_files = cli_values(cli, "config");
     workspace->offline = cli_flag(cli, "offline");
     return layout_find(cli->arena, &workspace->layout, err) && environment_select(cli, err) &&
-           run_and_update_modules(cli, err);
+           scope_select(cli, err) && run_and_update_modules(cli, err);
 }
 
 int main(int argc, char **argv)

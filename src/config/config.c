@@ -5,15 +5,17 @@
 #include "base/process.h"
 #include "config/include.h"
 #include "config/reader.h"
+#include "config/repeats.h"
 #include "config/scopes.h"
 #include "config/stated_host.h"
+#include "config/toolchains.h"
 #include "doc/yaml.h"
 
 #include <strings.h>
 #include <unistd.h>
 
-static const char SECTIONS[] =
-    "packages mirrors upstreams repos config concretizer host ci slurm modules";
+static const char SECTIONS[] = "packages mirrors upstreams repos config concretizer host ci slurm "
+                               "modules toolchains compilers";
 
 /* The lowest scope. */
 static const char DEFAULTS[] = "config:\n"
@@ -39,6 +41,12 @@ static const char DEFAULTS[] = "config:\n"
 Strs config_sections(Arena *arena)
 {
     return str_split(arena, SECTIONS, ' ');
+}
+
+bool config_check_sources(const Config *config, Err *err)
+{
+    return faults_check(config->faults, BEARS_ON_SOURCES, err) &&
+           faults_check(config->faults, BEARS_ON_MIRRORS, err);
 }
 
 const PackageConfig *config_package(const Config *config, const char *name)
@@ -114,7 +122,7 @@ static bool read_mirror(ConfigReader *reader, const DocEntry *entry)
     mirror.no_binaries = !has_binaries;
     mirror.allows_unsigned = !is_signed;
     if (!reader_url(reader, doc, "a mirror's URL", &mirror.url))
-        return false;
+        return reader_defer(reader, BEARS_ON_MIRRORS);
     vec_push(reader->arena, &reader->config->mirrors, mirror);
     return true;
 }
@@ -135,10 +143,11 @@ static bool read_upstreams(ConfigReader *reader, const Doc *doc)
         return true;
     vec_each (entry, &doc->entries) {
         Upstream upstream = {.name = entry->key};
-        if (!reader_check_keys(reader, entry->value, "an upstream", "install_tree", "modules") ||
-            !reader_path(reader, doc_get(entry->value, "install_tree"), "install_tree",
-                         &upstream.install_tree))
+        if (!reader_check_keys(reader, entry->value, "an upstream", "install_tree", "modules"))
             return false;
+        if (!reader_path(reader, doc_get(entry->value, "install_tree"), "install_tree",
+                         &upstream.install_tree))
+            return reader_defer(reader, BEARS_ON_STORE);
         if (!upstream.install_tree)
             return err_at(reader->err, entry->loc, "the upstream '%s' has no 'install_tree'",
                           entry->key);
@@ -150,14 +159,30 @@ static bool read_upstreams(ConfigReader *reader, const Doc *doc)
     return doc_expect_map(doc, "upstreams", reader->err);
 }
 
+/* Spack took any key under `config`, so its manifests have settings of long ago, and misplaced ones
+ * that did nothing. Those are ignored as the keys of `spacks` are, unless they look like typos. */
+static bool check_settings(ConfigReader *reader, const Doc *doc, const char *what,
+                           const char *known, const char *spacks)
+{
+    Arena *arena = reader->arena;
+    const Layout *layout = reader->layout;
+    if (doc && str_eq(layout->manifest_key, "spack"))
+        vec_each (entry, &doc->entries)
+            if (str_eq(entry->loc.file, layout->manifest) &&
+                !str_nearest(entry->key, str_split(arena, known, ' ')))
+                spacks = str_fmt(arena, "%s %s", spacks, entry->key);
+    return reader_check_keys(reader, doc, what, known, spacks);
+}
+
 static bool read_install_tree(ConfigReader *reader, const Doc *doc)
 {
     if (doc && doc->kind == DOC_MAP) {
-        if (!reader_check_keys(reader, doc, "install_tree", "root", "projections padded_length"))
+        if (!check_settings(reader, doc, "install_tree", "root", "projections padded_length"))
             return false;
         doc = doc_get(doc, "root");
     }
-    return reader_path(reader, doc, "install_tree", &reader->config->install_tree);
+    return reader_path(reader, doc, "install_tree", &reader->config->install_tree) ||
+           reader_defer(reader, BEARS_ON_STORE);
 }
 
 static bool can_build_in(Arena *arena, const char *dir)
@@ -178,17 +203,9 @@ static bool read_build_stage(ConfigReader *reader, const Doc *doc)
             return ok;
         if (ok && can_build_in(reader->arena, *stage))
             break;
+        *reader->err = err_new(reader->err->arena);
     }
     return true;
-}
-
-static bool read_count(ConfigReader *reader, const Doc *section, const char *key, long *out)
-{
-    enum { MOST = 1000000 };
-    const Doc *doc = doc_get(section, key);
-    return doc_long(doc, key, out, reader->err) &&
-           (!doc || (*out >= 0 && *out <= MOST) ||
-            err_at(reader->err, doc->loc, "%s must be from 0 to %d", key, MOST));
 }
 
 /* `sandbox` is a boolean, or a map of what the sandbox allows. */
@@ -218,24 +235,27 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
     /* Spack's default config.yaml names this variable even when it is unset. */
     if (certs && str_eq(certs->text, "$SSL_CERT_FILE") && !env_get("SSL_CERT_FILE"))
         certs = NULL;
-    return reader_check_keys(
-               reader, doc, "config",
-               "install_tree build_stage source_cache build_jobs connect_timeout ssl_certs proxy "
-               "ccache ccache_dir detect deprecated offline sandbox",
-               "additional_external_search_paths aliases allow_sgid binary_index_root "
-               "binary_index_ttl build_language checksum concretization_cache concretizer "
-               "concurrent_packages db_lock_timeout debug develop_stage_link dirty "
-               "environments_root extensions flags install_hash_length install_missing_compilers "
-               "install_path_scheme install_status installer license_dir locks misc_cache "
-               "module_roots package_lock_timeout shared_linking stage_name "
-               "suppress_gpg_warnings template_dirs terminal_title test_stage url_fetch_method "
-               "verify_ssl") &&
+    const char *known =
+        "install_tree build_stage source_cache build_jobs connect_timeout ssl_certs proxy "
+        "ccache ccache_dir detect deprecated offline sandbox";
+    const char *spacks =
+        "additional_external_search_paths aliases allow_sgid binary_index_root "
+        "binary_index_ttl build_language checksum concretization concretization_cache concretizer "
+        "concurrent_packages db_lock_timeout debug develop_stage_link dirty "
+        "environments_root extensions flags install_hash_length install_missing_compilers "
+        "install_path_scheme install_status installer license_dir locks misc_cache "
+        "module_roots package_lock_timeout shared_linking stage_name "
+        "suppress_gpg_warnings template_dirs terminal_title test_stage url_fetch_method "
+        "verify_ssl";
+    return check_settings(reader, doc, "config", known, spacks) &&
            read_install_tree(reader, doc_get(doc, "install_tree")) &&
-           read_build_stage(reader, doc_get(doc, "build_stage")) &&
-           reader_path(reader, doc_get(doc, "source_cache"), "source_cache",
-                       &config->source_cache) &&
-           read_count(reader, doc, "build_jobs", &config->build_jobs) &&
-           read_count(reader, doc, "connect_timeout", &config->connect_timeout) &&
+           (read_build_stage(reader, doc_get(doc, "build_stage")) ||
+            reader_defer(reader, BEARS_ON_SOURCES)) &&
+           (reader_path(reader, doc_get(doc, "source_cache"), "source_cache",
+                        &config->source_cache) ||
+            reader_defer(reader, BEARS_ON_SOURCES)) &&
+           reader_count(reader, doc, "build_jobs", &config->build_jobs) &&
+           reader_count(reader, doc, "connect_timeout", &config->connect_timeout) &&
            reader_path(reader, certs, "ssl_certs", &config->ssl_certs) &&
            doc_text(doc_get(doc, "proxy"), "proxy", &config->proxy, err) &&
            read_sandbox(reader, doc_get(doc, "sandbox")) &&
@@ -244,33 +264,6 @@ static bool read_settings(ConfigReader *reader, const Doc *doc)
            doc_bool(doc_get(doc, "detect"), "detect", &config->detect, err) &&
            doc_bool(doc_get(doc, "deprecated"), "deprecated", &config->deprecated, err) &&
            doc_bool(doc_get(doc, "offline"), "offline", &config->offline, err);
-}
-
-bool reader_unify(const Doc *doc, Unify *out, Err *err)
-{
-    bool is_on = true;
-    *out = UNIFY_WHEN_POSSIBLE;
-    if (doc && str_eq(doc->text, "when_possible"))
-        return true;
-    if (!doc_bool(doc, "unify", &is_on, err))
-        return err_hint(err, "use true, false or when_possible");
-    *out = is_on ? UNIFY_ALWAYS : UNIFY_NEVER;
-    return true;
-}
-
-static bool read_concretizer(ConfigReader *reader, const Doc *doc)
-{
-    const Doc *reuse = doc_get(doc, "reuse");
-    if (reuse && (reuse->kind == DOC_MAP || str_eq(reuse->text, "dependencies"))) {
-        reader_ignore(reader, reuse->loc, "reuse", "any form but true or false");
-        reuse = NULL;
-    }
-    return reader_check_keys(reader, doc, "concretizer", "reuse unify timeout",
-                             "compiler_mixing concretization_cache duplicates error_on_timeout "
-                             "externals force os_compatible splice static_analysis targets") &&
-           read_count(reader, doc, "timeout", &reader->config->solve_timeout) &&
-           doc_bool(reuse, "reuse", &reader->config->reuse, reader->err) &&
-           reader_unify(doc_get(doc, "unify"), &reader->config->unify, reader->err);
 }
 
 static bool offline_by_environment(void)
@@ -288,29 +281,34 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
     Docs all = {0};
     vec_push(arena, &all, defaults);
     vec_extend(arena, &all, &scopes);
+    ConfigReader reader = {
+        .arena = arena, .layout = layout, .config = out, .notices = notices, .err = err};
+    vec_each (scope, &scopes)
+        if (!repeats_check(&reader, *scope))
+            return false;
     reader_align_repos(arena, all);
     const Doc *doc = scopes_merge(arena, all);
     *out = (Config){.scopes = scopes, .doc = doc};
     vec_each (scope, &scopes)
-        if (*scope && (*scope)->loc.file)
+        if (*scope && (*scope)->loc.file && (*scope)->loc.line)
             strs_add(arena, &out->files, (*scope)->loc.file);
-    ConfigReader reader = {
-        .arena = arena, .layout = layout, .config = out, .notices = notices, .err = err};
     reader.host = doc_get(doc, "host");
     /* The defaults are read on their own first, since `config::` hides them. */
-    bool ok =
-        read_settings(&reader, doc_get(defaults, "config")) &&
-        read_concretizer(&reader, doc_get(defaults, "concretizer")) &&
-        reader_check_keys(&reader, doc, "a config file", str_fmt(arena, "%s include", SECTIONS),
-                          "bootstrap cdash compilers definitions develop env_vars "
-                          "spack toolchains view") &&
-        reader_packages(&reader, doc_get(doc, "packages")) &&
-        read_mirrors(&reader, doc_get(doc, "mirrors")) &&
-        read_upstreams(&reader, doc_get(doc, "upstreams")) &&
-        reader_repos(&reader, doc_get(doc, "repos")) &&
-        read_settings(&reader, doc_get(doc, "config")) &&
-        read_concretizer(&reader, doc_get(doc, "concretizer")) &&
-        stated_host_read(arena, doc_get(doc, "host"), &out->host, err);
+    bool ok = read_settings(&reader, doc_get(defaults, "config")) &&
+              reader_concretizer(&reader, doc_get(defaults, "concretizer")) &&
+              reader_check_keys(
+                  &reader, doc, "a config file", str_fmt(arena, "%s include", SECTIONS),
+                  "bootstrap cdash container definitions develop env_vars gitlab-ci spack view") &&
+              reader_toolchains(&reader, doc_get(doc, "toolchains")) &&
+              reader_packages(&reader, doc_get(doc, "packages")) &&
+              reader_compilers(&reader, doc_get(doc, "compilers")) &&
+              read_mirrors(&reader, doc_get(doc, "mirrors")) &&
+              read_upstreams(&reader, doc_get(doc, "upstreams")) &&
+              reader_repos(&reader, doc_get(doc, "repos")) &&
+              read_settings(&reader, doc_get(doc, "config")) &&
+              reader_concretizer(&reader, doc_get(doc, "concretizer")) &&
+              stated_host_read(arena, doc_get(doc, "host"), &out->host, err);
+    out->faults = reader.faults;
     out->offline |= offline_by_environment();
     return ok;
 }
@@ -348,6 +346,9 @@ bool config_load(Arena *arena, const Layout *layout, Docs environment, Strs file
     if (!include_expand(&reader, own, &scopes))
         return false;
     vec_extend(arena, &scopes, &environment);
-    return include_expand(&reader, given, &scopes) &&
-           config_from_scopes(arena, layout, scopes, notices, out, err);
+    if (!include_expand(&reader, given, &scopes) ||
+        !config_from_scopes(arena, layout, scopes, notices, out, err))
+        return false;
+    vec_extend(arena, &out->faults, &reader.faults);
+    return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "config/faults.h"
 #include "config/layout.h"
 #include "doc/doc.h"
 #include "host/host.h"
@@ -51,6 +52,7 @@ typedef struct {
     const Spec *variants; /* preferred; or NULL */
     Map providers;        /* virtual to Specs*, best first */
     Strs targets;         /* preferred */
+    Specs compilers;      /* its `compiler` list; see config_prefer_compilers */
     Permissions permissions;
 } PackageConfig;
 
@@ -80,6 +82,19 @@ typedef struct {
 
 typedef enum { UNIFY_NEVER, UNIFY_ALWAYS, UNIFY_WHEN_POSSIBLE } Unify;
 
+/* It lets through what matches one of `include`, if there are any, and none of `exclude`. */
+typedef struct {
+    Specs include, exclude;
+} ReuseFilter;
+typedef VEC(ReuseFilter) ReuseFilters;
+
+/* The long form of `concretizer: reuse`. A build is reused if one of its filters lets it through.
+ */
+typedef struct {
+    bool roots;
+    ReuseFilters installs, cached;
+} ReuseRules;
+
 typedef struct {
     Map packages;                  /* name to PackageConfig */
     Externals externals_by_module; /* with no prefix, and so not yet among a package's externals */
@@ -87,6 +102,8 @@ typedef struct {
     VEC(Upstream) upstreams, spack_upstreams;
     Strs repos; /* in order, "builtin" last unless it is listed */
     VEC(GitRepo) git_repos;
+    Map toolchains; /* see toolchains.h */
+    ConfigFaults faults;
 
     /* The `config:` section, with its defaults filled in. */
     const char *install_tree, *build_stage, *source_cache;
@@ -105,7 +122,13 @@ typedef struct {
     /* `concretizer:` */
     long solve_timeout; /* seconds of CPU time; 0 for no limit */
     bool reuse;
+    const ReuseRules *reuse_rules; /* or NULL */
     Unify unify;
+    struct {
+        bool are_generic, may_be_foreign; /* `granularity: generic`, `host_compatible: false` */
+    } targets;
+    const Doc *forbids_mixing, *forbids_duplicates; /* the setting, for its place; or NULL */
+    Strs may_mix;                                   /* the packages that are exempt */
 
     HostOptions host; /* the `host:` section */
 
@@ -130,6 +153,8 @@ bool config_stated_host(Arena *arena, const Layout *layout, Docs environment, St
  * comes first. */
 bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const Notices *notices,
                         Config *out, Err *err);
+/* Fails if a fault bears on fetching, staging or building. */
+bool config_check_sources(const Config *config, Err *err);
 /* Returns the entry of a package under `packages:`, or NULL if it has none. */
 const PackageConfig *config_package(const Config *config, const char *name);
 /* Like config_package, but creates the entry if it is missing. */

@@ -75,20 +75,49 @@ static bool choose_draft(Revision *revision, Strs keys, Draft **out)
     return held || !file_may_exist(section) || open_draft(revision, section, out);
 }
 
-static bool loads(Revision *revision, const char *path, Str text, Err *err)
+static bool loads(Revision *revision, const char *path, Str text, Config *config, Err *err)
 {
     Arena *arena = revision->arena;
     Doc *body, *sections = doc_new(arena, DOC_MAP);
-    Config config;
     if (!read_body(revision, path, text, &body, err))
         return false;
     vec_each (entry, &body->entries)
         if (!revision->layout->manifest || is_section(arena, entry->key))
             vec_push(arena, &sections->entries, *entry);
-    if (revision->layout->manifest && !reader_unify(doc_get(body, "unify"), &config.unify, err))
+    if (revision->layout->manifest && !reader_unify(doc_get(body, "unify"), &config->unify, err))
         return false;
     return config_from_scopes(arena, revision->layout, (Docs){.items = &sections, .len = 1}, NULL,
-                              &config, err);
+                              config, err);
+}
+
+static size_t count_alike(ConfigFaults faults, const ConfigFault *wanted)
+{
+    size_t count = 0;
+    vec_each (fault, &faults)
+        count += str_eq(fault->package, wanted->package) &&
+                 str_eq(fault->error.message, wanted->error.message);
+    return count;
+}
+
+/* The file must load, and may keep the faults that it had, but may gain none. */
+static bool check_draft(Revision *revision, const Draft *draft)
+{
+    Err *err = revision->err;
+    Config before = {0}, after;
+    Err earlier = err_new(err->arena);
+    bool loaded = loads(revision, draft->path, draft->before, &before, &earlier);
+    bool ok = loads(revision, draft->path, draft->text, &after, err);
+    for (size_t i = 0; ok && i < after.faults.len; i++) {
+        const ConfigFault *fault = &after.faults.items[i];
+        ok = count_alike(after.faults, fault) <= count_alike(before.faults, fault) ||
+             fault_raise(fault, err);
+    }
+    /* If the edit caused the error, its line number is not one of the file on disk. */
+    if (!ok && loaded)
+        err->loc = (Loc){0};
+    else if (!ok)
+        *err = earlier;
+    return ok;
 }
 
 /* Rewrites the edit's keys to where they belong in a manifest. */
@@ -129,12 +158,7 @@ static bool apply(Revision *revision, YamlEdit edit, Draft **out)
         !yaml_edit(revision->arena, draft->text, draft->path, &edit, &draft->text, err))
         return false;
     /* A removal is always allowed, since it may be what repairs a broken file. */
-    if (edit.action == YAML_REMOVE || loads(revision, draft->path, draft->text, err))
-        return true;
-    /* If the edit caused the error, its line number is not one of the file on disk. */
-    if (loads(revision, draft->path, draft->before, err))
-        err->loc = (Loc){0};
-    return false;
+    return edit.action == YAML_REMOVE || check_draft(revision, draft);
 }
 
 static bool save(Revision *revision, ConfigEdited *out)
@@ -158,6 +182,7 @@ static bool save(Revision *revision, ConfigEdited *out)
 
 bool config_edit(Arena *arena, const Layout *layout, YamlEdits edits, ConfigEdited *out, Err *err)
 {
+    layout = layout_for_edits(arena, layout);
     Revision revision = {.arena = arena, .layout = layout, .err = err};
     const char *path = layout->manifest ? layout->manifest_lock
                                         : path_join(arena, layout->config_dir, ".config.lock");
@@ -188,6 +213,7 @@ bool config_remove(Arena *arena, const Layout *layout, Strs keys, ConfigEdited *
 bool config_editable(Arena *arena, const Layout *layout, const char *section, const Doc **out,
                      Err *err)
 {
+    layout = layout_for_edits(arena, layout);
     Revision revision = {.arena = arena, .layout = layout, .err = err};
     Draft *draft;
     return choose_draft(&revision, STRS(section), &draft) &&
@@ -196,7 +222,8 @@ bool config_editable(Arena *arena, const Layout *layout, const char *section, co
 
 const char *config_path_text(Arena *arena, const Layout *layout, const char *path)
 {
-    bool moves = layout->manifest && path_within(path, layout->environment);
+    bool moves =
+        layout_for_edits(arena, layout)->manifest && path_within(path, layout->environment);
     path += moves ? strlen(layout->environment) : 0;
     return str_fmt(arena, "%s%s", moves ? "$env" : "", str_replace(arena, path, "$", "$$"));
 }

@@ -1,6 +1,7 @@
 #include "config/include.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "config/scopes.h"
 #include "config/when.h"
 
@@ -14,6 +15,31 @@ static bool condition_holds(ConfigReader *reader, const Doc *when, bool *out)
                      when_holds(reader->arena, when, facts, out, reader->err));
 }
 
+/* Spack's files are named for their one section. Any other file may say where the store is. */
+static Bearing bearing_of(const Doc *place)
+{
+    const char *name = place && place->text ? path_base(place->text) : "";
+    if (strs_contain(STRS("packages.yaml", "compilers.yaml", "concretizer.yaml", "toolchains.yaml"),
+                     name))
+        return BEARS_ON_SOLVING;
+    return str_eq(name, "mirrors.yaml") ? BEARS_ON_MIRRORS
+           : str_eq(name, "repos.yaml") ? BEARS_ON_REPOS
+                                        : BEARS_ON_STORE;
+}
+
+static bool add_local(ConfigReader *reader, const Doc *place, bool is_optional, Strs *out)
+{
+    const char *path = NULL;
+    bool is_there = reader_url(reader, place, "an include", &path) &&
+                    (file_may_exist(path) ||
+                     err_at(reader->err, place->loc, "the included file %s does not exist", path));
+    if (is_there)
+        vec_push(reader->arena, out, path);
+    else if (is_optional)
+        *reader->err = err_new(reader->err->arena);
+    return is_there || is_optional;
+}
+
 static bool add_path(ConfigReader *reader, const Doc *doc, Strs *out)
 {
     const Doc *place = doc;
@@ -22,26 +48,24 @@ static bool add_path(ConfigReader *reader, const Doc *doc, Strs *out)
         if (!reader_check_keys(reader, doc, "an include",
                                "path optional name when branch commit git paths sha256 tag",
                                "path_override_env_var prefer_modify") ||
-            !doc_bool(doc_get(doc, "optional"), "optional", &is_optional, reader->err) ||
-            !condition_holds(reader, doc_get(doc, "when"), &is_wanted))
+            !doc_bool(doc_get(doc, "optional"), "optional", &is_optional, reader->err))
             return false;
         place = doc_get(doc, "path");
+        if (!condition_holds(reader, doc_get(doc, "when"), &is_wanted))
+            return reader_defer(reader, bearing_of(place));
     }
+    const char *text = NULL;
     if (!is_wanted)
         return true;
-    if (!place ||
-        (place->text && strstr(place->text, "://") && !str_starts(place->text, "file:"))) {
-        err_record(reader->err, ERR_USAGE, doc->loc, "only a local file can be included");
-        return err_hint(reader->err, "download it, and give its path");
-    }
-    const char *path = NULL;
-    if (!reader_url(reader, place, "an include", &path))
+    if (!doc_text(place, "an include", &text, reader->err))
         return false;
-    if (file_may_exist(path))
-        vec_push(reader->arena, out, path);
-    else if (!is_optional)
-        return err_at(reader->err, place->loc, "the included file %s does not exist", path);
-    return true;
+    if (!text || (strstr(text, "://") && !str_starts(text, "file:"))) {
+        err_record(reader->err, ERR_USAGE, doc->loc, "only a local file can be included");
+        err_record_hint(reader->err, "download it, and give its path");
+    } else if (add_local(reader, place, is_optional, out)) {
+        return true;
+    }
+    return reader_defer(reader, bearing_of(place));
 }
 
 /* The first include has the highest priority, as in Spack 1.0 and later. */

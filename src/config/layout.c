@@ -27,6 +27,16 @@ const char *layout_user_home(Arena *arena)
     return user ? str_dup(arena, user->pw_dir) : home;
 }
 
+const Layout *layout_for_edits(Arena *arena, const Layout *layout)
+{
+    if (!layout->edit_dir)
+        return layout;
+    Layout *copy = arena_copy(arena, layout, sizeof *layout);
+    copy->config_dir = layout->edit_dir;
+    copy->manifest = copy->manifest_key = copy->manifest_lock = NULL;
+    return copy;
+}
+
 static bool xdg_dir(Arena *arena, const char *variable, const char *below_home, const char **out,
                     Err *err)
 {

@@ -20,11 +20,14 @@ typedef struct {
     const char *manifest;
     const char *manifest_key;  /* the key above its sections, if any */
     const char *manifest_lock; /* the lock file for writing it */
+    const char *edit_dir;      /* the config directory that takes edits instead; or NULL */
 } Layout;
 
 /* The name of the lock in `manifest_lock`. */
 #define MANIFEST_LOCK "environment"
 
 bool layout_find(Arena *arena, Layout *out, Err *err);
+/* The layout as edits see it: they go to its manifest if it has one, else to its `config_dir`. */
+const Layout *layout_for_edits(Arena *arena, const Layout *layout);
 /* $HOME, else the account's home directory, else NULL. */
 const char *layout_user_home(Arena *arena);

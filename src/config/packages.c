@@ -1,6 +1,8 @@
 /* Reads the `packages:` section. */
 #include "config/external_settings.h"
+#include "config/old_forms.h"
 #include "config/reader.h"
+#include "config/toolchains.h"
 #include "spec/match.h"
 
 bool external_parse(Arena *arena, const char *text, Loc loc, External *out, Err *err)
@@ -175,6 +177,22 @@ static bool read_external(ConfigReader *reader, const char *name, const Doc *doc
     return true;
 }
 
+/* A faulty external bears on the entry that lists it, and on the package that its spec names. */
+static bool read_external_or_defer(ConfigReader *reader, const char *name, const Doc *doc)
+{
+    if (read_external(reader, name, doc))
+        return true;
+    Err error = *reader->err;
+    const char *spec = doc_get_text(doc, "spec");
+    const char *owner = spec ? spec_leading_name(reader->arena, spec) : "";
+    if (!reader_defer_for(reader, str_eq(name, "all") && *owner ? owner : name))
+        return false;
+    if (*owner && !str_eq(owner, name))
+        faults_add(reader->arena, &reader->faults, (ConfigFault){BEARS_ON_PACKAGE, owner, error},
+                   NULL);
+    return true;
+}
+
 static bool read_requirement(ConfigReader *reader, const Doc *doc, const char *what,
                              Requirement *out)
 {
@@ -213,6 +231,9 @@ static bool read_requirements(ConfigReader *reader, const Doc *package, const ch
         Requirement requirement;
         if (!read_requirement(reader, *item, key, &requirement))
             return false;
+        vec_each (spec, &requirement.specs)
+            if (!toolchains_expand(reader->arena, reader->config, spec, reader->err))
+                return false;
         vec_push(reader->arena, out, requirement);
     }
     return true;
@@ -318,6 +339,11 @@ static bool read_permissions(ConfigReader *reader, const Doc *doc, Permissions *
            err_at(err, doc->loc, "the 'write' permission cannot be wider than 'read'");
 }
 
+#define PACKAGE_KEYS                                                                             \
+    "buildable externals require prefer conflict version variants providers target permissions " \
+    "compiler paths modules"
+#define SPACKS_PACKAGE_KEYS "package_attributes"
+
 static bool read_package(ConfigReader *reader, const DocEntry *entry)
 {
     const Doc *doc = entry->value, *buildable = doc_get(doc, "buildable");
@@ -327,20 +353,19 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
         return err_hint(reader->err, "versions and variants go under 'require' or 'externals'");
     }
     bool can_build = true;
-    if (!reader_check_keys(reader, doc, "a package's entry",
-                           "buildable externals require prefer conflict version variants "
-                           "providers target permissions",
-                           "compiler package_attributes") ||
-        !doc_bool(buildable, "buildable", &can_build, reader->err))
-        return false;
     PackageConfig *package = config_package_entry(reader->arena, reader->config, entry->key);
+    Docs externals = {0}, listed = doc_items(reader->arena, doc_get(doc, "externals"));
+    vec_extend(reader->arena, &externals, &listed);
+    if (!reader_check_keys(reader, doc, "a package's entry", PACKAGE_KEYS, SPACKS_PACKAGE_KEYS) ||
+        !doc_bool(buildable, "buildable", &can_build, reader->err) ||
+        !old_forms_externals(reader, doc, &externals))
+        return false;
     if (buildable) {
         package->buildable = can_build ? BUILDABLE_YES : BUILDABLE_NO;
         package->buildable_loc = buildable->loc;
     }
-    Docs externals = doc_items(reader->arena, doc_get(doc, "externals"));
     vec_each (external, &externals)
-        if (!read_external(reader, entry->key, *external))
+        if (!read_external_or_defer(reader, entry->key, *external))
             return false;
     return read_requirements(reader, doc, "require", &package->require) &&
            read_requirements(reader, doc, "prefer", &package->prefer) &&
@@ -348,17 +373,52 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
            read_versions(reader, doc_get(doc, "version"), package) &&
            read_variants(reader, doc_get(doc, "variants"), package) &&
            read_providers(reader, doc_get(doc, "providers"), package) &&
-           read_permissions(reader, doc_get(doc, "permissions"), &package->permissions) &&
+           old_forms_compiler_list(reader, doc_get(doc, "compiler"), &package->compilers) &&
            doc_strs(reader->arena, doc_get(doc, "target"), "target", &package->targets,
                     reader->err);
 }
 
+/* No file that works with Spack has a misspelt key, so its author hears of it at once. */
+static bool has_typo(Arena *arena, const Doc *package)
+{
+    Strs known = str_split(arena, PACKAGE_KEYS " " SPACKS_PACKAGE_KEYS, ' ');
+    vec_each (entry, &package->entries)
+        if (!strs_contain(known, entry->key) && str_nearest(entry->key, known))
+            return true;
+    return false;
+}
+
 bool reader_packages(ConfigReader *reader, const Doc *packages)
 {
+    Arena *arena = reader->arena;
     if (!packages)
         return true;
-    vec_each (entry, &packages->entries)
-        if (!read_package(reader, entry))
+    vec_each (entry, &packages->entries) {
+        if (!read_package(reader, entry) &&
+            (has_typo(arena, entry->value) ||
+             !reader_defer_for(reader, spec_leading_name(arena, entry->key))))
             return false;
+        /* Permissions also apply to what is installed without a solve. */
+        PackageConfig *package = map_get(&reader->config->packages, entry->key);
+        if (package &&
+            !read_permissions(reader, doc_get(entry->value, "permissions"),
+                              &package->permissions) &&
+            !reader_defer(reader, BEARS_ON_STORE))
+            return false;
+    }
     return doc_expect_map(packages, "packages", reader->err);
+}
+
+bool reader_compilers(ConfigReader *reader, const Doc *compilers)
+{
+    Docs items = doc_items(reader->arena, compilers);
+    vec_each (item, &items) {
+        const char *name;
+        Doc *external;
+        if (!old_forms_compiler(reader, *item, &name, &external)
+                ? !reader_defer_for(reader, name)
+                : external && !read_external_or_defer(reader, name, external))
+            return false;
+    }
+    return true;
 }

@@ -24,11 +24,8 @@ static bool has_word(const char *words, const char *word)
 static const char *way_out(const char *key)
 {
     static const char *const ways[][2] = {
-        {"compiler", "choose one under 'c', 'cxx' and 'fortran', as in 'c: {require: gcc@12}'"},
-        {"compilers", "'hpcpkg compiler find DIR' records one that is not on the PATH"},
         {"develop", "'hpcpkg develop' builds from a working tree"},
         {"spack", "this looks like an environment manifest, so pass its directory to -e"},
-        {"targets", "set 'target' under 'packages: all'"},
     };
     for (size_t i = 0; i < COUNT_OF(ways); i++)
         if (str_eq(ways[i][0], key))
@@ -36,20 +33,38 @@ static const char *way_out(const char *key)
     return NULL;
 }
 
+static bool is_news(ConfigReader *reader, const char *key, const char *what)
+{
+    const char *text = str_fmt(reader->arena, "%s %s", key, what);
+    bool was_warned = strs_contain(reader->warned, text);
+    strs_add(reader->arena, &reader->warned, text);
+    return !was_warned;
+}
+
+/* `others` are ignored keys that share the warning. */
+static void warn_ignored(ConfigReader *reader, Loc loc, const char *key, const char *what,
+                         Strs others)
+{
+    Arena *arena = reader->arena;
+    const char *more = way_out(key);
+    if (others.len)
+        more = str_fmt(arena, "so %s '%s'", others.len == 1 ? "is" : "are",
+                       strs_join(arena, others, "', '"));
+    warning(reader->notices, "%s: '%s' in %s is not supported, and is ignored%s%s",
+            loc_text(arena, loc), key, what, more ? "; " : "", more ? more : "");
+}
+
 void reader_ignore(ConfigReader *reader, Loc loc, const char *key, const char *what)
 {
-    const char *text = str_fmt(reader->arena, "'%s' in %s", key, what);
-    if (strs_contain(reader->warned, text))
-        return;
-    vec_push(reader->arena, &reader->warned, text);
-    const char *way = way_out(key);
-    warning(reader->notices, "%s: %s is not supported, and is ignored%s%s",
-            loc_text(reader->arena, loc), text, way ? "; " : "", way ? way : "");
+    if (is_news(reader, key, what))
+        warn_ignored(reader, loc, key, what, (Strs){0});
 }
 
 bool reader_check_keys(ConfigReader *reader, const Doc *doc, const char *what, const char *known,
                        const char *unsupported)
 {
+    const DocEntry *first = NULL;
+    Strs others = {0};
     if (!doc)
         return true;
     vec_each (entry, &doc->entries) {
@@ -61,10 +76,50 @@ bool reader_check_keys(ConfigReader *reader, const Doc *doc, const char *what, c
             return err_suggest(reader->err, entry->key, str_split(reader->arena, known, ' '));
         }
         const Doc *value = entry->value;
-        if (value->kind == DOC_TEXT || value->items.len || value->entries.len)
-            reader_ignore(reader, entry->loc, entry->key, what);
+        if ((value->kind != DOC_TEXT && !value->items.len && !value->entries.len) ||
+            !is_news(reader, entry->key, what))
+            continue;
+        if (way_out(entry->key) || (first && !str_eq(first->loc.file, entry->loc.file)))
+            warn_ignored(reader, entry->loc, entry->key, what, (Strs){0});
+        else if (first)
+            vec_push(reader->arena, &others, entry->key);
+        else
+            first = entry;
     }
+    if (first)
+        warn_ignored(reader, first->loc, first->key, what, others);
     return doc_expect_map(doc, what, reader->err);
+}
+
+static bool defer(ConfigReader *reader, Bearing bearing, const char *package)
+{
+    Err *err = reader->err;
+    if (err->kind != ERR_USAGE)
+        return false;
+    faults_add(reader->arena, &reader->faults, (ConfigFault){bearing, package, *err},
+               reader->notices);
+    *err = err_new(err->arena);
+    return true;
+}
+
+bool reader_defer(ConfigReader *reader, Bearing bearing)
+{
+    return defer(reader, bearing, NULL);
+}
+
+bool reader_defer_for(ConfigReader *reader, const char *package)
+{
+    return str_eq(package, "all") || !*package ? defer(reader, BEARS_ON_SOLVING, NULL)
+                                               : defer(reader, BEARS_ON_PACKAGE, package);
+}
+
+bool reader_count(ConfigReader *reader, const Doc *section, const char *key, long *out)
+{
+    enum { MOST = 1000000 };
+    const Doc *doc = doc_get(section, key);
+    return doc_long(doc, key, out, reader->err) &&
+           (!doc || (*out >= 0 && *out <= MOST) ||
+            err_at(reader->err, doc->loc, "%s must be from 0 to %d", key, MOST));
 }
 
 static const char *user_name(Arena *arena)

@@ -10,6 +10,7 @@ typedef struct {
     Config *config;
     const Notices *notices;
     Strs warned;
+    ConfigFaults faults;
     const Doc *host;    /* the `host:` section; or NULL */
     const Facts *facts; /* see reader_facts */
     Err *err;
@@ -21,6 +22,13 @@ bool reader_check_keys(ConfigReader *reader, const Doc *doc, const char *what, c
                        const char *unsupported);
 /* Warns that an unsupported key is ignored. It warns once, however many entries have the key. */
 void reader_ignore(ConfigReader *reader, Loc loc, const char *key, const char *what);
+/* Turns the error just recorded into a fault, and returns true. An error that is not the fault of
+ * the file stays one. */
+bool reader_defer(ConfigReader *reader, Bearing bearing);
+/* The same, for a fault that bears on one entry of `packages`. */
+bool reader_defer_for(ConfigReader *reader, const char *package);
+/* Reads a key's value as a number from 0 to a million. */
+bool reader_count(ConfigReader *reader, const Doc *section, const char *key, long *out);
 /* Describes the machine, as `host` alters it. It is examined only when this is first called. */
 bool reader_facts(ConfigReader *reader, const Facts **out);
 /* Reads a path and makes it absolute. Variables and "~" are expanded, and a relative path starts at
@@ -32,6 +40,9 @@ bool reader_url(ConfigReader *reader, const Doc *doc, const char *what, const ch
 bool reader_specs(ConfigReader *reader, const Doc *doc, Specs *out);
 
 bool reader_packages(ConfigReader *reader, const Doc *packages);
+/* Reads the `compilers` section of Spacks before 1.0, as externals. */
+bool reader_compilers(ConfigReader *reader, const Doc *compilers);
+bool reader_concretizer(ConfigReader *reader, const Doc *doc);
 bool reader_unify(const Doc *doc, Unify *out, Err *err);
 bool reader_repos(ConfigReader *reader, const Doc *repos);
 /* If any scope gives `repos` as a map, replaces the scopes with copies that all do, so that they

@@ -169,7 +169,7 @@ bool reader_repos(ConfigReader *reader, const Doc *doc)
 {
     const Doc *map = as_map(reader->arena, doc);
     vec_each (entry, &map->entries)
-        if (!read_repo(reader, entry))
+        if (!read_repo(reader, entry) && !reader_defer(reader, BEARS_ON_REPOS))
             return false;
     strs_add(reader->arena, &reader->config->repos, "builtin");
     return true;

@@ -3,12 +3,13 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "config/assignment.h"
 #include "doc/yaml.h"
 
 static bool read_file(Arena *arena, const char *path, Docs *out, Err *err)
 {
     Doc *doc;
-    if (!yaml_read_file(arena, path, &doc, err)) {
+    if (!yaml_read_file_with_repeats(arena, path, &doc, err)) {
         err->kind = errno_is_fault(err->system_error) ? ERR_FAILED : ERR_USAGE;
         return false;
     }
@@ -41,6 +42,12 @@ static bool read_directory(Arena *arena, const char *dir, Docs *out, Err *err)
            read_files(arena, dir, out, err);
 }
 
+bool scopes_is_setting(const char *word)
+{
+    size_t len = strspn(word, "abcdefghijklmnopqrstuvwxyz_");
+    return len && word[len] == ':' && !file_may_exist(word);
+}
+
 bool scopes_read(Arena *arena, const Layout *layout, Strs files, Docs *out, Err *err)
 {
     *out = (Docs){0};
@@ -49,8 +56,17 @@ bool scopes_read(Arena *arena, const Layout *layout, Strs files, Docs *out, Err 
     if (layout->config_dir && !read_directory(arena, layout->config_dir, out, err))
         return false;
     vec_each (file, &files) {
-        if (!(file_is_dir(*file) ? read_directory : read_file)(arena, *file, out, err))
+        if (!scopes_is_setting(*file) &&
+            !(file_is_dir(*file) ? read_directory : read_file)(arena, *file, out, err))
             return false;
+    }
+    vec_each (setting, &files) {
+        Doc *scope;
+        if (!scopes_is_setting(*setting))
+            continue;
+        if (!assignment_scope(arena, *setting, &scope, err))
+            return false;
+        vec_push(arena, out, scope);
     }
     return true;
 }

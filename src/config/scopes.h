@@ -9,3 +9,6 @@ bool scopes_read(Arena *arena, const Layout *layout, Strs files, Docs *out, Err 
 /* Merges the scopes. Maps are merged, a higher scope's list goes before a lower one's, and
  * otherwise the higher value wins. A key written with "::" overrides all lower scopes. */
 Doc *scopes_merge(Arena *arena, Docs scopes);
+/* Whether a word of `files` is a setting, such as config:build_jobs:8. Those rank above the files.
+ */
+bool scopes_is_setting(const char *word);

@@ -1,5 +1,6 @@
 #include "config/when.h"
 
+#include "base/regex.h"
 #include "spec/match.h"
 
 #include <ctype.h>
@@ -40,8 +41,11 @@ static void expect(Parser *parser, const char *token)
 
 static const char *literal(Parser *parser)
 {
+    /* Escapes are never read, so a raw string is like any other. */
     const char *end =
-        take(parser, "'") || take(parser, "\"") ? strchr(parser->at, parser->at[-1]) : NULL;
+        take(parser, "'") || take(parser, "\"") || take(parser, "r'") || take(parser, "r\"")
+            ? strchr(parser->at, parser->at[-1])
+            : NULL;
     if (!end) {
         fail(parser);
         return "";
@@ -70,6 +74,9 @@ static const char *value(Parser *parser)
         gethostname(name, HOST_NAME_MAX);
         return str_dup(parser->arena, name);
     }
+    if (take(parser, "arch_str"))
+        return str_fmt(parser->arena, "%s-%s-%s", parser->facts->platform, parser->facts->os,
+                       parser->facts->target);
     return take(parser, "platform") ? parser->facts->platform
            : take(parser, "os")     ? parser->facts->os
            : take(parser, "target") ? parser->facts->target
@@ -91,6 +98,48 @@ static bool machine_satisfies(Parser *parser)
     return holds;
 }
 
+static bool pattern_matches(Parser *parser, bool only_at_start)
+{
+    Err ignored = err_new(parser->arena);
+    Strs groups = {0};
+    const char *pattern = literal(parser);
+    expect(parser, ",");
+    const char *text = value(parser);
+    pattern = only_at_start ? str_fmt(parser->arena, "\\A(?:%s)", pattern) : pattern;
+    if (!regex_search(parser->arena, pattern, text ? text : "", &groups, &ignored))
+        fail(parser);
+    expect(parser, ")");
+    return groups.len > 0;
+}
+
+static bool has_affix(Parser *parser, const char *text, bool (*has)(const char *, const char *))
+{
+    const char *affix = literal(parser);
+    expect(parser, ")");
+    return text && has(text, affix);
+}
+
+/* Reads what follows `in`: the environment, a list or a tuple, or a string. */
+static bool is_within(Parser *parser, const char *item)
+{
+    const char *end = take(parser, "[") ? "]" : take(parser, "(") ? ")" : NULL;
+    bool found = false;
+    if (end) {
+        while (!parser->fault && !take(parser, end)) {
+            found |= str_eq(item, value(parser));
+            if (!take(parser, ",")) {
+                expect(parser, end);
+                break;
+            }
+        }
+        return found;
+    }
+    if (!str_starts(parser->at, "env.") && !str_starts(parser->at, "env[") && take(parser, "env"))
+        return item && getenv(item);
+    const char *text = value(parser);
+    return item && text && strstr(text, item);
+}
+
 static bool disjunction(Parser *parser);
 
 static bool test(Parser *parser)
@@ -108,7 +157,15 @@ static bool test(Parser *parser)
         return false;
     if (take(parser, "arch.satisfies(") || take(parser, "architecture.satisfies("))
         return machine_satisfies(parser);
+    if (take(parser, "re.match("))
+        return pattern_matches(parser, true);
+    if (take(parser, "re.search("))
+        return pattern_matches(parser, false);
     const char *left = value(parser);
+    if (take(parser, ".startswith("))
+        return has_affix(parser, left, str_starts);
+    if (take(parser, ".endswith("))
+        return has_affix(parser, left, str_ends);
     if (take(parser, "=="))
         return str_eq(left, value(parser));
     if (take(parser, "!="))
@@ -116,8 +173,7 @@ static bool test(Parser *parser)
     bool is_negated = take(parser, "not in");
     if (!is_negated && !take(parser, "in"))
         return left && *left;
-    expect(parser, "env");
-    return (left && getenv(left)) != is_negated;
+    return is_within(parser, left) != is_negated;
 }
 
 static bool conjunction(Parser *parser)

@@ -1,5 +1,7 @@
 #include "doc/doc.h"
 
+#include "base/map.h"
+
 #include <strings.h>
 
 Doc *doc_get(const Doc *map, const char *key)
@@ -57,6 +59,30 @@ bool doc_long(const Doc *doc, const char *what, long *out, Err *err)
 {
     return !doc || (doc->kind == DOC_TEXT && str_to_long(doc->text, out)) ||
            mismatch(doc, what, "a whole number", err);
+}
+
+bool doc_fail_repeat(const char *key, Loc first, Loc second, Err *err)
+{
+    err_record(err, ERR_USAGE, second, "the key '%s' is on line %d and again on line %d", key,
+               first.line, second.line);
+    return err_hint(err, "merge the two entries, or remove one");
+}
+
+bool doc_check_repeats(Arena *arena, const Doc *doc, int levels, Err *err)
+{
+    Map seen = {0};
+    vec_each (entry, &doc->entries) {
+        const DocEntry *earlier = map_get(&seen, entry->key);
+        if (earlier)
+            return doc_fail_repeat(entry->key, earlier->loc, entry->loc, err);
+        map_put(arena, &seen, entry->key, entry);
+        if (levels && !doc_check_repeats(arena, entry->value, levels - 1, err))
+            return false;
+    }
+    vec_each (item, &doc->items)
+        if (levels && !doc_check_repeats(arena, *item, levels - 1, err))
+            return false;
+    return true;
 }
 
 Docs doc_items(Arena *arena, const Doc *doc)

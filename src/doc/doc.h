@@ -43,6 +43,10 @@ bool doc_strs(Arena *arena, const Doc *doc, const char *what, Strs *out, Err *er
 bool doc_expect_map(const Doc *doc, const char *what, Err *err);
 /* As doc_expect_map, and refuses any other key, naming the nearest of `known`. */
 bool doc_check_keys(const Doc *doc, const char *what, Strs known, Err *err);
+/* Fails if a map has a key twice. It looks at `doc` and at `levels` levels below it. */
+bool doc_check_repeats(Arena *arena, const Doc *doc, int levels, Err *err);
+/* Records the error for such a key, and returns false. */
+bool doc_fail_repeat(const char *key, Loc first, Loc second, Err *err);
 
 /* The items of a list. Any other value is a list of one, and an absent or empty one of none. */
 Docs doc_items(Arena *arena, const Doc *doc);

@@ -24,6 +24,7 @@ typedef struct {
     Map anchors;
     size_t values, bytes;
     int depth, deepest;
+    bool keeps_repeats;
 } Reader;
 
 static bool read_value(Reader *reader, Doc **out);
@@ -123,12 +124,8 @@ static bool read_map(Reader *reader, Doc *doc)
             return err_hint(reader->err, "put text with braces or brackets in quotes");
         }
         const Doc *earlier = map_get(&keys, key->text);
-        if (earlier) {
-            err_record(reader->err, ERR_USAGE, key->loc,
-                       "the key '%s' is on line %d and again on line %d", key->text,
-                       earlier->loc.line, key->loc.line);
-            return err_hint(reader->err, "merge the two entries, or remove one");
-        }
+        if (earlier && (!reader->keeps_repeats || str_eq(key->text, "<<")))
+            return doc_fail_repeat(key->text, earlier->loc, key->loc, reader->err);
         map_put(reader->arena, &keys, key->text, key);
         if (!advance(reader) || !read_value(reader, &value))
             return false;
@@ -256,12 +253,14 @@ static bool has_tag_directive(Str text)
     return false;
 }
 
-bool yaml_read_text(Arena *arena, Str bytes, const char *file, Doc **out, Err *err)
+static bool read_text(Arena *arena, Str bytes, const char *file, bool keeps_repeats, Doc **out,
+                      Err *err)
 {
     Str text = text_from_bytes(bytes);
     if (has_tag_directive(text))
         return err_at(err, (Loc){.file = file}, "YAML's %%TAG directive is not supported");
-    Reader reader = {.arena = arena, .err = err, .text = text, .file = file};
+    Reader reader = {
+        .arena = arena, .err = err, .text = text, .file = file, .keeps_repeats = keeps_repeats};
     if (!yaml_parser_initialize(&reader.parser))
         return err_fail(err, "out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text.ptr, text.len);
@@ -271,9 +270,24 @@ bool yaml_read_text(Arena *arena, Str bytes, const char *file, Doc **out, Err *e
     return ok;
 }
 
-bool yaml_read_file(Arena *arena, const char *path, Doc **out, Err *err)
+static bool read_file(Arena *arena, const char *path, bool keeps_repeats, Doc **out, Err *err)
 {
     Str text;
     return file_read_at_most(arena, path, YAML_MAX_BYTES, &text, err) &&
-           yaml_read_text(arena, text, str_dup(arena, path), out, err);
+           read_text(arena, text, str_dup(arena, path), keeps_repeats, out, err);
+}
+
+bool yaml_read_text(Arena *arena, Str bytes, const char *file, Doc **out, Err *err)
+{
+    return read_text(arena, bytes, file, false, out, err);
+}
+
+bool yaml_read_file(Arena *arena, const char *path, Doc **out, Err *err)
+{
+    return read_file(arena, path, false, out, err);
+}
+
+bool yaml_read_file_with_repeats(Arena *arena, const char *path, Doc **out, Err *err)
+{
+    return read_file(arena, path, true, out, err);
 }

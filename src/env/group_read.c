@@ -123,6 +123,7 @@ static bool check_override(const Doc *config, Err *err)
 static ConfigReader reader_for(const ConfigReader *base, Docs scopes)
 {
     ConfigReader reader = *base;
+    reader.faults = (ConfigFaults){0};
     Doc *hosts[] = {(Doc *)base->host, doc_get(scopes_merge(base->arena, scopes), "host")};
     if (hosts[1]) {
         reader.host =
@@ -140,6 +141,7 @@ static bool read_includes(Reader *reader, ConfigReader *config, const Doc *list,
         return false;
     vec_each (path, &paths)
         strs_add(config->arena, &reader->manifest->includes, *path);
+    vec_extend(config->arena, &reader->manifest->faults, &config->faults);
     return true;
 }
 

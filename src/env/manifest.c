@@ -3,13 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "config/include.h"
+#include "config/old_forms.h"
+#include "doc/limits.h"
 #include "doc/yaml.h"
 #include "env/group_read.h"
 #include "store/install_format.h"
 
-static const char OWN_KEYS[] = "specs definitions unify view include";
-static const char SPACK_KEYS[] = "bootstrap cdash compilers concretization develop env_vars "
-                                 "gitlab-ci include_concrete toolchains";
+static const char OWN_KEYS[] = "specs definitions unify concretization view include";
+static const char SPACK_KEYS[] = "bootstrap cdash develop env_vars gitlab-ci include_concrete";
 
 const char *env_manifest_in(Arena *arena, const char *dir)
 {
@@ -122,7 +123,34 @@ static bool split_keys(ConfigReader *reader, EnvManifest *manifest, const Doc *d
     manifest->body = own;
     manifest->written = doc;
     return doc_expect_map(doc, "a manifest", reader->err) &&
+           doc_check_repeats(arena, own, DOC_MAX_DEPTH, reader->err) &&
            reader_check_keys(reader, own, "a manifest", strs_join(arena, known, " "), SPACK_KEYS);
+}
+
+/* An included file may have `definitions`, which come before the manifest's own, and a `view`. They
+ * move into the manifest, since config has no use for them. */
+static void adopt_included_keys(Arena *arena, EnvManifest *manifest)
+{
+    Doc *body = doc_new(arena, DOC_MAP), *definitions = doc_new(arena, DOC_LIST);
+    vec_extend(arena, &body->entries, &manifest->body->entries);
+    vec_each (scope, &manifest->scopes) {
+        Doc *rest = doc_new(arena, DOC_MAP);
+        rest->loc = (*scope)->loc;
+        vec_each (entry, &(*scope)->entries) {
+            Docs items = doc_items(arena, entry->value);
+            if (str_eq(entry->key, "definitions"))
+                vec_extend(arena, &definitions->items, &items);
+            else if (!str_eq(entry->key, "view"))
+                vec_push(arena, &rest->entries, *entry);
+            else if (!doc_get(manifest->body, "view"))
+                doc_put(arena, body, "view", entry->value);
+        }
+        *scope = rest;
+    }
+    Docs own = doc_items(arena, doc_get(body, "definitions"));
+    vec_extend(arena, &definitions->items, &own);
+    doc_put(arena, body, "definitions", definitions);
+    manifest->body = body;
 }
 
 static void add_unify_scope(Arena *arena, const EnvManifest *manifest, Docs *scopes)
@@ -146,7 +174,7 @@ bool env_manifest_read(const Workspace *workspace, const char *path, const Notic
     here.environment = out->dir;
     ConfigReader reader = {.arena = arena, .layout = &here, .notices = notices, .err = err};
     Doc *doc, *config = doc_new(arena, DOC_MAP);
-    if (!yaml_read_file(arena, path, &doc, err))
+    if (!yaml_read_file_with_repeats(arena, path, &doc, err))
         return false;
     /* An empty file may be left by a failed copy. Accepting it would empty the lockfile and the
      * view. */
@@ -154,6 +182,8 @@ bool env_manifest_read(const Workspace *workspace, const char *path, const Notic
         err_record(err, ERR_USAGE, (Loc){.file = path}, "the manifest is empty");
         return err_hint(err, "restore it or, for an environment with no specs, write 'specs: []'");
     }
+    if (!doc_check_repeats(arena, doc, 0, err))
+        return false;
     out->top_key = doc_get(doc, "hpcpkg") ? "hpcpkg" : doc_get(doc, "spack") ? "spack" : NULL;
     if (out->top_key) {
         vec_each (entry, &doc->entries) {
@@ -171,12 +201,16 @@ bool env_manifest_read(const Workspace *workspace, const char *path, const Notic
     Err ignored = err_new(arena);
     config_stated_host(arena, &here, (Docs){.items = &config, .len = 1}, workspace->config_files,
                        &reader.host, &ignored);
-    if (!include_read(&reader, doc_get(out->body, "include"), &out->scopes) ||
+    if (!old_forms_concretization(&reader, doc_get(out->body, "concretization"), &out->scopes) ||
+        !include_read(&reader, doc_get(out->body, "include"), &out->scopes) ||
         !include_paths(&reader, doc_get(out->body, "include"), &out->includes))
         return false;
+    out->faults = reader.faults;
+    adopt_included_keys(arena, out);
     Docs own = {0};
     vec_push(arena, &own, config);
     add_unify_scope(arena, out, &own);
     vec_extend(arena, &out->scopes, &own);
-    return groups_read(&reader, own, out) && read_views(&reader, doc_get(out->body, "view"), out);
+    return groups_read(&reader, own, out) && read_views(&reader, doc_get(out->body, "view"), out) &&
+           (!out->faults.len || fault_raise(out->faults.items, err));
 }

@@ -47,6 +47,7 @@ typedef struct {
     const Doc *written;     /* the same, with config and unsupported keys too */
     Docs scopes;            /* its includes and its own config, lowest first */
     Strs includes;          /* the paths that it includes, here or for a group */
+    ConfigFaults faults;    /* of its includes */
     EnvGroups groups;       /* each after those that it needs; never none */
     bool has_groups;        /* false if there is only the default group, and that is implied */
     VEC(EnvView) views;

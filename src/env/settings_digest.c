@@ -76,6 +76,11 @@ const char *settings_digest(Arena *arena, const EnvManifest *manifest)
                     vec_push(arena, &settings,
                              str_fmt(arena, "%s %s %s", package->key, entry->key,
                                      canonical(arena, entry->value)));
+    const Doc *toolchains = doc_get(config, "toolchains");
+    if (toolchains)
+        vec_each (entry, &toolchains->entries)
+            vec_push(arena, &settings,
+                     str_fmt(arena, "%%%s %s", entry->key, canonical(arena, entry->value)));
     strs_sort_unique(&settings);
     Err ignored = err_new(arena);
     Unify unify = UNIFY_ALWAYS;

@@ -11,18 +11,8 @@ static const struct {
 } SETTINGS[] = {
     {"develop", "", "'hpcpkg develop' builds from a working tree, and ^/HASH uses that build"},
     {"include_concrete", "", "list the other environment's specs here"},
-    {"compilers", "", "declare each compiler as an external, or run 'hpcpkg compiler find DIR'"},
-    {"concretization", "together", "write 'unify: false'"},
-    {"concretizer:compiler_mixing", "true", "require one compiler under 'c', 'cxx' and 'fortran'"},
-    {"concretizer:duplicates:strategy", "minimal", "only build tools may be in a graph twice"},
-    {"concretizer:reuse:roots", "true", "write 'reuse: true' or 'reuse: false'"},
-    {"concretizer:reuse:include", "", "write 'reuse: true' or 'reuse: false'"},
-    {"concretizer:reuse:exclude", "", "write 'reuse: true' or 'reuse: false'"},
-    {"concretizer:reuse:from", "", "write 'reuse: true' or 'reuse: false'"},
     {"concretizer:splice:automatic", "false", "ask for the replacement with ^"},
     {"concretizer:splice:explicit", "", "ask for the replacement with ^"},
-    {"concretizer:targets:granularity", "microarchitectures", "set 'target' under 'packages: all'"},
-    {"packages:all:compiler", "", "choose one under 'c', 'cxx' and 'fortran': 'c: {require: gcc}'"},
 };
 
 static const Doc *find(Arena *arena, const Doc *doc, const char *path)
@@ -50,7 +40,5 @@ bool unsupported_check(Arena *arena, const EnvManifest *manifest, Err *err)
                                           : doc->items.len || doc->entries.len))
             return refuse(doc, SETTINGS[i].path, SETTINGS[i].way_out, err);
     }
-    const Doc *reuse = find(arena, config, "concretizer:reuse");
-    return !reuse || !str_eq(reuse->text, "dependencies") ||
-           refuse(reuse, "reuse: dependencies", "write 'reuse: true' or 'reuse: false'", err);
+    return true;
 }

@@ -98,7 +98,8 @@ static bool prepare(Installation *installation, Tasks tasks, const InstallObserv
         vec_each (input, &(*task)->plan.inputs)
             has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
     }
-    if (!build_check_stage_root(workspace->config->build_stage, err) ||
+    if (!config_check_sources(workspace->config, err) ||
+        !build_check_stage_root(workspace->config->build_stage, err) ||
         (has_archives && !fetch_prepare_staging(err)))
         return false;
     sandbox_prepare(workspace->arena, workspace->config, workspace->notices);

@@ -3,6 +3,7 @@
 
 #include "resolve/drift.h"
 #include "resolve/identity.h"
+#include "workspace/selector.h"
 
 static bool external_is_current(const Workspace *workspace, const Node *node)
 {
@@ -41,6 +42,21 @@ static bool is_current(Reuse *reuse, const Node *node, bool *out, Err *err)
     return true;
 }
 
+static bool is_allowed(const Reuse *reuse, const Node *node, bool is_cached)
+{
+    const ReuseRules *rules = reuse->rules;
+    if (!rules)
+        return true;
+    vec_each (root, &reuse->roots)
+        if (!rules->roots && str_eq((*root)->name, node->name))
+            return false;
+    vec_each (filter, is_cached ? &rules->cached : &rules->installs)
+        if ((!filter->include.len || selector_matches(reuse->workspace, filter->include, node)) &&
+            !selector_matches(reuse->workspace, filter->exclude, node))
+            return true;
+    return false;
+}
+
 static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
 {
     Workspace *workspace = reuse->workspace;
@@ -53,7 +69,7 @@ static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
         bool current, is_installed;
         if (!store_has(workspace->store, *node, &is_installed, err))
             return false;
-        if (is_installed)
+        if ((is_installed && is_allowed(reuse, *node, false)) || !is_allowed(reuse, *node, true))
             continue;
         if (!bind_cached(workspace, *node, err) || !is_current(&cached, *node, &current, err))
             return false;
@@ -72,8 +88,8 @@ bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
     if (!store_list_nodes(reuse->workspace->store, name, reuse->is_hopeful, &installs, err))
         return false;
     vec_each (install, &installs) {
-        bool current;
-        if (!is_current(reuse, *install, &current, err))
+        bool current = false;
+        if (is_allowed(reuse, *install, false) && !is_current(reuse, *install, &current, err))
             return false;
         if (current)
             vec_push(arena, out, *install);
@@ -127,7 +143,8 @@ bool reuse_confirm(Reuse *reuse, const Graph *graph)
     bool is_confirmed = true;
     vec_each (root, &graph->roots)
         is_confirmed = is_confirmed && (!has_offered || confirm_from(reuse, *root, &seen));
-    *reuse = (Reuse){reuse->workspace, .caches = reuse->caches};
+    *reuse = (Reuse){reuse->workspace, .caches = reuse->caches, .rules = reuse->rules,
+                     .roots = reuse->roots};
     return is_confirmed;
 }
 

@@ -6,6 +6,8 @@
 typedef struct {
     Workspace *workspace;
     CachePolicy caches;
+    const ReuseRules *rules; /* or NULL */
+    Specs roots;
     Map verdicts, cached_verdicts; /* hash to bool: whether it is current */
     /* Until reuse_confirm, the store's index is trusted and dependencies are not compared with the
      * recipes. Doing both only for the installs in the answer saves most of their cost. */

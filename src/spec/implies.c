@@ -42,6 +42,7 @@ static bool implies_edge(Arena *arena, const Spec *spec, const SpecEdge *wanted)
     vec_each (edge, &spec->edges) {
         bool fits =
             (edge->direct || !wanted->direct) && spec_implies(arena, edge->spec, wanted->spec);
+        fits &= !edge->when || (wanted->when && spec_implies(arena, wanted->when, edge->when));
         vec_each (name, &wanted->virtuals)
             fits &= strs_contain(edge->virtuals, *name);
         if (fits)

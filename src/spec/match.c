@@ -148,7 +148,8 @@ static bool was_built_with(const Node *node, const Spec *wanted)
 
 static bool has_dependency(const Matcher *matcher, const Node *node, const SpecEdge *wanted)
 {
-    if (has_edge(matcher, node, DEP_ANY, wanted))
+    if (has_edge(matcher, node, DEP_ANY, wanted) ||
+        (wanted->when && !node_meets(node, wanted->when, matcher->facts)))
         return true;
     if (wanted->direct)
         return was_built_with(node, wanted->spec);

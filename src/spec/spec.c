@@ -74,6 +74,11 @@ static void format_edges(Buf *buf, const Spec *spec, bool direct)
         if (edge->direct != direct)
             continue;
         buf_fmt(buf, "%s%c", buf->len ? " " : "", direct ? '%' : '^');
+        if (edge->when) {
+            const char *when = spec_format(buf->arena, edge->when);
+            const char *quote = strchr(when, ' ') ? "'" : "";
+            buf_fmt(buf, "[when=%s%s%s]", quote, when, quote);
+        }
         if (edge->virtuals.len)
             buf_fmt(buf, "%s=", strs_join(buf->arena, edge->virtuals, ","));
         format_node(buf, edge->spec);

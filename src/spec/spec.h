@@ -29,6 +29,8 @@ typedef struct {
     Spec *spec;
     bool direct;   /* `%`; otherwise `^` */
     Strs virtuals; /* `^mpi=mpich`, `^[virtuals=mpi] mpich` */
+    /* `%[when=%c] c=gcc`: the edge is asked only of a package that meets this; or NULL. */
+    const Spec *when;
 } SpecEdge;
 
 struct Spec {
@@ -56,6 +58,10 @@ bool spec_parse(Arena *arena, const char *text, Loc loc, Spec **out, Err *err);
 bool spec_parse_words(Arena *arena, Strs words, Specs *out, Err *err);
 /* Makes the error just recorded point at `offset` in the spec's text. Returns false. */
 bool spec_blame(const Spec *spec, int offset, Err *err);
+/* The name that the text starts with, or "", whether or not the rest is a spec. */
+const char *spec_leading_name(Arena *arena, const char *text);
+/* The package that a name after `%` stands for: llvm for clang, and most names for themselves. */
+const char *spec_compiler_package(const char *name);
 /* Letters, digits, "_" and "-", and not "-" first. */
 bool spec_name_is_valid(const char *name);
 

@@ -52,6 +52,11 @@ bool spec_name_is_valid(const char *name)
     return len && len <= LONGEST_NAME && !name[len] && *name != '-';
 }
 
+const char *spec_leading_name(Arena *arena, const char *text)
+{
+    return str_slice(arena, text, word_length(text, "-"));
+}
+
 static bool is_flag_name(const char *name)
 {
     return strs_contain(STRS("cflags", "cxxflags", "fflags", "cppflags", "ldflags", "ldlibs"),
@@ -247,7 +252,7 @@ static bool parse_hash(Parser *parser)
            fail_at(parser, start, "'/' needs the start of a hash after it");
 }
 
-static const char *compiler_package(const char *name)
+const char *spec_compiler_package(const char *name)
 {
     static const char *const aliases[][2] = {
         {"clang", "llvm"},
@@ -262,16 +267,52 @@ static const char *compiler_package(const char *name)
     return name;
 }
 
+/* The condition has no brackets of its own, which keeps specs from nesting. */
+static bool parse_when(Parser *parser, SpecEdge *edge)
+{
+    const char *start = parser->at, *text = NULL;
+    Spec *when;
+    if (!strchr("'\"", *start) || !*start) {
+        parser->at += strcspn(start, " ]");
+        text = str_slice(parser->arena, start, (size_t)(parser->at - start));
+    } else if (!take_value(parser, &text)) {
+        return false;
+    }
+    if (!*text || text[strcspn(text, "[]'\"")])
+        return fail_at(parser, start, "when= needs a spec, with no brackets or quotes in it");
+    if (!spec_parse(parser->arena, text, (Loc){0}, &when, parser->err)) {
+        blame(parser, start);
+        return false;
+    }
+    edge->when = when;
+    return true;
+}
+
+static bool parse_attributes(Parser *parser, SpecEdge *edge)
+{
+    do {
+        skip_space(parser);
+        if (edge->direct && !edge->when && take(parser, "when=")) {
+            if (!parse_when(parser, edge))
+                return false;
+        } else if (!edge->virtuals.len && take(parser, "virtuals=") &&
+                   word_length(parser->at, "")) {
+            edge->virtuals = str_split(parser->arena, take_word(parser, "-,"), ',');
+        } else {
+            return fail_at(parser, parser->at,
+                           "an edge's brackets take only virtuals=NAME and, after '%%', when=SPEC");
+        }
+        skip_space(parser);
+    } while (!take(parser, "]"));
+    skip_space(parser);
+    return true;
+}
+
 static bool parse_virtuals(Parser *parser, SpecEdge *edge)
 {
-    if (take(parser, "[")) {
-        if (take(parser, "virtuals="))
-            edge->virtuals = str_split(parser->arena, take_word(parser, "-,"), ',');
-        if (!edge->virtuals.len || !take(parser, "]"))
-            return fail_at(parser, parser->at,
-                           "only virtuals=NAME is supported between an edge's brackets");
-        skip_space(parser);
-    } else if (parser->at[word_length(parser->at, "-,")] == '=') {
+    if (take(parser, "[") && !parse_attributes(parser, edge))
+        return false;
+    if (!edge->virtuals.len && parser->at[word_length(parser->at, "-,")] == '=') {
         edge->virtuals = str_split(parser->arena, take_word(parser, "-,"), ',');
         parser->at++;
     }
@@ -282,6 +323,9 @@ static bool parse_edge(Parser *parser)
 {
     const char *start = parser->at++;
     SpecEdge edge = {.direct = *start == '%'};
+    /* Spack's `%%` passes a compiler on to dependencies, as `%` does here. */
+    if (edge.direct)
+        take(parser, "%");
     skip_space(parser);
     if (!parse_virtuals(parser, &edge))
         return false;
@@ -292,7 +336,7 @@ static bool parse_edge(Parser *parser)
         if (!spec_name_is_valid(name))
             return fail_at(parser, parser->text + edge.spec->offset,
                            "'%c' needs the name of a package after it", *start);
-        edge.spec->name = edge.direct ? compiler_package(name) : name;
+        edge.spec->name = edge.direct ? spec_compiler_package(name) : name;
     }
     Spec *parent = edge.direct ? parser->owner : parser->root;
     vec_push(parser->arena, &parent->edges, edge);

@@ -1,6 +1,6 @@
 #include "workspace/selector.h"
 
-#include "config/reader.h"
+#include "config/toolchains.h"
 #include "spec/match.h"
 
 /* A word that is no architecture stays, since recipes may have their own: `auto`, `none`. */
@@ -27,7 +27,7 @@ static bool normalise(Workspace *workspace, Term *term, GpuKind kind, Err *err)
     return true;
 }
 
-bool selector_prepare(Workspace *workspace, Spec *spec, Err *err)
+static bool normalise_all(Workspace *workspace, Spec *spec, Err *err)
 {
     vec_each (term, &spec->terms) {
         GpuKind kind = gpu_variant_kind(term->name);
@@ -36,9 +36,19 @@ bool selector_prepare(Workspace *workspace, Spec *spec, Err *err)
             return false;
     }
     vec_each (edge, &spec->edges)
-        if (!selector_prepare(workspace, edge->spec, err))
+        if (!normalise_all(workspace, edge->spec, err))
             return false;
     return true;
+}
+
+bool selector_prepare(Workspace *workspace, Spec *spec, Err *err)
+{
+    Spec *expanded = spec;
+    if (!workspace_need(workspace, NEED_CONFIG, err) ||
+        !toolchains_expand(workspace->arena, workspace->config, &expanded, err))
+        return false;
+    *spec = *expanded;
+    return normalise_all(workspace, spec, err);
 }
 
 bool selector_read(Workspace *workspace, const Doc *rule, Specs *out, Err *err)

@@ -1,6 +1,7 @@
 #include "workspace/workspace.h"
 
 #include "base/file.h"
+#include "config/old_forms.h"
 #include "detect/detect.h"
 #include "detect/parts.h"
 #include "workspace/repo_copy.h"
@@ -12,6 +13,9 @@ static bool open_config(Workspace *workspace, Err *err)
     if (!config_load(workspace->arena, &workspace->layout, workspace->environment_scopes,
                      workspace->config_files, workspace->notices, config, err))
         return false;
+    vec_extend(workspace->arena, &config->faults, &workspace->environment_faults);
+    if (config->faults.len)
+        return fault_raise(config->faults.items, err);
     config->offline |= workspace->offline;
     workspace->config = config;
     return true;
@@ -56,7 +60,9 @@ static bool copy_missing_repos(Workspace *workspace, Err *err)
 
 static bool open_repos(Workspace *workspace, Err *err)
 {
-    if (!workspace->repo_dirs.len && !copy_missing_repos(workspace, err))
+    if (!workspace->repo_dirs.len &&
+        (!faults_check(workspace->config->faults, BEARS_ON_REPOS, err) ||
+         !copy_missing_repos(workspace, err)))
         return false;
     ReposOptions options = workspace_repos_options(
         workspace, workspace->repo_dirs.len ? workspace->repo_dirs : workspace->config->repos);
@@ -78,7 +84,8 @@ static bool open_host(Workspace *workspace, Err *err)
 
 static bool open_store(Workspace *workspace, Err *err)
 {
-    bool ok = store_open(workspace->arena, workspace->config->install_tree, workspace->notices,
+    bool ok = faults_check(workspace->config->faults, BEARS_ON_STORE, err) &&
+              store_open(workspace->arena, workspace->config->install_tree, workspace->notices,
                          &workspace->store, err);
     if (ok)
         store_configure(workspace->store, workspace->config);
@@ -88,8 +95,10 @@ static bool open_store(Workspace *workspace, Err *err)
     return ok;
 }
 
-static bool open_caches(Workspace *workspace)
+static bool open_caches(Workspace *workspace, Err *err)
 {
+    if (!faults_check(workspace->config->faults, BEARS_ON_MIRRORS, err))
+        return false;
     workspace->caches =
         caches_new(workspace->arena, &workspace->layout, workspace->config, workspace->notices);
     return true;
@@ -116,6 +125,7 @@ static bool detect(Workspace *workspace, Err *err)
     if (!detect_parts(arena, layout, config, &parts, err))
         return false;
     config_add_detected(arena, config, parts);
+    config_prefer_compilers(arena, config);
     return !config->spack_upstreams.len ||
            ((workspace->host || open_host(workspace, err)) &&
             spack_store_offer(arena, config, repos, workspace->facts, notices, err));
@@ -131,6 +141,7 @@ Workspace *workspace_derive(Workspace *parent, Docs environment_scopes)
                              .repo_dirs = parent->repo_dirs,
                              .config_files = parent->config_files,
                              .environment_scopes = environment_scopes,
+                             .environment_faults = parent->environment_faults,
                              .offline = parent->offline};
     return workspace;
 }
@@ -152,7 +163,7 @@ bool workspace_need(Workspace *workspace, unsigned needs, Err *err)
             open_repos(workspace, err)) &&
            (!(needs & NEED_HOST) || workspace->host || open_host(workspace, err)) &&
            (!(needs & NEED_STORE) || workspace->store || open_store(workspace, err)) &&
-           (!(needs & NEED_CACHES) || workspace->caches || open_caches(workspace)) &&
+           (!(needs & NEED_CACHES) || workspace->caches || open_caches(workspace, err)) &&
            (!(needs & NEED_DETECTED) || workspace->has_detected || detect(workspace, err));
 }
 

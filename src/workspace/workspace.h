@@ -15,8 +15,9 @@ typedef struct Workspace {
     Arena *arena;
     const Notices *notices;
     Layout layout;
-    Strs repo_dirs, config_files; /* from the command line */
-    Docs environment_scopes;      /* above the user's config, and below `config_files` */
+    Strs repo_dirs, config_files;    /* from the command line */
+    Docs environment_scopes;         /* above the user's config, and below `config_files` */
+    ConfigFaults environment_faults; /* of its includes */
     bool offline;
 
     /* Set by workspace_need. */

@@ -28,6 +28,12 @@ static bool load(Strs texts)
                        &err);
 }
 
+/* Also fails for what would be an error only once it bears on a command. */
+static bool load_faultless(Strs texts)
+{
+    return load(texts) && (!config.faults.len || fault_raise(config.faults.items, &err));
+}
+
 static const char *names_of(const Specs *specs)
 {
     Strs names = {0};
@@ -98,7 +104,8 @@ TEST(paths_are_expanded_and_relative_to_their_file)
     assert_string_equal(config.mirrors.items[1].url, path_join(arena, test_dir(), "n"));
     assert_string_equal(config.mirrors.items[2].url, "http://127.0.0.1/x");
     assert_string_equal(strs_join(arena, config.repos, " "), "builtin /home/me/recipes");
-    assert_fails(load(STRS("config: {install_tree: $ABSENT/store}")), "ABSENT is not set");
+    assert_fails(load_faultless(STRS("config: {install_tree: $ABSENT/store}")),
+                 "ABSENT is not set");
 }
 
 TEST(a_spack_packages_file_is_read_as_it_is)
@@ -140,8 +147,8 @@ TEST(a_spack_packages_file_is_read_as_it_is)
                         "+cuda cuda_arch=80");
     assert_int_equal(config.externals_by_module.len, 1);
     assert_string_equal(config.externals_by_module.items[0].modules.items[0], "gcc/13");
-    assert_int_equal(warnings.len, 1);
-    assert_non_null(strstr(warnings.items[0], "0.yaml:3:5: 'compiler'"));
+    assert_int_equal(warnings.len, 0);
+    assert_string_equal(names_of(&config_package(&config, "all")->compilers), "gcc");
 }
 
 TEST(bad_config_is_a_located_usage_error)
@@ -167,7 +174,7 @@ TEST(bad_config_is_a_located_usage_error)
         {"host:\n  facts: {slingshot: 11}", "true or false"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_fails(load(STRS(cases[i][0])), cases[i][1]);
+        assert_fails(load_faultless(STRS(cases[i][0])), cases[i][1]);
         assert_int_equal(err.kind, ERR_USAGE);
         assert_int_equal(err.loc.line, 2);
         assert_true(str_ends(err.loc.file, "0.yaml"));

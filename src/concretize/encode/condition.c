@@ -194,6 +194,12 @@ static Lit transitive_lit(Solver *solver, Package *package, const Spec *spec)
 
 static Lit edge_lit(Solver *solver, Package *package, const SpecEdge *edge)
 {
+    if (edge->when) {
+        SpecEdge *plain = arena_copy(solver->arena, edge, sizeof *edge);
+        plain->when = NULL;
+        return OR(solver->sat, -condition_lit(solver, package, edge->when),
+                  edge_lit(solver, package, plain));
+    }
     bool is_direct = edge->direct || edge->virtuals.len || !edge->spec->name;
     Lit built =
         is_direct ? direct_lit(solver, package, edge) : transitive_lit(solver, package, edge->spec);

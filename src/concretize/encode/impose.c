@@ -80,8 +80,13 @@ void note_settings(Solver *solver, Package *package, const Spec *spec, Demand de
     } else {
         vec_each (term, &spec->terms)
             note_term(solver, package, term, demand, false);
-        vec_each (edge, &spec->edges)
-            note_on_named(solver, edge->spec, demand);
+        vec_each (edge, &spec->edges) {
+            Demand through = demand;
+            if (edge->when)
+                through.when =
+                    AND(solver->sat, demand.when, condition_lit(solver, package, edge->when));
+            note_on_named(solver, edge->spec, through);
+        }
     }
 }
 

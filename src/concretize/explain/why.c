@@ -1,4 +1,5 @@
 #include "concretize/explain/why.h"
+#include "concretize/explain/config_faults.h"
 
 #include "concretize/encode/package.h"
 #include "concretize/encode/variant.h"
@@ -333,6 +334,7 @@ bool why_explain(Arena *arena, const Problem *problem, const char *package_name,
     bool ok = solve_run(arena, problem, &solve, err);
     if (solve.is_refused)
         refusal_explain(&solve, err);
+    ok = config_faults_check(&solve, ok, err);
     if (!ok)
         goto out;
     why.solver = solver_new(&solve.catalog, solve.requests, true);

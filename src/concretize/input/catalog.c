@@ -239,7 +239,7 @@ static bool spec_applies(const Recipe *recipe, const Spec *spec)
             return false;
     }
     vec_each (edge, &spec->edges)
-        if (!recipe_mentions(recipe, edge))
+        if (!edge->when && !recipe_mentions(recipe, edge))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "config/scopes.h"
 #include "install/machine.h"
 #include "resolve/bind.h"
 #include "spec/graph_json.h"
@@ -46,7 +47,9 @@ Str slurm_job_script(const Workspace *workspace, const char *command, const char
                  str_fmt(arena, "--repo=%s",
                          str_eq(*dir, "builtin") ? *dir : path_absolute(arena, *dir)));
     vec_each (file, &workspace->config_files)
-        vec_push(arena, &argv, str_fmt(arena, "--config=%s", path_absolute(arena, *file)));
+        vec_push(arena, &argv,
+                 str_fmt(arena, "--config=%s",
+                         scopes_is_setting(*file) ? *file : path_absolute(arena, *file)));
     vec_push(arena, &argv,
              layout->environment ? str_fmt(arena, "--env=%s", layout->environment) : "--no-env");
     if (workspace->group)

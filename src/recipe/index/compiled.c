@@ -10,7 +10,7 @@
 CODED_SIZE(Version, 24);
 CODED_SIZE(Term, 48);
 CODED_SIZE(Spec, 136);
-CODED_SIZE(SpecEdge, 40);
+CODED_SIZE(SpecEdge, 48);
 CODED_SIZE(Cond, 64);
 CODED_SIZE(Doc, 80);
 CODED_SIZE(SourceRule, 152);
@@ -56,6 +56,9 @@ static Spec *code_spec(Coder *coder, const Spec *given)
         edge->spec = code_spec(coder, edge->spec);
         code_number(coder, edge->direct);
         coder_strs(coder, &edge->virtuals);
+        bool has_when = edge->when != NULL;
+        code_number(coder, has_when);
+        edge->when = has_when ? code_spec(coder, edge->when) : NULL;
     }
     coder_string(coder, &spec->text);
     code_loc(coder, &spec->loc);

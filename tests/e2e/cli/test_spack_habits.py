@@ -60,7 +60,7 @@ def test_spacks_names_mean_the_same(hpcpkg, spacks, ours):
         ("versions nccl", "hpcpkg outdated"),
         ("env view regenerate", "'hpcpkg install'"),
         ("install -n app", "hpcpkg checksum"),
-        ("external find --scope site", "with -E"),
+        ("mirror list --scope site", "config --scope SCOPE get"),
         ("spec app %gcc +fast", "put the compiler last"),
     ],
 )

@@ -170,3 +170,38 @@ def test_every_section_may_have_a_file_of_its_own(hpcpkg):
         path = write(hpcpkg.home / f"{section}.yaml", "[")
         assert str(path) in hpcpkg("config", "get", status=2).stderr
         path.unlink()
+
+
+def test_a_setting_on_the_command_line_ranks_above_every_file(hpcpkg):
+    file = write(hpcpkg.directory / "site.yaml", COMMENTED)
+
+    def get(key, *settings):
+        words = [word for setting in settings for word in ("-c", setting)]
+        return hpcpkg(*words, "-C", file, "config", "get", key).stdout.split()
+
+    assert get("config:build_jobs", "config:build_jobs:8", "config:build_jobs:9") == ["9"]
+    assert get("packages:mpi:require", "packages:mpi:require:a") == ["-", "a", "-", "openmpi"]
+    assert get("packages:mpi:require", "packages:mpi:require::[a]") == ["-", "a"]
+    assert get("packages", "packages::") == ["packages:"]
+    assert "(command line)" in hpcpkg("-c", "config:detect:no", "config", "blame").stdout
+    assert "did you mean 'config'" in hpcpkg("-c", "confg:a:b", "arch", status=2).stderr
+    assert "has no value" in hpcpkg("-c", "config:detect:", "arch", status=2).stderr
+
+
+def test_scope_names_the_config_to_show_or_change(hpcpkg):
+    manifest = write(hpcpkg.directory / "e/spack.yaml", "spack:\n  specs: []\n")
+    hpcpkg.options += ["-e", "e"]
+    hpcpkg("config", "--scope", "user", "add", "config:build_jobs:3")
+    hpcpkg("mirror", "add", "--scope=site", "near", hpcpkg.repo)
+    assert manifest.read_text() == "spack:\n  specs: []\n"
+    hpcpkg("config", "--scope", "env:e", "add", "config:build_jobs:5")
+    for scope, jobs in {"user": "3", "env": "5"}.items():
+        printed = hpcpkg("config", "--scope", scope, "get", "config").stdout
+        assert printed == f"config:\n  build_jobs: {jobs}\n"
+    assert "build_jobs" not in hpcpkg("config", "--scope", "defaults", "get").stdout
+    printed = hpcpkg("config", "--scope", "user", "edit", "--print-file").stdout
+    assert printed == f"{hpcpkg.home}/config.yaml\n"
+    hpcpkg("config", "--scope", "user", "remove", "mirrors:near")
+    for scope in ("defaults", "system", "usr", "env:another"):
+        hpcpkg("config", "--scope", scope, "add", "config:build_jobs:7", status=2)
+    assert hpcpkg("config", "get", "config:build_jobs").stdout == "5\n"

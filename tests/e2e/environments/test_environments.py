@@ -127,7 +127,7 @@ def test_definitions_and_matrices(stack):
         ("specs: [apq]", "'app'"),
         ("specs: [{matrix: [[app], [other]]}]", "contradict each other"),
         ("specs: [{matrix: [[app]], exlude: [app]}]", "did you mean 'exclude'"),
-        ("definitions: [{a: [app], when: re.match('x', os)}]", "not supported"),
+        ("definitions: [{a: [app], when: len(os) > 3}]", "not supported"),
         ("unify: perhaps", "when_possible"),
         ("view: {default: {link: roots}}", "has no 'root'"),
         ("include: [absent.yaml]", "does not exist"),

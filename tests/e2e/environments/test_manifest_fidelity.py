@@ -53,8 +53,7 @@ def test_an_include_may_have_a_condition(site, tmp_path):
         "include: [https://example.invalid/packages.yaml]",
         "develop: {lib: {spec: lib@2, path: /src}}",
         "include_concrete: [/other]",
-        "concretizer: {targets: {granularity: generic}}",
-        "concretizer: {reuse: dependencies}",
+        "concretizer: {reuse: {from: [{type: environment, path: /other}]}}",
         "concretizer: {splice: {automatic: true}}",
     ],
 )
