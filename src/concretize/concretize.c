@@ -1,5 +1,6 @@
 #include "concretize/concretize.h"
 
+#include "concretize/explain/config_faults.h"
 #include "concretize/explain/notices.h"
 #include "concretize/explain/refusal.h"
 #include "concretize/input/check_request.h"
@@ -17,6 +18,7 @@ bool concretize(Arena *arena, const Problem *problem, Graph *out, Err *err)
         err_record(err, ERR_NO_SOLUTION, (Loc){0}, "there is no solution");
     else if (solve.is_refused)
         refusal_explain(&solve, err);
+    ok = config_faults_check(&solve, ok, err);
     if (ok && solve.solver) {
         stand_in_report(&solve.catalog, &solve.graph);
         check_request_warn_preferences(&solve.catalog, &solve.graph);

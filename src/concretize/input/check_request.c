@@ -3,6 +3,7 @@
 #include "concretize/input/arch.h"
 #include "concretize/input/candidates.h"
 #include "concretize/input/network.h"
+#include "host/cpu.h"
 #include "spec/interconnect.h"
 
 static Spec *copy_spec(Arena *arena, const Spec *spec, Specs *all)
@@ -60,6 +61,20 @@ static bool choose_target(Facts *facts, const Term *term, Err *err)
     return true;
 }
 
+/* Says whether `concretizer: targets` lets a preference choose the target. */
+static bool may_prefer_target(const Catalog *catalog, const char *name)
+{
+    const Facts *facts = &catalog->facts;
+    const Config *config = catalog->problem->config;
+    if (!map_get(&facts->targets, name))
+        return facts_run_target(facts, name);
+    if (config->targets.are_generic && !str_eq(cpu_generic(&facts->targets, name)->name, name))
+        return false;
+    return config->targets.may_be_foreign
+               ? str_eq(facts_family(facts, name), facts_family(facts, facts->target))
+               : facts_run_target(facts, name);
+}
+
 static bool set_target(Catalog *catalog, Specs specs, Err *err)
 {
     Facts *facts = &catalog->facts;
@@ -72,19 +87,20 @@ static bool set_target(Catalog *catalog, Specs specs, Err *err)
         if (term)
             return choose_target(facts, term, err) || spec_blame(*spec, term->offset, err);
     }
-    if (!catalog->all)
-        return true;
-    vec_each (entry, &catalog->all->require) {
+    const PackageConfig *all = catalog->all ? catalog->all : &(PackageConfig){0};
+    vec_each (entry, &all->require) {
         const Spec *spec = entry->specs.len ? entry->specs.items[0] : NULL;
         const Term *term = spec && !entry->when ? target_term(spec) : NULL;
         if (term)
             return choose_target(facts, term, err) || spec_blame(spec, term->offset, err);
     }
-    vec_each (preferred, &catalog->all->targets)
-        if (facts_run_target(facts, *preferred)) {
+    vec_each (preferred, &all->targets)
+        if (may_prefer_target(catalog, *preferred)) {
             facts->target = *preferred;
-            break;
+            return true;
         }
+    if (catalog->problem->config->targets.are_generic && map_get(&facts->targets, facts->target))
+        facts->target = cpu_generic(&facts->targets, facts->target)->name;
     return true;
 }
 
