@@ -349,7 +349,7 @@ class Stage:
             "no installed package matches" in done.stderr
             or "no spec of the environment matches" in done.stderr
         )
-        was_over &= state.files == self.after.files
+        was_over &= state.files == self.after.files or "Completing the interrupted" in done.stderr
         assert done.returncode == 0 or was_over, f"the second run fails:\n{done.stderr}"
         if self.after.prefixes:
             found = self.site("find", "--format", "{name}", *self.after.prefixes).stdout

@@ -29,8 +29,9 @@ typedef struct CliCommand {
 struct Cli {
     Arena *arena;
     Workspace *workspace;
-    const Notices *notices; /* prints to stderr */
-    struct Env *env;        /* NULL outside an environment */
+    const Notices *notices;  /* prints to stderr */
+    struct Env *env;         /* NULL outside an environment */
+    size_t touches_followed; /* the size of store_touched when the modules were last updated */
     const CliCommand *command;
     Strs operands;
     Strs after_dashes; /* the words after "--" */

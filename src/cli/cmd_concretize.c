@@ -1,10 +1,12 @@
+#include "cli/difference_print.h"
 #include "cli/environment.h"
 #include "cli/graph_print.h"
 #include "cli/solve.h"
 
 static bool run(Cli *cli, Err *err)
 {
-    EnvSolveOptions options = {.force = cli_flag(cli, "force"), .save = true};
+    EnvSolveOptions options = {
+        .force = cli_flag(cli, "force"), .save = true, .ends_rollback = true};
     Lockfile before, after;
     if (!environment_require(cli, err) || !cli_expect_operands(cli, 0, 0, err) ||
         !solve_options(cli, &options.resolve, err) ||
@@ -18,6 +20,10 @@ static bool run(Cli *cli, Err *err)
         !graph_print_tree(cli->workspace, &graph, &(TreeOptions){.hash_length = SHORT_HASH_LENGTH},
                           err))
         return false;
+    if (!cli_flag(cli, "quiet") && before.roots.len) {
+        LockDifference difference = difference_between(cli->arena, &before, &after);
+        difference_print(cli->arena, &difference);
+    }
     notice(cli->notices, lockfile_equal(&before, &after) ? "%s is up to date" : "Wrote %s",
            cli->env->lock_path);
     return true;
@@ -26,7 +32,8 @@ static bool run(Cli *cli, Err *err)
 const CliCommand concretize_command = {
     .name = "concretize",
     .summary = "Concretize an environment's specs, and write its lockfile",
-    .description = "Specs that are already locked are kept. It shows those that change.",
+    .description = "Specs that are already locked are kept. It shows those that change, and how "
+                   "the lockfile differs from the old one.",
     .options =
         (const Option[]){
             {"force", 'f', NULL, "Concretize the locked specs again too"},

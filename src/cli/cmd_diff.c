@@ -1,3 +1,4 @@
+#include "cli/generations.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/solve.h"
@@ -140,9 +141,20 @@ static void print_text(Arena *arena, const Node *const sides[2], NodePairs pairs
         printf("Different only through dependencies: %s\n", strs_join(arena, inherited, ", "));
 }
 
+static bool names_generations(const Cli *cli)
+{
+    long number;
+    vec_each (word, &cli->operands)
+        if (!str_to_long(*word, &number))
+            return false;
+    return cli->env && cli->operands.len;
+}
+
 static bool run(Cli *cli, Err *err)
 {
     const Node *sides[2] = {0};
+    if (names_generations(cli))
+        return generations_diff_command.run(cli, err);
     if (!read_operands(cli, sides, err))
         return false;
     NodePairs pairs = graph_diff(cli->arena, sides[0], sides[1]);
@@ -156,7 +168,8 @@ const CliCommand diff_command = {
     .summary = "Show what makes two hashes differ",
     .description =
         "A spec that matches an installed package means that package; any other is concretized.\n"
-        "A file NAME.json holds the output of 'hpcpkg spec --json'.",
+        "A file NAME.json holds the output of 'hpcpkg spec --json'.\n"
+        "In an environment, numbers are generations, as for 'hpcpkg env diff'.",
     .options = (const Option[]){{"json", 0, NULL, "Print the differences as JSON"}, {0}},
     .examples =
         (const char *const[]){

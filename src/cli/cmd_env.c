@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "cli/environment.h"
+#include "cli/generations.h"
 #include "cli/output.h"
 #include "cli/shell_output.h"
 #include "env/edit.h"
@@ -52,13 +53,10 @@ static bool run_activate(Cli *cli, Err *err)
     const char *given = cli_value(cli, "env");
     Variables variables = {.arena = cli->arena};
     Changes changes;
-    Env *env;
-    if (!cli_expect_operands(cli, 0, 1, err) || !env_open(cli->workspace,
-                                                          cli->operands.len ? cli->operands.items[0]
-                                                          : given           ? given
-                                                                            : ".",
-                                                          &env, err))
+    const char *place = cli->operands.len ? cli->operands.items[0] : given ? given : ".";
+    if (!cli_expect_operands(cli, 0, 1, err) || !environment_open(cli, place, err))
         return false;
+    Env *env = cli->env;
     if (cli_flag(cli, "without-view"))
         env->manifest.views.len = 0;
     if (!group_choose(env, cli_values(cli, "group"), err) || !env_changes(env, &changes, err))
@@ -290,5 +288,6 @@ const CliCommand env_command = {
     .summary = "Create and use environments: stacks with a manifest, a lockfile and a view",
     .examples = (const char *const[]){"hpcpkg env create gpu", "hpcpkg env activate gpu", NULL},
     .subcommands = (const CliCommand *const[]){&create, &activate, &deactivate, &remove_named,
-                                               &list, &status, NULL},
+                                               &list, &status, &history_command,
+                                               &generations_diff_command, &rollback_command, NULL},
 };

@@ -5,7 +5,7 @@ static bool run(Cli *cli, Err *err)
 {
     Specs specs;
     return environment_require(cli, err) && cli_specs(cli, 1, &specs, err) &&
-           env_remove(cli->env, specs, err) && env_prune(cli->env, err);
+           env_remove(cli->env, specs, err) && env_prune(cli->env, specs, err);
 }
 
 const CliCommand remove_command = {

@@ -37,11 +37,11 @@ static bool check_unneeded(Cli *cli, Installs installs, Err *err)
 
 static bool check_unheld(Cli *cli, Installs installs, Err *err)
 {
-    Map held;
+    Holds held;
     if (!holds_read(cli->workspace->store, &held, err))
         return false;
     vec_each (install, &installs) {
-        const char *manifest = map_get(&held, install->node->hash);
+        const char *manifest = map_get(&held.used, install->node->hash);
         if (!manifest)
             continue;
         const char *dir = str_shell_quote(cli->arena, path_dir(cli->arena, manifest));

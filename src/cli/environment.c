@@ -4,8 +4,10 @@
 #include "cli/commands.h"
 #include "cli/solve.h"
 #include "env/edit.h"
+#include "env/generations.h"
 #include "env/membership.h"
 #include "env/outdated.h"
+#include "modules/tree/tree.h"
 #include "spec/match.h"
 #include "workspace/selector.h"
 
@@ -63,13 +65,43 @@ static bool select_groups(Cli *cli, Err *err)
     return true;
 }
 
+bool environment_update_modules(Cli *cli, Err *err)
+{
+    const Workspace *workspace = cli->workspace;
+    Query query;
+    cli->touches_followed = store_touched(workspace->store)->entries.len;
+    if (!doc_get(workspace->config->doc, "modules"))
+        return true;
+    /* A tree has the modules of all groups, whichever the command is limited to. */
+    Cli whole = *cli;
+    if (cli->env) {
+        whole.env = arena_copy(cli->arena, cli->env, sizeof *cli->env);
+        whole.env->chosen_groups = (Strs){0};
+    }
+    return environment_query(&whole, &query, err) && module_trees_follow(&query, err);
+}
+
+static bool update_modules(void *cli, Err *err)
+{
+    return environment_update_modules(cli, err);
+}
+
+bool environment_open(Cli *cli, const char *place, Err *err)
+{
+    if (!env_open(cli->workspace, place, &cli->env, err))
+        return false;
+    cli->env->update_modules = update_modules;
+    cli->env->context = cli;
+    generations_recover(cli->env);
+    return true;
+}
+
 bool environment_select(Cli *cli, Err *err)
 {
     const char *given = cli_value(cli, "env"), *place = environment_place(cli);
     if (given && cli_flag(cli, "no-env"))
         return err_usage(err, "--env and --no-env contradict each other");
-    if (cli->command->ignores_environment || !place ||
-        env_open(cli->workspace, place, &cli->env, err))
+    if (cli->command->ignores_environment || !place || environment_open(cli, place, err))
         return select_groups(cli, err);
     return !given && !err->loc.file &&
            err_hint(err,

@@ -6,6 +6,10 @@
 #include "env/group.h"
 #include "workspace/query.h"
 
+/* Sets `cli->env`, and deals with a switch of generations that was interrupted. */
+bool environment_open(Cli *cli, const char *place, Err *err);
+/* Updates the module trees that config enables. It needs the store. */
+bool environment_update_modules(Cli *cli, Err *err);
 /* Sets `cli->env`, if there is one. */
 bool environment_select(Cli *cli, Err *err);
 bool environment_require(const Cli *cli, Err *err);

@@ -3,19 +3,16 @@
 #include "cli/environment.h"
 #include "cli/output.h"
 #include "cli/scope.h"
-#include "modules/tree/tree.h"
 
 /* Module trees follow whatever a command has done to the store, even if it then failed. */
 static bool run_and_update_modules(Cli *cli, Err *err)
 {
     bool ok = cli->command->run(cli, err);
     const Workspace *workspace = cli->workspace;
-    if (!workspace->store || !store_touched(workspace->store)->entries.len ||
-        !doc_get(workspace->config->doc, "modules"))
-        return ok;
-    Query query;
     Err problem = err_new(cli->arena);
-    if (environment_query(cli, &query, &problem) && module_trees_follow(&query, &problem))
+    if (!workspace->store ||
+        store_touched(workspace->store)->entries.len == cli->touches_followed ||
+        environment_update_modules(cli, &problem))
         return ok;
     if (ok)
         *err = problem;

@@ -1,6 +1,7 @@
 #include "env/activation.h"
 
 #include "env/group.h"
+#include "env/mismatch.h"
 #include "env/published.h"
 #include "env/runtime.h"
 #include "env/view.h"
@@ -50,8 +51,8 @@ bool env_view_root(Env *env, const char **out, Err *err)
     return *out || err_fail(err, "%s has no default view", env->manifest.path);
 }
 
-static bool list_missing(Env *env, const EnvGroup *group, const Lockfile *lockfile, Strs *out,
-                         Err *err)
+static bool list_missing(Env *env, const EnvGroup *group, const Lockfile *lockfile,
+                         bool is_rolled_back, Strs *out, Err *err)
 {
     Arena *arena = env->workspace->arena;
     LockedGroup locked = lockfile_group(lockfile, group->name);
@@ -59,8 +60,13 @@ static bool list_missing(Env *env, const EnvGroup *group, const Lockfile *lockfi
     Env *part;
     if (!group_open(env, group, &part, err) || !env_requests(part, &requests, err))
         return false;
-    vec_each (request, &requests) {
-        const char *spec = spec_format(arena, *request);
+    Strs specs = {0};
+    for (size_t i = 0; i < (is_rolled_back ? locked.lock.roots.len : requests.len); i++)
+        vec_push(arena, &specs,
+                 is_rolled_back ? locked.lock.roots.items[i].spec
+                                : spec_format(arena, requests.items[i]));
+    vec_each (at, &specs) {
+        const char *spec = *at;
         const Node *node = lockfile_find(&locked.lock, spec);
         bool is_there = node && node->external;
         if (node && !is_there && !store_has(env->workspace->store, node, &is_there, err))
@@ -76,11 +82,15 @@ bool env_check_installed(Env *env, Err *err)
     Lockfile lockfile;
     Membership membership;
     Strs missing = {0};
+    bool is_rolled_back;
     if (!workspace_need(env->workspace, NEED_STORE, err) ||
-        !place(env, &lockfile, &membership, err) || !membership_require_any(&membership, err))
+        !place(env, &lockfile, &membership, err) ||
+        !mismatch_rollback_stands(env, &lockfile, &is_rolled_back, err) ||
+        !membership_require_any(&membership, err))
         return false;
     vec_each (group, &membership.here)
-        if ((*group)->is_explicit && !list_missing(env, *group, &lockfile, &missing, err))
+        if ((*group)->is_explicit &&
+            !list_missing(env, *group, &lockfile, is_rolled_back, &missing, err))
             return false;
     if (!missing.len)
         return true;

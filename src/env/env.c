@@ -3,14 +3,16 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "env/edit.h"
+#include "env/generations.h"
 #include "env/group.h"
 #include "env/matrix.h"
-#include "env/published.h"
+#include "env/mismatch.h"
 #include "env/unify.h"
 #include "env/unsupported.h"
 #include "env/view.h"
 #include "resolve/bind.h"
 #include "resolve/identity.h"
+#include "spec/implies.h"
 
 const char *env_named_dir(Arena *arena, const Layout *layout)
 {
@@ -130,22 +132,71 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
            identity_check_pinned(workspace, &graph, err);
 }
 
+/* Does for a lockfile that stays as it is what solve_group does besides solving. */
+static bool take_as_locked(Env *env, const Lockfile *lockfile, Err *err)
+{
+    vec_each (group, &env->manifest.groups) {
+        LockedGroup locked = lockfile_group(lockfile, (*group)->name);
+        Graph graph = lockfile_graph(env->workspace->arena, &locked.lock);
+        Env *part;
+        if (!group_open(env, *group, &part, err) || !bind_externals(part->workspace, &graph, err))
+            return false;
+        group_note_workspace(env, *group, part->workspace, &graph);
+    }
+    return true;
+}
+
+static bool save_with_history(Env *env, const Lockfile *lockfile, bool is_changed, Err *err)
+{
+    Timeline timeline;
+    if (!generations_open(env, &timeline, err) ||
+        (is_changed && !lockfile_write(env->workspace->arena, env->lock_path, lockfile, err)))
+        return false;
+    bool ends_rollback = timeline.state.undone.len;
+    timeline.state.undone = (Strs){0};
+    return !ends_rollback || history_write_state(env, HISTORY_SETTLED, &timeline.state, err);
+}
+
+/* The old lockfile may be all there is of the first generation, so the history comes first. */
+static bool save(Env *env, const Lockfile *old, const Lockfile *lockfile, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    bool is_changed = !lockfile_equal(old, lockfile);
+    HistoryState state;
+    if (file_is_absent(path_join(arena, env->manifest.dir, ENV_STATE_NAME)))
+        return !is_changed || lockfile_write(arena, env->lock_path, lockfile, err);
+    if (!history_read_state(env, HISTORY_SETTLED, &state, err))
+        return false;
+    if (!is_changed && !state.undone.len)
+        return true;
+    LockFile *locks;
+    bool ok = env_lock(env, &locks, err) && save_with_history(env, lockfile, is_changed, err);
+    lock_file_close(locks);
+    return ok;
+}
+
 bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err)
 {
     Workspace *workspace = env->workspace;
     Lockfile old;
     *out = (Lockfile){0};
+    bool is_rolled_back = false;
     if (!workspace_need(workspace, NEED_HOST, err) ||
-        !lockfile_read(workspace->arena, env->lock_path, &old, err))
+        !lockfile_read(workspace->arena, env->lock_path, &old, err) ||
+        (!options->ends_rollback &&
+         !mismatch_check(env, &old, options->save, &is_rolled_back, err)))
         return false;
+    if (is_rolled_back) {
+        *out = old;
+        return take_as_locked(env, out, err);
+    }
     if (!old.settings && file_exists(path_join(workspace->arena, env->manifest.dir, "spack.lock")))
         notice(workspace->notices, "spack.lock is ignored; 'hpcpkg env create NAME spack.lock' "
                                    "keeps its versions and variants");
     vec_each (group, &env->manifest.groups)
         if (!solve_group(env, *group, options, &old, out, err))
             return group_blame(env, *group, err);
-    return !options->save || lockfile_equal(&old, out) ||
-           lockfile_write(workspace->arena, env->lock_path, out, err);
+    return !options->save || save(env, &old, out, err);
 }
 
 bool env_check_views(Env *env, Err *err)
@@ -159,54 +210,71 @@ bool env_check_views(Env *env, Err *err)
 bool env_publish(Env *env, Err *err)
 {
     LockFile *locks;
-    Lockfile lockfile;
-    bool ok = env_lock(env, &locks, err) &&
-              lockfile_read(env->workspace->arena, env->lock_path, &lockfile, err) &&
-              published_update(env, &lockfile, err);
+    Timeline timeline;
+    bool ok = env_lock(env, &locks, err) && generations_open(env, &timeline, err) &&
+              generations_advance(env, &timeline, &timeline.lockfile, "install", err);
     lock_file_close(locks);
     return ok;
 }
 
-static bool prune_group(Env *env, const EnvGroup *group, const Lockfile *old, Lockfile *kept,
-                        Err *err)
+/* A root that a rollback has brought back is not in the manifest, and goes only if it is named. */
+static bool is_restored(const Env *env, const Timeline *timeline, const EnvGroup *group,
+                        const char *root, Specs removed)
+{
+    Arena *arena = env->workspace->arena;
+    Err ignored = err_new(arena);
+    Spec *spec;
+    if (!strs_contain(timeline->state.undone, mismatch_of_dropped(env, group->name, root)) ||
+        !spec_parse(arena, root, (Loc){0}, &spec, &ignored))
+        return false;
+    vec_each (named, &removed)
+        if (spec_implies(arena, spec, *named))
+            return false;
+    return true;
+}
+
+static bool prune_group(Env *env, const EnvGroup *group, const Timeline *timeline, Specs removed,
+                        Lockfile *kept, Err *err)
 {
     Arena *arena = env->workspace->arena;
     Env *part;
     Specs requests;
+    Map asked = {0};
     if (!group_open(env, group, &part, err) || !env_requests(part, &requests, err))
         return false;
-    LockedGroup before = lockfile_group(old, group->name), after = before;
+    LockedGroup before = lockfile_group(&timeline->lockfile, group->name), after = before;
     after.lock = (Lockfile){.settings = before.lock.settings};
-    vec_each (request, &requests) {
-        const char *spec = spec_format(arena, *request);
-        Node *node = lockfile_find(&before.lock, spec);
-        if (node)
-            vec_push(arena, &after.lock.roots, (LockedRoot){spec, node});
-    }
+    vec_each (request, &requests)
+        map_put(arena, &asked, spec_format(arena, *request), *request);
+    vec_each (root, &before.lock.roots)
+        if (map_get(&asked, root->spec) || is_restored(env, timeline, group, root->spec, removed))
+            vec_push(arena, &after.lock.roots, *root);
     group_lock(env, after, kept);
     return true;
 }
 
-/* The lockfile is written last, so that an interrupted run is completed by the next one. */
-static bool prune(Env *env, Err *err)
+static bool prune(Env *env, Specs removed, Err *err)
 {
     Arena *arena = env->workspace->arena;
-    Lockfile old;
-    if (!lockfile_read(arena, env->lock_path, &old, err))
-        return false;
+    Timeline timeline;
     Lockfile kept = {0};
+    Strs words = STRS("remove");
+    if (!generations_open(env, &timeline, err))
+        return false;
     vec_each (group, &env->manifest.groups)
-        if (!prune_group(env, *group, &old, &kept, err))
+        if (!prune_group(env, *group, &timeline, removed, &kept, err))
             return false;
-    kept.settings = kept.settings ? kept.settings : old.settings;
-    return lockfile_equal(&old, &kept) ||
-           (published_update(env, &kept, err) && lockfile_write(arena, env->lock_path, &kept, err));
+    kept.settings = kept.settings ? kept.settings : timeline.lockfile.settings;
+    vec_each (spec, &removed)
+        vec_push(arena, &words, spec_format(arena, *spec));
+    return (lockfile_equal(&timeline.lockfile, &kept) && !timeline.state.undone.len) ||
+           generations_advance(env, &timeline, &kept, strs_join(arena, words, " "), err);
 }
 
-bool env_prune(Env *env, Err *err)
+bool env_prune(Env *env, Specs removed, Err *err)
 {
     LockFile *locks;
-    bool ok = env_lock(env, &locks, err) && prune(env, err);
+    bool ok = env_lock(env, &locks, err) && prune(env, removed, err);
     lock_file_close(locks);
     return ok;
 }

@@ -15,6 +15,11 @@ typedef struct Env {
     Strs chosen_groups;   /* that the command is limited to; none means all */
     Map group_workspaces; /* by the group's name; see group_open */
     Map node_workspaces;  /* by hash; see group_workspace_of */
+
+    /* Brings the module trees in line with the lockfile; or NULL. They lie in a layer above. */
+    bool (*update_modules)(void *context, Err *err);
+    void *context;
+    bool has_resumed_rollback; /* this command has completed one that was interrupted */
 } Env;
 
 /* Returns the directory that holds named environments. */
@@ -31,15 +36,18 @@ bool env_requests(Env *env, Specs *out, Err *err);
 
 typedef struct {
     ResolveOptions resolve;
-    bool force; /* keep nothing that the lockfile has for the chosen groups */
-    bool save;  /* write the lockfile if it has changed */
+    bool force;         /* keep nothing that the lockfile has for the chosen groups */
+    bool save;          /* write the lockfile if it has changed */
+    bool ends_rollback; /* follow the manifest even where that undoes one; see mismatch.h */
 } EnvSolveOptions;
 
 /* The lockfile, brought up to date with the manifest, and with this machine's externals. */
 bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err);
-/* Drops the roots that the manifest no longer has, from the lockfile and from the views. */
-bool env_prune(Env *env, Err *err);
-/* Links the lockfile's installed roots into the views, and protects them from gc and uninstall. */
+/* After `removed` have left the manifest: drops the roots that it no longer has, from the lockfile
+ * and from the views. */
+bool env_prune(Env *env, Specs removed, Err *err);
+/* Puts the lockfile's installed roots in force: in the views and the modules, and protected from gc
+ * and uninstall. */
 bool env_publish(Env *env, Err *err);
 /* Fails if another environment owns one of the views. */
 bool env_check_views(Env *env, Err *err);

@@ -6,17 +6,7 @@
 #include "env/runtime.h"
 #include "env/view.h"
 #include "resolve/bind.h"
-#include "store/holds.h"
 #include "store/sharing.h"
-
-/* What the views show of one group. */
-typedef struct {
-    const EnvGroup *group;
-    InstalledRoots roots;
-    bool is_here;
-    bool is_current; /* they are the lockfile's roots, and not those of an earlier install */
-} Shown;
-typedef VEC(Shown) ShownList;
 
 static bool add_installed(Workspace *workspace, const char *hash, InstalledRoots *out, Err *err)
 {
@@ -50,52 +40,65 @@ bool published_roots(Env *env, const EnvGroup *group, const Lockfile *lockfile, 
     return true;
 }
 
-static const char *state_dir(const Env *env)
-{
-    return path_join(env->workspace->arena, env->manifest.dir, ENV_STATE_NAME);
-}
-
-/* The file with the hashes of the roots that the views last showed of a group. */
-static const char *record_of(const Env *env, const EnvGroup *group)
-{
-    return str_fmt(env->workspace->arena, "%s/roots-%s", state_dir(env), group->name);
-}
-
 /* Another partition may be using packages that the lockfile has replaced since. They stay in its
  * views, and protected, until that partition has installed the new ones. */
-static bool choose_shown(Env *env, const Lockfile *lockfile, Shown *shown, Err *err)
+bool published_choose(Env *env, const Lockfile *lockfile, const Map *earlier, Map *out, Err *err)
 {
     Arena *arena = env->workspace->arena;
-    Str text;
-    shown->is_current = true;
-    if (!published_roots(env, shown->group, lockfile, &shown->roots, err))
+    Membership membership;
+    *out = (Map){0};
+    if (!membership_find(env, lockfile, FOR_INSTALL, &membership, err))
         return false;
-    if (shown->is_here || !shown->roots.missing)
-        return true;
-    shown->is_current = false;
-    if (!file_read(arena, record_of(env, shown->group), &text, err))
-        return err_forgive_absence(err);
-    shown->roots = (InstalledRoots){0};
-    Strs hashes = str_split(arena, text.ptr, '\n');
-    vec_each (hash, &hashes)
-        if (!add_installed(env->workspace, *hash, &shown->roots, err))
+    vec_each (group, &env->manifest.groups) {
+        const char *name = (*group)->name;
+        InstalledRoots roots = {0};
+        if (!published_roots(env, *group, lockfile, &roots, err))
             return false;
+        Strs *hashes = arena_make(arena, Strs);
+        vec_each (root, &roots.nodes)
+            if (!(*root)->external)
+                vec_push(arena, hashes, (*root)->hash);
+        strs_sort_unique(hashes);
+        if (roots.missing && !membership_has(&membership, name))
+            hashes = map_get(earlier, name);
+        if (hashes)
+            map_put(arena, out, name, hashes);
+    }
     return true;
 }
 
-static bool record(const Env *env, const Shown *shown, Err *err)
+static int by_name(const void *a, const void *b)
 {
-    Buf text = {.arena = env->workspace->arena};
-    vec_each (root, &shown->roots.nodes)
-        if (!(*root)->external)
-            buf_fmt(&text, "%s\n", (*root)->hash);
-    return !env->manifest.has_groups || !shown->is_current ||
-           file_replace(record_of(env, shown->group), str_of(buf_text(&text)), true, err);
+    const Node *left = *(Node *const *)a, *right = *(Node *const *)b;
+    int order = strcmp(left->name, right->name);
+    return order ? order : strcmp(left->hash, right->hash);
+}
+
+bool published_open(Env *env, const Lockfile *lockfile, const Map *shown, Publication *out,
+                    Err *err)
+{
+    Membership membership;
+    *out = (Publication){0};
+    if (!workspace_need(env->workspace, NEED_STORE, err) ||
+        !membership_find(env, lockfile, FOR_INSTALL, &membership, err))
+        return false;
+    vec_each (group, &env->manifest.groups) {
+        Shown one = {.group = *group, .is_here = membership_has(&membership, (*group)->name)};
+        const Strs *hashes = map_get(shown, (*group)->name);
+        /* A partition that has never installed anything is not known to be empty. */
+        one.roots.missing = !hashes && !one.is_here;
+        for (size_t i = 0; hashes && i < hashes->len; i++)
+            if (!add_installed(env->workspace, hashes->items[i], &one.roots, err))
+                return false;
+        vec_sort(&one.roots.nodes, by_name);
+        vec_push(env->workspace->arena, out, one);
+    }
+    return true;
 }
 
 /* A view of other partitions alone is left as it is unless this store has all of it, since they may
  * have stores of their own. */
-static bool update_view(Env *env, const EnvView *view, ShownList groups, Err *err)
+static bool visit_view(Env *env, const EnvView *view, Publication groups, bool switches, Err *err)
 {
     Nodes roots = {0};
     bool is_here = !view->groups.len, is_whole = true;
@@ -107,7 +110,8 @@ static bool update_view(Env *env, const EnvView *view, ShownList groups, Err *er
         is_whole &= !shown->roots.missing;
     }
     bool is_due = is_here || (is_whole && (roots.len || file_exists(view->root)));
-    return !is_due || view_update(env->workspace, &env->manifest, view, roots, err);
+    return !is_due || (switches ? view_update : view_prepare)(env->workspace, &env->manifest, view,
+                                                              roots, err);
 }
 
 static bool is_protected(const Env *env, const EnvGroup *group)
@@ -118,51 +122,36 @@ static bool is_protected(const Env *env, const EnvGroup *group)
     return group->is_explicit;
 }
 
-static bool hold(Env *env, ShownList groups, Err *err)
+Nodes published_packages(const Env *env, Publication publication)
 {
-    Arena *arena = env->workspace->arena;
-    const char *real = file_real_path(arena, env->manifest.dir);
-    if (!real)
-        return err_system(err, "cannot examine %s", env->manifest.dir);
     Nodes roots = {0};
-    vec_each (shown, &groups)
+    vec_each (shown, &publication)
         if (is_protected(env, shown->group))
-            vec_extend(arena, &roots, &shown->roots.nodes);
-    return holds_set(env->workspace->store, path_join(arena, real, path_base(env->manifest.path)),
-                     path_join(arena, state_dir(env), "hold"), runtime_nodes(arena, roots), err);
+            vec_extend(env->workspace->arena, &roots, &shown->roots.nodes);
+    return runtime_nodes(env->workspace->arena, roots);
 }
 
-bool published_update(Env *env, const Lockfile *lockfile, Err *err)
+static bool visit_views(Env *env, Publication publication, bool switches, Err *err)
 {
     Workspace *workspace = env->workspace;
-    Membership membership;
-    ShownList groups = {0};
     Sharing sharing;
-    if (!membership_find(env, lockfile, FOR_INSTALL, &membership, err))
-        return false;
-    vec_each (group, &env->manifest.groups) {
-        Shown shown = {.group = *group, .is_here = membership_has(&membership, (*group)->name)};
-        if (!choose_shown(env, lockfile, &shown, err))
-            return false;
-        vec_push(workspace->arena, &groups, shown);
-    }
     /* The default view is reached through the state directory. */
     if (!sharing_of_config(workspace->store, "all", &sharing, err) ||
-        !sharing_apply_own(sharing, state_dir(env), err))
+        !sharing_apply_own(sharing, path_join(workspace->arena, env->manifest.dir, ENV_STATE_NAME),
+                           err))
         return false;
-    /* If files conflict, the old view stays, and its packages stay protected. */
     vec_each (view, &env->manifest.views)
-        if (!update_view(env, view, groups, err))
+        if (!visit_view(env, view, publication, switches, err))
             return false;
-    vec_each (shown, &groups)
-        if (!record(env, shown, err))
-            return false;
-    if (hold(env, groups, err))
-        return true;
-    if (!err_is_denial(err))
-        return false;
-    warning(workspace->notices, "this environment's packages are not protected from uninstall: %s",
-            err->message);
-    *err = err_new(err->arena);
     return true;
+}
+
+bool published_prepare_views(Env *env, Publication publication, Err *err)
+{
+    return visit_views(env, publication, false, err);
+}
+
+bool published_update_views(Env *env, Publication publication, Err *err)
+{
+    return visit_views(env, publication, true, err);
 }

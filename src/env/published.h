@@ -12,5 +12,23 @@ typedef struct {
  * the lockfile's, since those record where their externals were at build time. */
 bool published_roots(Env *env, const EnvGroup *group, const Lockfile *lockfile, InstalledRoots *out,
                      Err *err);
-/* Updates the views and the store's record of the environment. The caller holds the write lock. */
-bool published_update(Env *env, const Lockfile *lockfile, Err *err);
+
+/* Works out what a new generation shows: see Generation. `earlier` is that of the one in force. */
+bool published_choose(Env *env, const Lockfile *lockfile, const Map *earlier, Map *out, Err *err);
+
+/* What the views show of one group. */
+typedef struct {
+    const EnvGroup *group;
+    InstalledRoots roots;
+    bool is_here;
+} Shown;
+typedef VEC(Shown) Publication;
+
+/* Finds the roots that a generation shows in the store. */
+bool published_open(Env *env, const Lockfile *lockfile, const Map *shown, Publication *out,
+                    Err *err);
+/* The packages to protect from gc, externals among them. */
+Nodes published_packages(const Env *env, Publication publication);
+/* These do as view_prepare and view_update do, for every view. */
+bool published_prepare_views(Env *env, Publication publication, Err *err);
+bool published_update_views(Env *env, Publication publication, Err *err);

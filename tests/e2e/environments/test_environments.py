@@ -331,6 +331,8 @@ def test_gc_and_uninstall_leave_what_an_environment_uses(stack):
     stack("-e", "env", "remove", "other")
     stack("-e", "env", "install")
     stack("gc", "-y")
+    assert "other" in stack.installed()
+    stack("gc", "-y", "--keep-generations", "1")
     assert stack.installed() == view_programs(stack) == ["app", "base"]
     shutil.rmtree(stack.directory / "env")
     stack("uninstall", "-y", "app")
