@@ -26,8 +26,30 @@ static bool reusable(void *context, const char *name, Nodes *out, Err *err)
            (out->len || reuse_candidates(context, name, out, err));
 }
 
+/* In an upgrade a package is what it was, or is built: another install of it could differ in ways
+ * that nobody asked for. A build that is installed or cached already is still found by its hash. */
+static bool reusable_in_upgrade(void *context, const char *name, Nodes *out, Err *err)
+{
+    Reuse *reuse = context;
+    Arena *arena = reuse->workspace->arena;
+    const Precedent *precedent = precedent_of(reuse->precedents, name);
+    if (!offered(context, name, out, err))
+        return false;
+    if (precedent)
+        baseline_add_kept(arena, precedent, out);
+    if (precedent || out->len || reuse->only_precedents)
+        return true;
+    if (!reuse_candidates(reuse, name, out, err))
+        return false;
+    *out = baseline_filter(arena, reuse->precedents, *out);
+    return true;
+}
+
 static bool by_hash(void *context, const char *prefix, Node **out, Err *err)
 {
+    const Precedents *precedents = ((Reuse *)context)->precedents;
+    if (precedents && (*out = baseline_by_hash(precedents, prefix)))
+        return true;
     return reuse_by_hash(context, prefix, out, err);
 }
 
@@ -57,17 +79,22 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
     bool reuses =
         options->reuse == REUSE_AS_CONFIGURED ? config->reuse : options->reuse == REUSE_ALWAYS;
     Reuse *reuse = arena_make(workspace->arena, Reuse);
-    *reuse = (Reuse){workspace, .caches = options->caches};
+    *reuse = (Reuse){workspace, .caches = options->caches, .only_precedents = !reuses};
+    Facts *facts = arena_copy(workspace->arena, workspace->facts, sizeof *facts);
+    if (options->baseline)
+        reuse->precedents =
+            baseline_precedents(workspace->arena, options->baseline, requests, facts);
     *out = (Problem){
         .arena = workspace->arena,
         .requests = requests,
         .repos = workspace->repos,
         .config = config,
-        .facts = workspace->facts,
+        .facts = facts,
         .world =
             {
                 .context = reuse,
-                .reusable = reuses                   ? reusable
+                .reusable = reuse->precedents        ? reusable_in_upgrade
+                            : reuses                 ? reusable
                             : workspace->offered.len ? offered
                                                      : NULL,
                 .by_hash = by_hash,
@@ -77,6 +104,7 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
             },
         .allow_deprecated = options->allow_deprecated || config->deprecated,
         .test_roots = options->test_roots,
+        .precedents = reuse->precedents,
         .notices = workspace->notices,
         .progress = {options->progress, "Concretizing"},
     };
@@ -135,8 +163,10 @@ bool resolve_solve(const Problem *problem, Map *sealed, Graph *out, Err *err)
 {
     Workspace *workspace = ((Reuse *)problem->world.context)->workspace;
     Arena *scratch = arena_new();
-    bool ok =
-        solve(scratch, problem, out, err) && adopt_graph(workspace, scratch, sealed, out, err);
+    bool ok = solve(scratch, problem, out, err);
+    if (ok)
+        baseline_keep_commits(scratch, problem->precedents, out);
+    ok = ok && adopt_graph(workspace, scratch, sealed, out, err);
     arena_free(scratch);
     return ok;
 }

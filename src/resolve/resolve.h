@@ -2,13 +2,14 @@
 #pragma once
 
 #include "concretize/concretize.h"
-#include "workspace/workspace.h"
+#include "resolve/baseline.h"
 
 typedef struct {
     enum { REUSE_AS_CONFIGURED, REUSE_NEVER, REUSE_ALWAYS } reuse;
     bool allow_deprecated;
     bool test_roots;
     CachePolicy caches;
+    const Baseline *baseline; /* NULL except in an upgrade */
     /* Called often while solving, with what is being done, and with NULL at the end; or NULL. */
     void (*progress)(const char *stage);
 } ResolveOptions;

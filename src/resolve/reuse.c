@@ -143,8 +143,12 @@ bool reuse_confirm(Reuse *reuse, const Graph *graph)
     bool is_confirmed = true;
     vec_each (root, &graph->roots)
         is_confirmed = is_confirmed && (!has_offered || confirm_from(reuse, *root, &seen));
-    *reuse = (Reuse){reuse->workspace, .caches = reuse->caches, .rules = reuse->rules,
-                     .roots = reuse->roots};
+    *reuse = (Reuse){reuse->workspace,
+                     .caches = reuse->caches,
+                     .rules = reuse->rules,
+                     .roots = reuse->roots,
+                     .precedents = reuse->precedents,
+                     .only_precedents = reuse->only_precedents};
     return is_confirmed;
 }
 

@@ -1,7 +1,7 @@
 /* Which installs and cached builds the concretizer may reuse. */
 #pragma once
 
-#include "workspace/workspace.h"
+#include "resolve/baseline.h"
 
 typedef struct {
     Workspace *workspace;
@@ -12,7 +12,9 @@ typedef struct {
     /* Until reuse_confirm, the store's index is trusted and dependencies are not compared with the
      * recipes. Doing both only for the installs in the answer saves most of their cost. */
     bool is_hopeful;
-    Map unconfirmed; /* by hash: the installs that were offered meanwhile */
+    Map unconfirmed;              /* by hash: the installs that were offered meanwhile */
+    const Precedents *precedents; /* NULL except in an upgrade */
+    bool only_precedents;         /* nothing else is reused */
 } Reuse;
 
 /* Installs of a package and then its cached builds, less those that their recipe would now build

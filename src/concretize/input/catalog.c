@@ -144,6 +144,9 @@ size_t catalog_version_rank(const Catalog *catalog, const PackageInfo *info, Ver
 const Term *catalog_preferred_values(const Catalog *catalog, const PackageInfo *info,
                                      const char *variant)
 {
+    const Precedent *precedent = precedent_of(catalog->problem->precedents, info->name);
+    if (precedent && spec_term(&precedent->values, variant))
+        return spec_term(&precedent->values, variant);
     const PackageConfig *configs[] = {info->config, catalog->all};
     for (size_t i = 0; i < COUNT_OF(configs); i++) {
         const Spec *preferred = configs[i] ? configs[i]->variants : NULL;

@@ -110,6 +110,9 @@ bool network_choose(Catalog *catalog, Specs specs, Err *err)
         !choose_from_pins(&binding) ||
         !choose_from(&preferred, catalog->all ? catalog->all->variants : NULL, "config prefers"))
         return false;
+    const Precedents *precedents = catalog->problem->precedents;
+    if (precedents && precedents->interconnect)
+        preferred.name = precedents->interconnect;
     const char *name = binding.name     ? binding.name
                        : preferred.name ? preferred.name
                                         : interconnect_of_host(&catalog->facts);

@@ -1,6 +1,7 @@
 /* What the concretizer is given. */
 #pragma once
 
+#include "concretize/input/precedent.h"
 #include "concretize/sat/sat.h"
 #include "config/config.h"
 #include "recipe/repo.h"
@@ -31,8 +32,9 @@ typedef struct {
     const Facts *facts;
     World world;
     bool allow_deprecated;
-    bool test_roots;        /* include the roots' test dependencies */
-    bool skips_explanation; /* of a refusal, which then has only its kind */
+    bool test_roots;              /* include the roots' test dependencies */
+    bool skips_explanation;       /* of a refusal, which then has only its kind */
+    const Precedents *precedents; /* NULL except in an upgrade */
     const Notices *notices;
     Progress progress;
 } Problem;

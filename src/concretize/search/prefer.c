@@ -3,6 +3,7 @@
 #include "concretize/encode/condition.h"
 #include "concretize/encode/package.h"
 #include "concretize/encode/variant.h"
+#include "concretize/search/keep.h"
 #include "concretize/search/providers.h"
 
 typedef struct {
@@ -454,6 +455,8 @@ Choices prefer_choices(Solver *solver)
     Builder builder = {.solver = solver};
     vec_each (wanted, &solver->wanted)
         add_preference(&builder, NULL, NULL, *wanted);
+    Choices kept = keep_choices(solver);
+    vec_extend(solver->arena, &builder.choices, &kept);
     add_root_choices(&builder);
     vec_each (package, &solver->order) {
         if ((*package)->is_virtual) {
