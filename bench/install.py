@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CHAIN = ["first", "second", "third"]
-INSTALL_TARGET, WRAPPER_TARGET = 1.5, 1.1
+INSTALL_TARGET, WRAPPER_TARGET = 1.25, 1.1
 
 MAKEFILE = """\
 libNAME.so: NAME.c

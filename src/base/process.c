@@ -100,6 +100,37 @@ static void become(const Command *command, int errors_fd, const char *program, c
     execvpe(program, argv, env);
 }
 
+typedef struct {
+    const Command *command;
+    const char *program;
+    char **argv, **env;
+    int errors_fd;
+    int report; /* receives errno if the program cannot be executed */
+    pid_t parent;
+} Spawn;
+
+static _Noreturn void run_spawned(const Spawn *child)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == child->parent)
+        become(child->command, child->errors_fd, child->program, child->argv, child->env);
+    int cause = errno;
+    fd_write_all(child->report, &cause, sizeof cause);
+    _exit(127);
+}
+
+/* posix_spawn cannot tie a child's life to its parent's, and fork would copy the page tables only
+ * for exec to drop them. The child shares this process's memory, so it makes system calls alone. */
+static pid_t spawn(const Spawn *child)
+{
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    pid_t pid = vfork();
+    if (pid == 0)
+        run_spawned(child);
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    return pid;
+}
+
 static bool start(const Command *command, int errors_fd, pid_t *pid, Err *err)
 {
     const char *name = command->argv.items[0];
@@ -113,17 +144,8 @@ static bool start(const Command *command, int errors_fd, pid_t *pid, Err *err)
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return err_system(err, "cannot run %s", name);
-    pid_t parent = getpid();
-    *pid = fork();
+    *pid = spawn(&(Spawn){command, program, argv, env, errors_fd, report[1], getpid()});
     int cause = errno;
-    if (*pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() == parent)
-            become(command, errors_fd, program, argv, env);
-        cause = errno;
-        fd_write_all(report[1], &cause, sizeof cause);
-        _exit(127);
-    }
     close(report[1]);
     bool failed = *pid < 0 || TEMP_FAILURE_RETRY(read(report[0], &cause, sizeof cause)) > 0;
     close(report[0]);

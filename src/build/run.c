@@ -228,6 +228,7 @@ static bool run_in_sandbox(Run *run, Phase start, Phase end, Err *err)
         start == PHASE_CHECK || (run->plan->spack.is_package && run->plan->spack.runs_tests);
     vec_each (input, &run->plan->inputs)
         vec_push(run->arena, &sandbox.inputs, input->fetched.path);
+    sandbox.may_linger = run->options->lets_sandbox_linger;
     run->start = start;
     run->end = end;
     return sandbox_run(&sandbox, run_steps, run, err);
@@ -236,7 +237,7 @@ static bool run_in_sandbox(Run *run, Phase start, Phase end, Err *err)
 static bool check_result(Run *run, Err *err)
 {
     const Plan *plan = run->plan;
-    enter_phase(run, "verify");
+    enter_phase(run, BUILD_VERIFY);
     Strs undeclared = map_get(&plan->env, WRAPPER_FROM_SYSTEM)
                           ? wrappers_undeclared(run->arena, plan)
                           : (Strs){0};
@@ -259,7 +260,7 @@ static bool run_phases(Arena *arena, const Plan *plan, const RunOptions *options
         (start == PHASE_AFTER_PATCH &&
          !stage_edits_save(arena, plan->stage, options->notices, err)))
         return false;
-    enter_phase(&run, start == PHASE_AFTER_PATCH ? "stage" : phase_name(start));
+    enter_phase(&run, start == PHASE_AFTER_PATCH ? BUILD_STAGE : phase_name(start));
     bool is_last = end == PHASE_COUNT;
     bool has_checks =
         plan->steps.len && plan->steps.items[plan->steps.len - 1].phase == PHASE_CHECK;

@@ -3,11 +3,17 @@
 
 #include "build/plan.h"
 
+/* The first phase of a build, which runs no program, and the last, which only checks and tidies the
+ * files that the steps have installed. */
+#define BUILD_STAGE "stage"
+#define BUILD_VERIFY "verify"
+
 typedef struct {
     const char *make_flags; /* MAKEFLAGS, which names the jobserver */
     const Notices *notices;
     void (*on_phase)(void *context, const char *phase);
     void *context;
+    bool lets_sandbox_linger; /* the caller will call sandbox_settle */
 } RunOptions;
 
 /* Fails if the path has characters that build systems cannot handle, or is mounted noexec. */

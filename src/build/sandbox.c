@@ -48,8 +48,12 @@ typedef struct {
     void *context;
     Outcome *outcome;
     int lifeline[2]; /* a pipe that only the caller writes to, so it closes when the caller dies */
+    int activity[2]; /* a pipe that closes once nothing but the sandbox's own processes is left */
+    pid_t pid;
     Err *err;
 } Child;
+
+static pid_t lingering; /* a sandbox whose work is over, but which may not have ended yet; or 0 */
 
 static void keep_text(char *room, size_t size, const char *text)
 {
@@ -103,7 +107,9 @@ static void die_with_parent(const Child *child)
         _exit(1);
 }
 
-/* Forks, and returns only in the child. The parent reaps orphans until that child exits. */
+/* Forks, and returns only in the child. The parent reaps orphans until that child exits. An init
+ * then ends all other processes itself, so that the caller need not wait for the kernel to take the
+ * namespaces apart. */
 static void continue_in_child(const Child *child)
 {
     pid_t pid = fork();
@@ -115,8 +121,17 @@ static void continue_in_child(const Child *child)
         die_with_parent(child);
         return;
     }
+    bool is_init = getpid() == 1;
+    if (!is_init)
+        close(child->activity[1]);
     for (pid_t ended = 0; ended != pid && (ended >= 0 || errno == EINTR);)
         ended = wait(NULL);
+    if (is_init) {
+        kill(-1, SIGKILL);
+        while (waitpid(-1, NULL, __WALL) >= 0 || errno == EINTR)
+            continue;
+        close(child->activity[1]);
+    }
     _exit(0);
 }
 
@@ -158,32 +173,69 @@ static _Noreturn void run_child(const Child *child)
     rest.network |= (namespaces & NAMESPACE_NETWORK) || sandbox->loopback;
     if (child->means.landlock && !landlock_confine(child->means.landlock, &rest, err))
         fail_to_start(child);
-    if (has_own_processes)
+    if (has_own_processes && child->work)
         continue_in_child(child);
     finish(child, !child->work || child->work(child->context, err));
 }
 
-static bool run_confined(Child *child)
+static void close_pipe(const int ends[2])
 {
-    Err *err = child->err;
+    for (size_t i = 0; i < 2; i++)
+        if (ends[i] >= 0)
+            close(ends[i]);
+}
+
+/* Every call is followed by await_confined, which reports a failure. */
+static void start_confined(Child *child)
+{
+    child->pid = child->lifeline[0] = child->lifeline[1] = child->activity[0] = child->activity[1] =
+        -1;
     child->outcome =
         mmap(NULL, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (child->outcome == MAP_FAILED)
-        return err_system(err, "cannot set up the sandbox");
-    bool has_pipe = pipe2(child->lifeline, O_CLOEXEC) == 0;
-    pid_t pid = has_pipe ? fork() : -1;
-    if (pid == 0)
+    if (child->outcome != MAP_FAILED && pipe2(child->lifeline, O_CLOEXEC) == 0 &&
+        pipe2(child->activity, O_CLOEXEC) == 0)
+        child->pid = fork();
+    if (child->pid == 0)
         run_child(child);
-    if (pid > 0)
-        process_wait(pid);
-    bool ok =
-        pid > 0 ? take_outcome(child->outcome, err) : err_system(err, "cannot set up the sandbox");
-    if (has_pipe) {
-        close(child->lifeline[0]);
-        close(child->lifeline[1]);
+    if (child->pid < 0) {
+        err_record_errno(child->err, "cannot set up the sandbox");
+        return;
     }
-    munmap(child->outcome, sizeof(Outcome));
+    close(child->activity[1]);
+    child->activity[1] = -1;
+}
+
+/* Without an init, a process that the work has left behind may keep `activity` open. */
+static bool await_confined(Child *child)
+{
+    char nothing;
+    sandbox_settle();
+    if (child->pid > 0 && (child->means.namespaces & NAMESPACE_PROCESSES) &&
+        TEMP_FAILURE_RETRY(read(child->activity[0], &nothing, 1)) == 0)
+        lingering = child->pid;
+    else if (child->pid > 0)
+        process_wait(child->pid);
+    bool ok = child->pid > 0 && take_outcome(child->outcome, child->err);
+    close_pipe(child->lifeline);
+    close_pipe(child->activity);
+    if (child->outcome != MAP_FAILED)
+        munmap(child->outcome, sizeof(Outcome));
+    if (!ok || !child->sandbox->may_linger)
+        sandbox_settle();
     return ok;
+}
+
+static bool run_confined(Child *child)
+{
+    start_confined(child);
+    return await_confined(child);
+}
+
+void sandbox_settle(void)
+{
+    if (lingering)
+        process_wait(lingering);
+    lingering = 0;
 }
 
 bool sandbox_is_active(void)
@@ -227,7 +279,8 @@ static bool meets_named_acls(Arena *arena, const Config *config)
 
 /* Finds the largest set of namespaces that works. Sites can disable each kind separately, and
  * containers forbid mounting a second /proc. */
-static unsigned find_namespaces(bool hides_acls, Err *why)
+static unsigned find_namespaces(bool hides_acls, SandboxMeanwhile *meanwhile, void *context,
+                                Err *why)
 {
     static const unsigned choices[] = {
         NAMESPACE_MOUNTS | NAMESPACE_NETWORK | NAMESPACE_PROCESSES,
@@ -239,7 +292,11 @@ static unsigned find_namespaces(bool hides_acls, Err *why)
     static const Sandbox bare;
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         Means means = {.namespaces = choices[i], .hides_acls = hides_acls};
-        if (run_confined(&(Child){.sandbox = &bare, .means = means, .err = why}))
+        Child trial = {.sandbox = &bare, .means = means, .err = why};
+        start_confined(&trial);
+        if (i == 0 && meanwhile)
+            meanwhile(context);
+        if (await_confined(&trial))
             return choices[i];
     }
     return 0;
@@ -247,12 +304,22 @@ static unsigned find_namespaces(bool hides_acls, Err *why)
 
 void sandbox_prepare(Arena *arena, const Config *config, const Notices *notices)
 {
-    if (is_wanted || !config->sandbox.enabled)
+    sandbox_prepare_during(arena, config, notices, NULL, NULL);
+}
+
+void sandbox_prepare_during(Arena *arena, const Config *config, const Notices *notices,
+                            SandboxMeanwhile *meanwhile, void *context)
+{
+    if (is_wanted || !config->sandbox.enabled) {
+        if (meanwhile)
+            meanwhile(context);
         return;
+    }
     is_wanted = true;
     Err why = err_new(arena);
     bool hides_acls = meets_named_acls(arena, config);
-    available = (Means){find_namespaces(hides_acls, &why), landlock_version(), hides_acls};
+    available = (Means){find_namespaces(hides_acls, meanwhile, context, &why), landlock_version(),
+                        hides_acls};
 
     Strs gaps = {0};
     if (!(available.namespaces & NAMESPACE_NETWORK) && !config->sandbox.network)

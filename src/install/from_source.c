@@ -87,6 +87,11 @@ static bool plan_builds(Installation *installation, Tasks tasks, Err *err)
            (!fit_jobs_to_memory(installation, tasks) || make_plans(installation, tasks, err));
 }
 
+static void prepare_staging(void *err)
+{
+    fetch_prepare_staging(err);
+}
+
 static bool prepare(Installation *installation, Tasks tasks, const InstallObserver *observer,
                     Err *err)
 {
@@ -99,10 +104,15 @@ static bool prepare(Installation *installation, Tasks tasks, const InstallObserv
             has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
     }
     if (!config_check_sources(workspace->config, err) ||
-        !build_check_stage_root(workspace->config->build_stage, err) ||
-        (has_archives && !fetch_prepare_staging(err)))
+        !build_check_stage_root(workspace->config->build_stage, err))
         return false;
-    sandbox_prepare(workspace->arena, workspace->config, workspace->notices);
+    Err loading = err_new(err->arena);
+    sandbox_prepare_during(workspace->arena, workspace->config, workspace->notices,
+                           has_archives ? prepare_staging : NULL, &loading);
+    if (loading.kind) {
+        *err = loading;
+        return false;
+    }
     inputs_fetch(workspace, plans.items, plans.len, observer);
     vec_each (task, &tasks)
         (*task)->obstacle = inputs_error(&(*task)->plan);
@@ -142,6 +152,7 @@ static void leave_stage(const Installation *installation, const Task *task, cons
 {
     Arena *arena = installation->workspace->arena;
     Err err = err_new(arena);
+    sandbox_settle();
     if (installation->options.keep_stage) {
         stage_edits_watch(arena, task->plan.stage);
         notice(notices, "Kept the stage %s", task->plan.stage);
@@ -172,8 +183,9 @@ static bool build_again(const Installation *installation, const Task *task,
     Plan plan;
     bool ok = draft_open(store, task->node, &drafting.store, err) &&
               plan_for_draft(installation, &drafting, task, &plan, err) &&
-              build(&drafting, task, &plan, options, err) &&
-              draft_publish(store, drafting.store, task->node, err);
+              build(&drafting, task, &plan, options, err);
+    sandbox_settle();
+    ok = ok && draft_publish(store, drafting.store, task->node, err);
     if (ok)
         leave_stage(installation, task, options->notices);
     Err problem = err_new(drafting.arena);
@@ -193,6 +205,12 @@ static bool run(const Installation *installation, const Task *task, const RunOpt
         return false;
     leave_stage(installation, task, options->notices);
     return store_record(workspace->store, task->node, err);
+}
+
+/* Spack's packages are asked for their variables before the first step, and must be installed. */
+static const char *early_stage(const Task *task)
+{
+    return task->plan.spack.graph || task->overwrites ? NULL : task->plan.stage;
 }
 
 /* This only has to rank builds that were never timed. Compiling device code outweighs all else, and
@@ -244,6 +262,7 @@ const Origin FROM_SOURCE = {
     .plan = plan_builds,
     .prepare = prepare,
     .run = run,
+    .early_stage = early_stage,
     .guess_seconds = guess_seconds,
     .announce = announce,
     .describe = describe,

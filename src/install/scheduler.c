@@ -5,6 +5,7 @@
  */
 #include "install/scheduler.h"
 
+#include "base/file.h"
 #include "base/heap.h"
 #include "base/process.h"
 #include "install/estimate.h"
@@ -22,6 +23,7 @@ typedef struct {
     Store *store;
     Jobserver jobserver;
     VEC(Worker) workers;
+    Worker early; /* stages a task that is about to be ready; it has no task if there is none */
     bool wants_token, wants_lock, waits_for_users, is_stopping;
 } Scheduler;
 
@@ -132,10 +134,24 @@ static void hold(Scheduler *scheduler, Task *task)
     }
 }
 
+static void set_going(Scheduler *scheduler, Worker worker)
+{
+    worker_release(&worker);
+    vec_push(scheduler->installation->workspace->arena, &scheduler->workers, worker);
+    worker.task->state = TASK_RUNNING;
+    worker.task->started = clock_seconds();
+    announce(scheduler, TASK_EVENT_STATE, worker.task);
+}
+
 /* False if no worker was started. */
 static bool launch(Scheduler *scheduler, Task *task)
 {
-    Worker worker;
+    Worker worker = scheduler->early;
+    if (worker.task == task) {
+        scheduler->early.task = NULL;
+        set_going(scheduler, worker);
+        return true;
+    }
     if (!take_lock(scheduler, task, STORE_LOCK_CHANGE)) {
         scheduler->waits_for_users |= !task->is_settled && !is_being_changed(scheduler, task);
         return false;
@@ -154,11 +170,57 @@ static bool launch(Scheduler *scheduler, Task *task)
         fail(scheduler, task);
         return false;
     }
-    vec_push(scheduler->installation->workspace->arena, &scheduler->workers, worker);
-    task->state = TASK_RUNNING;
-    task->started = clock_seconds();
-    announce(scheduler, TASK_EVENT_STATE, task);
+    set_going(scheduler, worker);
     return true;
+}
+
+/* Whether all that the task still waits for has its files in place. */
+static bool is_nearly_ready(const Task *task)
+{
+    vec_each (item, &task->needs) {
+        const Task *needed = *item;
+        if (!needed->is_settled && !(needed->state == TASK_RUNNING && !needed->overwrites &&
+                                     str_eq(needed->phase, BUILD_VERIFY)))
+            return false;
+    }
+    return true;
+}
+
+/* Unpacks a task's source while its last dependencies are checked and synced to disk. The task
+ * stays pending, and whatever stands in the way now is dealt with when it is ready. */
+static void stage_early(Scheduler *scheduler, Task *task)
+{
+    Installation *installation = scheduler->installation;
+    if (scheduler->early.task || installation->options.jobs < 2 || !task->origin->early_stage ||
+        !is_nearly_ready(task))
+        return;
+    /* The stage of an earlier attempt is kept until the task is sure to be built. */
+    const char *stage = task->origin->early_stage(task);
+    if (!stage || !file_is_absent(stage))
+        return;
+    Err ignored = err_new(task->err.arena);
+    bool is_installed;
+    if (!store_try_lock(scheduler->store, task->node, STORE_LOCK_CHANGE, &task->lock, &ignored) ||
+        !task->lock || !installation_has(installation, task, &is_installed, &ignored) ||
+        is_installed ||
+        !worker_start(installation, task, scheduler->jobserver.make_flags, &scheduler->early,
+                      &ignored))
+        release_lock(task);
+}
+
+/* Leaves no trace of a task that was staged early, and will not be built after all. */
+static void drop_early(Scheduler *scheduler)
+{
+    Task *task = scheduler->early.task;
+    if (!task)
+        return;
+    worker_finish(&scheduler->early);
+    scheduler->early.task = NULL;
+    Err err = task->err = err_new(task->err.arena);
+    if (!store_abort(scheduler->store, task->node, &err) ||
+        !file_remove(task->origin->early_stage(task), &err))
+        warning(scheduler->installation->workspace->notices, "%s", err.message);
+    release_lock(task);
 }
 
 /* Tasks come in the order of their urgency, so a job that has just come free is not for this one if
@@ -178,8 +240,11 @@ static void advance(Scheduler *scheduler, Task *task)
         is_ready &= (*needed)->is_settled;
         is_doomed |= (*needed)->state == TASK_FAILED || (*needed)->state == TASK_SKIPPED;
     }
+    if (is_doomed && scheduler->early.task == task)
+        drop_early(scheduler);
     bool is_installed = false;
-    if (task->state == TASK_PENDING && !look_up(scheduler, task, &is_installed))
+    if (task->state == TASK_PENDING && scheduler->early.task != task &&
+        !look_up(scheduler, task, &is_installed))
         return;
     if (is_installed)
         task->state = TASK_PRESENT;
@@ -193,6 +258,8 @@ static void advance(Scheduler *scheduler, Task *task)
         announce(scheduler, TASK_EVENT_STATE, task);
     } else if (is_ready) {
         (task->state == TASK_PENDING ? start : hold)(scheduler, task);
+    } else if (task->state == TASK_PENDING) {
+        stage_early(scheduler, task);
     }
 }
 
@@ -248,6 +315,8 @@ static void signal_workers(const Scheduler *scheduler, int number)
 {
     vec_each (worker, &scheduler->workers)
         worker_signal(worker, number);
+    if (scheduler->early.task)
+        worker_signal(&scheduler->early, number);
 }
 
 /* Ctrl-Z does not reach the workers, which lead groups of their own. */
@@ -288,12 +357,14 @@ static bool wait_for_events(Scheduler *scheduler, int signals, struct pollfd *po
 static void cancel_builds(Scheduler *scheduler)
 {
     signal_workers(scheduler, SIGKILL);
+    drop_early(scheduler);
     while (scheduler->workers.len)
         finish(scheduler, 0, true);
 }
 
 static void let_go(Scheduler *scheduler)
 {
+    drop_early(scheduler);
     vec_each (item, &scheduler->installation->tasks) {
         Task *task = *item;
         if (!task->lock)

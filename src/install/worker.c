@@ -1,13 +1,14 @@
-/* A worker reports in records: a kind, then text, then a NUL. */
+/* A worker reports through a socket, in records: a kind, then text, then a NUL. Nothing is sent the
+ * other way, but the end of that direction releases the worker. */
 #include "install/worker.h"
 
 #include "base/file.h"
 #include "base/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 typedef enum {
@@ -28,6 +29,9 @@ static void report(int fd, Report kind, const char *text)
 
 static void report_phase(void *context, const char *phase)
 {
+    char nothing;
+    if (!str_eq(phase, BUILD_STAGE) && TEMP_FAILURE_RETRY(read(*(int *)context, &nothing, 1)) != 0)
+        _exit(1);
     report(*(int *)context, REPORT_PHASE, phase);
 }
 
@@ -56,9 +60,11 @@ static _Noreturn void work(const Installation *installation, Task *task, const c
 
     Arena *arena = installation->workspace->arena;
     Notices notices = {report_notice, &fd};
-    RunOptions options = {make_flags, &notices, report_phase, &fd};
+    RunOptions options = {make_flags, &notices, report_phase, &fd, .lets_sandbox_linger = true};
     Err err = err_new(arena);
-    if (task->origin->run(installation, task, &options, &err)) {
+    bool ok = task->origin->run(installation, task, &options, &err);
+    sandbox_settle();
+    if (ok) {
         report(fd, REPORT_SUCCESS, "");
         _exit(0);
     }
@@ -74,7 +80,7 @@ bool worker_start(const Installation *installation, Task *task, const char *make
                   Err *err)
 {
     int fds[2];
-    if (pipe2(fds, O_CLOEXEC) != 0)
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0)
         return err_system(err, "cannot start to build %s", task->node->name);
     pid_t parent = getpid(), pid = fork();
     if (pid == 0)
@@ -91,6 +97,11 @@ bool worker_start(const Installation *installation, Task *task, const char *make
     }
     close(fds[1]);
     return pid > 0;
+}
+
+void worker_release(const Worker *worker)
+{
+    shutdown(worker->reports, SHUT_WR);
 }
 
 static void take_report(Worker *worker, const Installation *installation,

@@ -13,9 +13,11 @@ typedef struct {
     bool succeeded;
 } Worker;
 
-/* The caller holds the task's CHANGE lock. */
+/* The caller holds the task's CHANGE lock. Until worker_release, the worker enters no phase but
+ * BUILD_STAGE. */
 bool worker_start(const Installation *installation, Task *task, const char *make_flags, Worker *out,
                   Err *err);
+void worker_release(const Worker *worker);
 /* Passes on what the worker has reported. False once it has no more to say. */
 bool worker_read(Worker *worker, const Installation *installation, const InstallObserver *observer);
 /* Reaches all of its processes, and does not wait. After SIGKILL, worker_finish follows. */
