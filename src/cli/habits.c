@@ -90,7 +90,6 @@ static const Habit ADVICE[] = {
     {"install", "--no-checksum", NO_CHECKSUM},
     {"install", "--only-concrete",
      "omit it: locked specs are never concretized again by an install"},
-    {"install", "--overwrite", "run 'hpcpkg uninstall --force' first"},
     {"install", "--until", "'hpcpkg build-env --cd SPEC -- bash' lets you run the steps by hand"},
     {"install", "-n", NO_CHECKSUM},
     {"load", "--first", "choose one by its hash, which 'hpcpkg find -l' shows"},
