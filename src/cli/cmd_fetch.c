@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/solve.h"
 #include "install/inputs.h"
+#include "spec/rewire.h"
 
 static bool run(Cli *cli, Err *err)
 {
@@ -11,7 +12,8 @@ static bool run(Cli *cli, Err *err)
     ResolveOptions options;
     if (!solve_options(cli, &options, err) || !solve_or_find_locked(cli, &options, &graph, err))
         return false;
-    Nodes nodes = cli_flag(cli, "dependencies") ? graph_nodes(cli->arena, &graph) : graph.roots;
+    Nodes nodes =
+        cli_flag(cli, "dependencies") ? graph_unspliced_nodes(cli->arena, &graph) : graph.roots;
     if (!fetching_plan(cli, nodes, cli_flag(cli, "missing"), &plans, err))
         return false;
     InstallObserver observer = progress_observer(cli->workspace, NULL, false);

@@ -10,6 +10,7 @@
 #include "fetch/mirror_fill.h"
 #include "fetch/url.h"
 #include "install/inputs.h"
+#include "spec/rewire.h"
 
 #include <ctype.h>
 
@@ -173,7 +174,7 @@ static bool plan_sources(Cli *cli, Plans *out, Err *err)
         return false;
     options.reuse = options.reuse == REUSE_ALWAYS ? REUSE_ALWAYS : REUSE_NEVER;
     return solve_or_find_locked(cli, &options, &graph, err) &&
-           fetching_plan(cli, graph_nodes(cli->arena, &graph), false, out, err);
+           fetching_plan(cli, graph_unspliced_nodes(cli->arena, &graph), false, out, err);
 }
 
 static bool mirror_input(Cli *cli, PlanInput *input, const char *dir)

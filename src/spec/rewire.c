@@ -56,9 +56,11 @@ static Node *rewire(Rewiring *rewiring, Node *node)
     Nodes dependencies = {0};
     bool is_changed = false;
     vec_each (edge, &node->edges) {
-        Node *chosen =
-            edge->types & DEP_RUNTIME ? rewiring->choose(rewiring->context, edge) : edge->node;
-        chosen = chosen ? chosen : rewire(rewiring, edge->node);
+        Node *chosen = edge->node;
+        if (edge->types & DEP_RUNTIME) {
+            chosen = rewiring->choose(rewiring->context, edge);
+            chosen = chosen ? chosen : rewire(rewiring, edge->node);
+        }
         is_changed |= !str_eq(chosen->hash, edge->node->hash);
         vec_push(rewiring->arena, &dependencies, chosen);
     }
@@ -131,4 +133,14 @@ Strs rewire_built_against(Arena *arena, const Node *node)
             vec_push(arena, &replaced,
                      str_fmt(arena, "%s@%s/%s", (*old)->name, (*old)->version.text, (*old)->hash));
     return replaced;
+}
+
+Nodes graph_unspliced_nodes(Arena *arena, const Graph *graph)
+{
+    Nodes all = graph_nodes(arena, graph), others = graph_build_specs(arena, all), kept = {0};
+    vec_extend(arena, &all, &others);
+    vec_each (node, &all)
+        if (!(*node)->build_spec)
+            vec_push(arena, &kept, *node);
+    return kept;
 }

@@ -28,3 +28,5 @@ GpuArchs node_gpus(Arena *arena, const Node *node, GpuKind kind);
 bool rewire_replaces(const Node *counterpart, const Node *old);
 /* The packages that a spliced node was built against and has had replaced, as NAME@VERSION/HASH. */
 Strs rewire_built_against(Arena *arena, const Node *node);
+/* All that it takes to make a graph from source: its nodes, with build specs for the splices. */
+Nodes graph_unspliced_nodes(Arena *arena, const Graph *graph);

@@ -9,6 +9,8 @@
 #include "binary/relocate.h"
 #include "compress/lz4.h"
 
+#include <elf.h>
+
 /* run.py builds this directory into the seeds. */
 #define BUILD_PREFIX "/a/long/prefix"
 
@@ -30,6 +32,15 @@ static void check_elf(Str input)
     if (accepted(elf_versions(arena, &elf, &dynamic, &versions, &err)))
         vec_each (need, &versions.needed)
             require(strlen(need->version) < dynamic.strings_size);
+    ElfSymbols symbols;
+    if (accepted(elf_symbols(arena, &elf, SHT_DYNSYM, &symbols, &err)))
+        vec_each (symbol, &symbols)
+            require(strlen(symbol->name) < input.len);
+    vec_each (name, &dynamic.needed) {
+        ElfOffsets mentions = elf_library_mentions(arena, &elf, &dynamic, *name);
+        vec_each (offset, &mentions)
+            require(*offset + sizeof(uint32_t) <= input.len);
+    }
 }
 
 static void check_regions(Str input, Regions regions)

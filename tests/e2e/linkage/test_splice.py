@@ -9,6 +9,7 @@ import pytest
 from caches import other_machine, prefixes_in
 from harness import output_of, write
 from libraries import compile_library, declare, loaded_by, rpath_of
+from packages import needs_nvcc
 
 SAY = 'int puts(const char *); void say(void) { puts("%s"); }'
 MID = "void say(void); void mid(void) { say(); }"
@@ -127,6 +128,16 @@ def test_a_splice_goes_through_a_cache_and_a_lockfile(stack, tmp_path):
     assert says(builder.prefix(f"/{hash_of(spliced)}")) == "2"
 
 
+def test_a_mirror_gets_the_sources_of_the_build_spec(hpcpkg):
+    for name in ("one", "two"):
+        hpcpkg.package(name, "provides: [talk]\nsteps: {install: [{copy: [README, '${prefix}/']}]}")
+    hpcpkg.package("app", "depends: [talk]\nsteps: {install: [{copy: [README, '${prefix}/']}]}")
+    hpcpkg("install", "app", "^one", "two")
+    spliced = hash_of(splice(hpcpkg, "app", "two"))
+    lines = hpcpkg("mirror", "create", "-d", "mirror", f"/{spliced}").stdout.splitlines()
+    assert sorted(line.split("@")[0] for line in lines) == ["app", "one", "two"]
+
+
 def test_what_is_not_linked_or_not_there_is_refused(stack):
     recipe(stack, "other", {"1": library("other", "int other;")})
     stack("install", "other")
@@ -231,6 +242,24 @@ def test_recipes_can_forbid_what_the_symbols_allow(hpcpkg):
     assert "has the ABI 'say-1', and say@2.0" in refusal(hpcpkg, "app", "say@2.0")
     assert "has no device code for sm_80" in refusal(hpcpkg, "app", "say@1.1")
     assert "say@:1.5" in refusal(hpcpkg, "app", "say@1.9")
+
+
+@needs_nvcc
+@pytest.mark.slow
+def test_an_external_with_device_code_for_another_gpu_is_refused(hpcpkg, tmp_path):
+    source = write(tmp_path / "say.cu", 'extern "C" { __global__ void kernel() {} void say() {} }')
+    for arch in ("80", "90"):
+        (tmp_path / arch / "lib").mkdir(parents=True)
+        flags = ["-shared", "-Xcompiler", "-fPIC", f"-arch=sm_{arch}"]
+        output_of("nvcc", *flags, source, "-o", tmp_path / arch / "lib/libsay.so")
+    declare(hpcpkg, say=tmp_path / "90")
+    more = "depends: [say]\nvariants: {cuda_arch: {values: [90], default: 90}}"
+    recipe(hpcpkg, "app", {"1": program(DIRECT, "-lsay")}, more)
+    hpcpkg("install", "app")
+    declare(hpcpkg, "2", say=tmp_path / "80")
+    assert "libsay.so has no device code for sm_90, only sm_80" in refusal(hpcpkg, "app", "say")
+    declare(hpcpkg, "3", say=shutil.copytree(tmp_path / "90", tmp_path / "newer"))
+    splice(hpcpkg, "app", "say")
 
 
 def test_a_path_that_has_no_room_to_grow_is_refused(hpcpkg, tmp_path):
