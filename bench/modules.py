@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import Json, record_as_installed, write_recipe
+from common import Json, closure, record_as_installed, write_recipe
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES, VERSIONS, LIBRARIES, RUNS = 200, 25, 30, 7
@@ -44,7 +44,8 @@ class Site:
 
 
 def fill_store(site: Site) -> None:
-    """Each package links three libraries, and through them up to nine more."""
+    """Each package links three libraries, and through them up to nine more. A prefix has
+    the records and directories that a refresh looks at."""
     repo, store = site.work / "repo", site.work / "store"
     for i in range(LIBRARIES):
         write_recipe(repo, f"lib{i}", 1, [f"lib{i // 2}"] if i else [])
@@ -58,7 +59,12 @@ def fill_store(site: Site) -> None:
         answer = json.loads(site.hpcpkg("spec", "--json", *specs))
         nodes |= {node["hash"]: node for node in answer["nodes"]}
     record_as_installed(store, nodes)
-    for prefix in store.iterdir():
+    paths = {key: f"{store}/{it['name']}-{it['version']}-{key}" for key, it in nodes.items()}
+    for key, path in paths.items():
+        prefix = Path(path)
+        folders = [{"key": each, "path": paths[each]} for each in closure(nodes, key)]
+        places = json.dumps({"format": 1, "folders": folders, "sites": []}, separators=(",", ":"))
+        (prefix / ".hpcpkg/relocation.json").write_text(places)
         (prefix / ".hpcpkg/run_env.json").write_text(RUN_ENV)
         for directory in CONTENTS:
             (prefix / directory).mkdir(parents=True)

@@ -25,6 +25,7 @@ struct Arena {
     Block *newest;
     char *next;
     size_t room;
+    size_t block_size; /* of the block that `next` is in */
 };
 
 _Noreturn void arena_out_of_memory(void)
@@ -69,8 +70,11 @@ void *arena_alloc(Arena *arena, size_t size)
         return add_block(arena, size);
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (size >= arena->room) {
-        /* Most arenas hold a few strings and are freed at once. */
-        arena->room = !arena->next && size < FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : BLOCK_SIZE;
+        /* Most arenas hold little and are freed at once, so blocks start small. */
+        arena->room = arena->block_size ? arena->block_size * 2 : FIRST_BLOCK_SIZE;
+        if (size >= arena->room || arena->room > BLOCK_SIZE)
+            arena->room = BLOCK_SIZE;
+        arena->block_size = arena->room;
         arena->next = add_block(arena, arena->room);
     }
     char *memory = arena->next;

@@ -1,10 +1,19 @@
 #include "base/map.h"
 
+/* Keys are mostly hashes and paths, which are long, so this takes eight bytes at a time. */
 static size_t hash_key(const char *key)
 {
-    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
+    const uint64_t multiplier = 0x9e3779b97f4a7c15; /* 2^64 divided by the golden ratio */
+    size_t len = strlen(key);
+    uint64_t hash = len, word;
+    for (; len >= sizeof word; key += sizeof word, len -= sizeof word) {
+        memcpy(&word, key, sizeof word);
+        hash = (hash ^ word) * multiplier;
+        hash ^= hash >> 32;
+    }
+    for (word = 0; *key; key++)
+        word = word << 8 | (unsigned char)*key;
+    hash = (hash ^ word) * multiplier;
     return (size_t)(hash ^ (hash >> 32));
 }
 

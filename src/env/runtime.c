@@ -117,8 +117,9 @@ static bool ask_recipe(Runtime *runtime, const Node *node, RunEnv *out)
 static bool check_installed(Runtime *runtime, Node *node)
 {
     Workspace *workspace = runtime->workspace;
-    bool is_installed;
-    if (!store_has(workspace->store, node, &is_installed, runtime->err))
+    const Map *listed = runtime->cache->listed;
+    bool is_installed = listed && map_get(listed, store_prefix(workspace->store, node));
+    if (!is_installed && !store_has(workspace->store, node, &is_installed, runtime->err))
         return false;
     if (is_installed)
         return store_check_in_place(workspace->store, node, runtime->err);

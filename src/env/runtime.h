@@ -19,8 +19,9 @@ bool runtime_changes(Workspace *workspace, Nodes roots, const char *view, Change
 /* What each package adds, for a caller that asks about many: `RuntimeCache cache = {workspace}`. */
 typedef struct {
     Workspace *workspace;
-    Map packages; /* by hash, and for an external also by prefix */
-    Map effects;  /* of the modules of a list of externals */
+    const Map *listed; /* prefixes that are known to be installed; or NULL */
+    Map packages;      /* by hash, and for an external also by prefix */
+    Map effects;       /* of the modules of a list of externals */
 } RuntimeCache;
 
 /* The changes that `root` needs once the packages `loaded` have made theirs. `nodes` gets the

@@ -1,7 +1,10 @@
 #include "modules/change.h"
 
-#include "base/file.h"
 #include "base/path.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const struct {
     const char *name, *directory;
@@ -18,12 +21,22 @@ static const struct {
 
 void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only)
 {
+    /* A module tree asks this of thousands of prefixes, so the kernel walks each one's path once.
+     */
+    int fd = existing_only ? open(prefix, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (existing_only && fd < 0)
+        return;
     for (size_t i = 0; i < COUNT_OF(SEARCH_PATHS); i++) {
-        const char *directory = path_join(arena, prefix, SEARCH_PATHS[i].directory);
-        if (!existing_only || file_is_dir(directory))
+        const char *directory = SEARCH_PATHS[i].directory;
+        struct stat info;
+        if (!existing_only || !*directory ||
+            (fstatat(fd, directory, &info, 0) == 0 && S_ISDIR(info.st_mode)))
             vec_push(arena, changes,
-                     (Change){CHANGE_PREPEND, SEARCH_PATHS[i].name, .value = directory});
+                     (Change){CHANGE_PREPEND, SEARCH_PATHS[i].name,
+                              .value = path_join(arena, prefix, directory)});
     }
+    if (existing_only)
+        close(fd);
 }
 
 void changes_remove(Changes *changes, const Change *unwanted)

@@ -128,7 +128,7 @@ static void add_quoted(Buf *buf, const Syntax *syntax, const char *text)
 static void fill(Buf *buf, const Syntax *syntax, const char *form, Strs words)
 {
     while (*form) {
-        size_t i = 0;
+        size_t i = *form == '@' ? 0 : words.len;
         while (i < words.len && !str_starts(form, words.items[i]))
             i += 2;
         if (i >= words.len) {

@@ -9,14 +9,16 @@
 /* The built packages of the graph that no chain of link and run edges reaches. */
 static Nodes candidates_of(Arena *arena, Node *root)
 {
-    Nodes runtime = node_closure(arena, root, DEP_RUNTIME, DEP_RUNTIME),
-          all = node_closure(arena, root, DEP_ANY, DEP_ANY), candidates = {0};
+    Arena *scratch = arena_new();
+    Nodes runtime = node_closure(scratch, root, DEP_RUNTIME, DEP_RUNTIME),
+          all = node_closure(scratch, root, DEP_ANY, DEP_ANY), candidates = {0};
     Map is_runtime = {0};
     vec_each (node, &runtime)
-        map_put(arena, &is_runtime, (*node)->hash, *node);
+        map_put(scratch, &is_runtime, (*node)->hash, *node);
     vec_each (node, &all)
         if (!(*node)->external && !map_get(&is_runtime, (*node)->hash))
             vec_push(arena, &candidates, *node);
+    arena_free(scratch);
     return candidates;
 }
 

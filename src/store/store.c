@@ -183,7 +183,7 @@ bool store_prepare(Store *store, Err *err)
 
 const char *store_directory(Arena *arena, const Node *node)
 {
-    return str_fmt(arena, "%s-%s-%s", node->name, node->version.text, node->hash);
+    return strs_join(arena, STRS(node->name, node->version.text, node->hash), "-");
 }
 
 static const char *below(const Store *store, const char *root, const Node *node)

@@ -20,6 +20,11 @@ MarkedFile *files_read(const ModuleTree *tree, const char *path)
     return arena_copy(arena, &file, sizeof file);
 }
 
+bool files_is_orphan(const MarkedFile *file)
+{
+    return *file->mark.prefix == '/' && file_is_absent(file->mark.prefix);
+}
+
 /* Links are the site's own, such as `default`. A directory that cannot be read is another group's,
  * and is passed over. */
 static bool scan(const ModuleTree *tree, const char *directory, int depth, Map *out, Err *err)

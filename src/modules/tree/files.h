@@ -11,6 +11,8 @@ typedef struct {
 
 /* Returns NULL for a file that is absent or someone else's. */
 MarkedFile *files_read(const ModuleTree *tree, const char *path);
+/* Whether the prefix that the file was written for is gone. */
+bool files_is_orphan(const MarkedFile *file);
 /* Maps the path of each file of the tree's kind that hpcpkg wrote to its MarkedFile. */
 bool files_scan(const ModuleTree *tree, Map *out, Err *err);
 /* Creates the root, with config's `permissions` for all packages. */
