@@ -59,34 +59,36 @@ static ModuleEntries affected_entries(const Update *update)
     return affected;
 }
 
-/* Gives each entry what tells it from the other builds of its version. */
-static void describe(const Update *update, ModuleEntries entries)
-{
-    Arena *arena = update->arena;
-    Map wanted = {0}, versions = {0};
-    vec_each (entry, &entries)
-        map_put(arena, &wanted, (*entry)->install.node->name, *entry);
-    vec_each (entry, &update->plan.entries) {
-        const Node *node = (*entry)->install.node;
-        if (map_get(&wanted, node->name))
-            entries_group(arena, &versions, str_fmt(arena, "%s@%s", node->name, node->version.text),
-                          *entry);
-    }
-    map_each (version, &versions) {
-        const ModuleEntries *builds = version->value;
-        Nodes nodes = {0};
-        vec_each (entry, builds)
-            vec_push(arena, &nodes, (*entry)->install.node);
-        Strs texts = nodes_distinguish(arena, nodes, SHOW_VARIANTS | SHOW_FLAGS | SHOW_STACK);
-        for (size_t i = 0; i < texts.len; i++)
-            builds->items[i]->description = texts.items[i];
-    }
-}
-
 typedef struct {
     Composer composer;
     ModuleEntries entries;
+    Map versions; /* from version_key to all the ModuleEntries of the plan that have it */
 } Batch;
+
+static const char *version_key(Arena *arena, const ModuleEntry *entry)
+{
+    return strs_join(arena, STRS(entry->install.node->name, entry->install.node->version.text),
+                     "@");
+}
+
+/* Gives each build of a version what tells it from the others. */
+static void describe(Arena *arena, const ModuleEntries *builds)
+{
+    Nodes nodes = {0};
+    vec_each (entry, builds)
+        vec_push(arena, &nodes, (*entry)->install.node);
+    Strs texts = nodes_distinguish(arena, nodes, SHOW_VARIANTS | SHOW_FLAGS | SHOW_STACK);
+    for (size_t i = 0; i < texts.len; i++)
+        builds->items[i]->description = texts.items[i];
+}
+
+static bool compose_one(Batch *batch, ModuleEntry *entry, Err *err)
+{
+    Arena *arena = batch->composer.tree->workspace->arena;
+    if (!entry->description)
+        describe(arena, map_get(&batch->versions, version_key(arena, entry)));
+    return content_text(&batch->composer, entry, &entry->text, err);
+}
 
 static void note_notice(void *context, NoticeLevel level, const char *text)
 {
@@ -102,20 +104,22 @@ static const char *compose_in_worker(void *context, size_t index)
     Workspace *workspace = batch->composer.tree->workspace;
     const Notices *before = workspace->notices;
     Err ignored = err_new(workspace->arena);
-    const char *text;
+    ModuleEntry *entry = batch->entries.items[index];
     bool has_notice = false;
     workspace->notices = &(Notices){note_notice, &has_notice};
-    bool ok = content_text(&batch->composer, batch->entries.items[index], &text, &ignored);
+    bool ok = compose_one(batch, entry, &ignored);
     workspace->notices = before;
-    return ok && !has_notice ? text : NULL;
+    return ok && !has_notice ? entry->text : NULL;
 }
 
 static bool compose_all(Update *update, ModuleEntries entries)
 {
     Workspace *workspace = update->tree->workspace;
-    Batch batch = {{update->tree, &update->plan,
-                    .runtime = {.workspace = workspace, .listed = &update->installed}},
-                   entries};
+    RuntimeCache runtime = {.workspace = workspace, .listed = &update->installed};
+    Batch batch = {.composer = {update->tree, &update->plan, .runtime = runtime},
+                   .entries = entries};
+    vec_each (entry, &update->plan.entries)
+        entries_group(update->arena, &batch.versions, version_key(update->arena, *entry), *entry);
     Err problem = err_new(update->arena);
     /* This saves each worker from opening them. A module that needs them reports a failure. */
     if (entries.len)
@@ -126,7 +130,7 @@ static bool compose_all(Update *update, ModuleEntries entries)
         ModuleEntry *entry = entries.items[i];
         problem = err_new(update->arena);
         entry->text = workers_next(workers);
-        if (entry->text || content_text(&batch.composer, entry, &entry->text, &problem))
+        if (entry->text || compose_one(&batch, entry, &problem))
             continue;
         ok = problem.kind != ERR_USAGE;
         if (ok)
@@ -140,9 +144,8 @@ static bool compose_all(Update *update, ModuleEntries entries)
 
 bool update_compose(Update *update)
 {
-    ModuleEntries affected = affected_entries(update), kept = {0};
-    describe(update, affected);
-    if (!compose_all(update, affected))
+    ModuleEntries kept = {0};
+    if (!compose_all(update, affected_entries(update)))
         return false;
     vec_each (item, &update->plan.entries) {
         ModuleEntry *entry = *item;

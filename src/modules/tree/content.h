@@ -4,7 +4,7 @@
 #include "env/runtime.h"
 #include "modules/tree/entry.h"
 
-/* What the modules of one update share: `Composer composer = {tree, plan, {workspace}}`. */
+/* What the modules of one update share. */
 typedef struct {
     const ModuleTree *tree;
     const ModulePlan *plan;

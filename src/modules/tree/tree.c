@@ -152,7 +152,7 @@ static const char *write_in_worker(void *context, size_t index)
 {
     const Update *update = context;
     Err ignored = err_new(update->arena);
-    return write_module(update, update->composed.items[index], &ignored) ? "" : NULL;
+    return write_module(update, update->changed.items[index], &ignored) ? "" : NULL;
 }
 
 static bool write_modules(Update *update)
@@ -161,13 +161,18 @@ static bool write_modules(Update *update)
         const ModuleEntry *entry = *item;
         const MarkedFile *old = map_get(&update->files, entry->path);
         update->out->current++;
-        update->out->written += !old || !str_eq(old->text, entry->text);
+        /* A file that keeps its text may still need other permissions. */
+        if (!old || !str_eq(old->text, entry->text))
+            vec_push(update->arena, &update->changed, *item);
+        else if (!write_module(update, entry, update->err))
+            return false;
         strs_add(update->arena, &update->out->entrances,
                  place_branch(update->tree, entry->branch.top, (Levels){0}).directory);
     }
-    Workers *workers = workers_start(update->arena, update->composed.len, write_in_worker, update);
+    update->out->written = update->changed.len;
+    Workers *workers = workers_start(update->arena, update->changed.len, write_in_worker, update);
     bool ok = true;
-    vec_each (entry, &update->composed)
+    vec_each (entry, &update->changed)
         ok = ok && (workers_next(workers) || write_module(update, *entry, update->err));
     workers_finish(workers);
     return ok;

@@ -12,6 +12,7 @@ typedef struct {
     Map installed; /* prefix to Install, for the whole store */
     ModulePlan plan;
     ModuleEntries composed; /* those whose text was made anew */
+    ModuleEntries changed;  /* those of them whose file has another text */
     Map staying;            /* the path of each module that stays to its ModuleEntry */
     TreeOutcome *out;
     Err *err;

@@ -1,7 +1,9 @@
 """Spack's `modules:` section, with the real Lmod and Environment Modules."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 from harness import write
@@ -330,3 +332,29 @@ def test_help_shows_what_tells_builds_apart(hpcpkg, kind):
     said = shell(hpcpkg, kind, tree, f"module help {name}").stderr
     target = hpcpkg.json("arch")["target"]
     assert f" target={target} ^our-mpi@1.0 ^low@1.0 flavour=a\n" in said
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core, so no workers")
+def test_workers_give_the_same_tree_and_leave_faults_to_be_reported(hpcpkg):
+    versions = [str(number) for number in range(1, 421)]
+    hpcpkg.recipe("app", json.dumps({"source": "none", "versions": versions}))
+    prefixes = {}
+    for node in hpcpkg.json("spec", *(f"app@={version}" for version in versions))["nodes"]:
+        prefix = prefixes[node["version"]] = (
+            hpcpkg.home / f"store/app-{node['version']}-{node['hash']}"
+        )
+        record = {"format": 1, "roots": [node["hash"]], "installed_at": 0, "nodes": [node]}
+        write(prefix / ".hpcpkg/install.json", json.dumps(record))
+    # The oldest versions come last, and so go to a worker.
+    write(prefixes["2"] / ".hpcpkg/run_env.json", "{")
+    stubs = {"op": "prepend", "name": "LD_LIBRARY_PATH", "value": "/opt/stubs"}
+    write(prefixes["3"] / ".hpcpkg/run_env.json", json.dumps({"format": 1, "changes": [stubs]}))
+    trees = []
+    for number, before in enumerate(([], ["taskset", "-c", str(min(os.sched_getaffinity(0)))])):
+        root = hpcpkg.directory / f"tree-{number}"
+        command = [*before, *hpcpkg.command("module", "tcl", "refresh", "--root", root)]
+        done = subprocess.run(command, env=hpcpkg.env, capture_output=True, text=True, check=False)
+        assert done.returncode == 1 and done.stderr.count("cannot write a module for app@2/") == 1
+        assert done.stderr.count("it has driver stubs") == 1
+        trees.append({path.name: path.read_text() for path in root.glob("app/*")})
+    assert trees[0] == trees[1] and len(trees[0]) == len(versions) - 1
