@@ -91,7 +91,8 @@ static void reclaim_variants(ConfigReader *reader, Spec *spec, Loc loc)
         size_t kept = 0;
         vec_each (term, &compiler->terms) {
             bool is_stray = edge->direct && term->kind == TERM_VARIANT &&
-                            !str_eq(term->name, "languages") && !spec_term(spec, term->name);
+                            !strs_contain(STRS("languages", "clang", "flang"), term->name) &&
+                            !spec_term(spec, term->name);
             if (is_stray && strs_contain(STRS("llvm", "nvhpc"), compiler->name)) {
                 warning(reader->notices,
                         "%s: '%s' comes after %%%s, so it applies to the compiler and not to %s; "
@@ -341,8 +342,16 @@ static bool read_permissions(ConfigReader *reader, const Doc *doc, Permissions *
 
 #define PACKAGE_KEYS                                                                             \
     "buildable externals require prefer conflict version variants providers target permissions " \
-    "compiler paths modules"
-#define SPACKS_PACKAGE_KEYS "package_attributes"
+    "compiler paths modules package_attributes"
+
+/* They replace a package's URL and the like, so a build without them would be of another source. */
+static bool refuse_attributes(const Doc *doc, Err *err)
+{
+    if (!doc || !doc->entries.len)
+        return true;
+    err_record(err, ERR_USAGE, doc->loc, "'package_attributes' is not supported");
+    return err_hint(err, "set them in a recipe or a package.py, in a repository of your own");
+}
 
 static bool read_package(ConfigReader *reader, const DocEntry *entry)
 {
@@ -356,7 +365,7 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
     PackageConfig *package = config_package_entry(reader->arena, reader->config, entry->key);
     Docs externals = {0}, listed = doc_items(reader->arena, doc_get(doc, "externals"));
     vec_extend(reader->arena, &externals, &listed);
-    if (!reader_check_keys(reader, doc, "a package's entry", PACKAGE_KEYS, SPACKS_PACKAGE_KEYS) ||
+    if (!reader_check_keys(reader, doc, "a package's entry", PACKAGE_KEYS, "") ||
         !doc_bool(buildable, "buildable", &can_build, reader->err) ||
         !old_forms_externals(reader, doc, &externals))
         return false;
@@ -373,6 +382,7 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
            read_versions(reader, doc_get(doc, "version"), package) &&
            read_variants(reader, doc_get(doc, "variants"), package) &&
            read_providers(reader, doc_get(doc, "providers"), package) &&
+           refuse_attributes(doc_get(doc, "package_attributes"), reader->err) &&
            old_forms_compiler_list(reader, doc_get(doc, "compiler"), &package->compilers) &&
            doc_strs(reader->arena, doc_get(doc, "target"), "target", &package->targets,
                     reader->err);
@@ -381,7 +391,7 @@ static bool read_package(ConfigReader *reader, const DocEntry *entry)
 /* No file that works with Spack has a misspelt key, so its author hears of it at once. */
 static bool has_typo(Arena *arena, const Doc *package)
 {
-    Strs known = str_split(arena, PACKAGE_KEYS " " SPACKS_PACKAGE_KEYS, ' ');
+    Strs known = str_split(arena, PACKAGE_KEYS, ' ');
     vec_each (entry, &package->entries)
         if (!strs_contain(known, entry->key) && str_nearest(entry->key, known))
             return true;
