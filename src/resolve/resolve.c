@@ -72,7 +72,8 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
                      Problem *out, Err *err)
 {
     if (!workspace_need(workspace,
-                        NEED_REPOS | NEED_HOST | NEED_STORE | NEED_CACHES | NEED_DETECTED, err))
+                        NEED_REPOS | NEED_HOST | NEED_STORE | NEED_CACHES | NEED_DETECTED, err) ||
+        !faults_check(workspace->config->faults, BEARS_ON_SOLVING, err))
         return false;
     vec_extend(workspace->arena, &workspace->requests, &requests);
     const Config *config = workspace->config;
@@ -84,6 +85,8 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
     if (options->baseline)
         reuse->precedents =
             baseline_precedents(workspace->arena, options->baseline, requests, facts);
+    reuse->rules = options->reuse == REUSE_AS_CONFIGURED ? config->reuse_rules : NULL;
+    reuse->roots = requests;
     *out = (Problem){
         .arena = workspace->arena,
         .requests = requests,

@@ -14,8 +14,6 @@ static bool open_config(Workspace *workspace, Err *err)
                      workspace->config_files, workspace->notices, config, err))
         return false;
     vec_extend(workspace->arena, &config->faults, &workspace->environment_faults);
-    if (config->faults.len)
-        return fault_raise(config->faults.items, err);
     config->offline |= workspace->offline;
     workspace->config = config;
     return true;

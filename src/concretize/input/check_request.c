@@ -3,6 +3,7 @@
 #include "concretize/input/arch.h"
 #include "concretize/input/candidates.h"
 #include "concretize/input/network.h"
+#include "config/toolchains.h"
 #include "host/cpu.h"
 #include "spec/interconnect.h"
 
@@ -320,8 +321,12 @@ bool check_request_all(Catalog *catalog, Specs requests, Specs *out, Err *err)
 {
     Specs all = {0};
     *out = (Specs){0};
-    vec_each (request, &requests)
-        vec_push(catalog->arena, out, copy_spec(catalog->arena, *request, &all));
+    vec_each (request, &requests) {
+        Spec *expanded = *request;
+        if (!toolchains_expand(catalog->arena, catalog->problem->config, &expanded, err))
+            return false;
+        vec_push(catalog->arena, out, copy_spec(catalog->arena, expanded, &all));
+    }
     if (!set_target(catalog, all, err) || !candidates_lock(catalog))
         return false;
     vec_each (spec, &all) {

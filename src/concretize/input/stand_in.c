@@ -1,5 +1,7 @@
 #include "concretize/input/stand_in.h"
 
+#include "config/toolchains.h"
+
 /* Says whether a conflict rules out the version, whatever the variants and dependencies are. */
 static bool is_ruled_out(const Catalog *catalog, const Recipe *recipe, Version version)
 {
@@ -184,10 +186,13 @@ bool stand_in_choose_for_user(Catalog *catalog)
     map_each (entry, &problem->config->packages)
         if (has_spack && !choose_for_config(catalog, entry->value))
             return false;
-    vec_each (request, &problem->requests)
-        if (!choose_for(catalog, NULL, *request, "the request") ||
-            (has_spack && !check_loads(catalog, *request)))
+    vec_each (written, &problem->requests) {
+        Spec *request = *written;
+        if (!toolchains_expand(catalog->arena, problem->config, &request, catalog->err) ||
+            !choose_for(catalog, NULL, request, "the request") ||
+            (has_spack && !check_loads(catalog, request)))
             return false;
+    }
     return true;
 }
 
