@@ -28,6 +28,15 @@ Strs repos_in_force(const Workspace *workspace)
     return dirs;
 }
 
+bool repos_check_filled(const Workspace *workspace, Err *err)
+{
+    Strs dirs = repos_in_force(workspace);
+    vec_each (dir, &dirs)
+        if (repo_is_marked_or_filled(workspace->arena, *dir))
+            return true;
+    return !dirs.len || repo_fail_unfilled(workspace->arena, dirs.items[0], err);
+}
+
 static bool register_dir(Workspace *workspace, const char *dir, Err *err)
 {
     ConfigEdited edited;
@@ -45,6 +54,8 @@ static bool add_dir(Workspace *workspace, const char *dir, Err *err)
     ReposOptions options = workspace_repos_options(workspace, STRS(dir));
     if (!repos_open(workspace->arena, &options, &repos, err) || !repos_index_upstream(repos, err))
         return false;
+    if (!repo_is_marked_or_filled(workspace->arena, dir))
+        warning(workspace->notices, "%s is empty; 'hpcpkg create URL' writes a first recipe", dir);
     return register_dir(workspace, dir, err);
 }
 

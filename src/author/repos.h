@@ -5,6 +5,9 @@
 
 /* Returns the repositories in use, in order, with "builtin" resolved to its directory. */
 Strs repos_in_force(const Workspace *workspace);
+/* Fails if every repository in use is an empty directory. Such a directory is otherwise accepted,
+ * since that is how a new repository starts. */
+bool repos_check_filled(const Workspace *workspace, Err *err);
 /* Returns the first repository for the user's own recipes, and creates one if config has none. */
 bool repos_own(Workspace *workspace, const char **out, Err *err);
 

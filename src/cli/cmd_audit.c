@@ -1,4 +1,5 @@
 #include "author/audit.h"
+#include "author/repos.h"
 #include "cli/cli.h"
 #include "detect/rules.h"
 
@@ -22,6 +23,7 @@ static bool run(Cli *cli, Err *err)
 {
     Strs names = cli->operands;
     if (!workspace_need(cli->workspace, NEED_REPOS, err) ||
+        !repos_check_filled(cli->workspace, err) ||
         (!names.len && !repos_names(cli->workspace->repos, &names, err)))
         return false;
     size_t faulty = 0, skipped = 0;

@@ -48,13 +48,33 @@ static bool change_shell(Cli *cli, Variables *variables, const char *label, Err 
                                err);
 }
 
+/* Creates an environment that only this user can read, and sets `*place` to its directory. */
+static bool create_temporary(Cli *cli, const char **place, Err *err)
+{
+    Shell shell;
+    if (cli->operands.len || cli_value(cli, "env"))
+        return err_usage(err, "--temp creates its own environment, so it takes no other");
+    if (!shell_output_kind(cli, &shell, err))
+        return false;
+    const char *parent = path_absolute(cli->arena, env_get("TMPDIR") ? env_get("TMPDIR") : "/tmp");
+    *place = mkdtemp(path_join(cli->arena, parent, "hpcpkg-env-XXXXXX"));
+    if (!*place)
+        return err_system(err, "cannot create a directory in %s", parent);
+    if (!env_create(cli->workspace, *place, NULL, !cli_flag(cli, "without-view"), err))
+        return false;
+    notice(cli->notices, "Created the temporary environment %s", *place);
+    return true;
+}
+
 static bool run_activate(Cli *cli, Err *err)
 {
     const char *given = cli_value(cli, "env");
     Variables variables = {.arena = cli->arena};
     Changes changes;
     const char *place = cli->operands.len ? cli->operands.items[0] : given ? given : ".";
-    if (!cli_expect_operands(cli, 0, 1, err) || !environment_open(cli, place, err))
+    if (!cli_expect_operands(cli, 0, 1, err) ||
+        (cli_flag(cli, "temp") && !create_temporary(cli, &place, err)) ||
+        !environment_open(cli, place, err))
         return false;
     Env *env = cli->env;
     if (cli_flag(cli, "without-view"))
@@ -238,6 +258,7 @@ static const CliCommand activate = {
         (const Option[]){
             SHELL_OPTIONS,
             {"prompt", 'p', NULL, "Show its name in the prompt of bash or zsh"},
+            {"temp", 0, NULL, "Create an empty one in $TMPDIR, and work in that"},
             {"without-view", 'V', NULL, "Leave the search paths as they are"},
             {"dir", 'd', NULL, "Accepted for Spack's scripts; a directory takes priority anyway"},
             {0},

@@ -1,3 +1,4 @@
+#include "author/repos.h"
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "doc/json.h"
@@ -65,6 +66,7 @@ static bool run(Cli *cli, Err *err)
 {
     Strs names = {0}, chosen = {0}, tags = cli_values(cli, "tag");
     if (!workspace_need(cli->workspace, NEED_REPOS, err) ||
+        !repos_check_filled(cli->workspace, err) ||
         !repos_names(cli->workspace->repos, &names, err))
         return false;
     bool as_json = cli_flag(cli, "json"), by_summary = cli_flag(cli, "search-description");

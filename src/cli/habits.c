@@ -83,7 +83,6 @@ static const Habit ADVICE[] = {
     {"env", "loads", "'hpcpkg module lmod loads' or 'hpcpkg module tcl loads' prints those lines"},
     {"env", "view", "'view' in the manifest sets the views, and 'hpcpkg install' regenerates them"},
     {"env activate", "--create", "run 'hpcpkg env create' first"},
-    {"env activate", "--temp", "create one first: hpcpkg env create \"$(mktemp -d)\""},
     {"fetch", "--no-checksum", NO_CHECKSUM},
     {"fetch", "-n", NO_CHECKSUM},
     {"install", "--keep-prefix", "a build that fails keeps its stage and its log, but no prefix"},

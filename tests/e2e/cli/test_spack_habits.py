@@ -1,7 +1,9 @@
 """What someone who comes from Spack types, and the files that they bring along."""
 
+import shlex
+
 import pytest
-from harness import write
+from harness import output_of, write
 from shells import SHELLS, quote, run_in_shell, tool
 
 MANIFEST = """\
@@ -269,3 +271,20 @@ def test_the_prompt_shows_the_environment(hpcpkg, shell):
     assert done.stdout.splitlines() == ["[gpu] > ", "[__id_] > ", "> "]
     before, active = done.snapshots
     assert active["PATH"] == before["PATH"] and active["HPCPKG_ENV"].endswith("/gpu")
+
+
+def test_a_temporary_environment_is_created_and_activated(hpcpkg, tmp_path):
+    hpcpkg.recipe("lib", "source: none\nversions: ['1']")
+    hpcpkg("env", "activate", "--temp", "other", "--sh", status=2, env={"TMPDIR": str(tmp_path)})
+    script = hpcpkg("env", "activate", "--temp", "--sh", env={"TMPDIR": str(tmp_path)}).stdout
+    (made,) = tmp_path.glob("hpcpkg-env-*")
+    output_of("sh", "-ec", f"{script}\n{shlex.join(hpcpkg.command('add', 'lib'))}", env=hpcpkg.env)
+    assert "lib" in (made / "hpcpkg.yaml").read_text()
+
+
+def test_an_empty_directory_starts_a_repository_but_does_not_pass_for_one(hpcpkg):
+    hpcpkg.options = []
+    assert "is empty" in hpcpkg("repo", "add", hpcpkg.repo).stderr
+    hpcpkg("list", "nccl")
+    for command in ("list", "audit"):
+        assert "has no recipes" in hpcpkg("--repo", hpcpkg.repo, command, status=2).stderr

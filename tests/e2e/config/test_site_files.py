@@ -10,8 +10,12 @@ COMPILERS = """
 packages:
   gcc:
     externals:
-    - {spec: gcc@13.1.0, prefix: /g13, extra_attributes: {compilers: {c: /g13/cc, fortran: /g13/fc}}}
-    - {spec: gcc@11.1.0, prefix: /g11, extra_attributes: {compilers: {c: /g11/cc, fortran: /g11/fc}}}
+    - spec: gcc@13.1.0
+      prefix: /g13
+      extra_attributes: {compilers: {c: /g13/cc, fortran: /g13/fc}}
+    - spec: gcc@11.1.0
+      prefix: /g11
+      extra_attributes: {compilers: {c: /g11/cc, fortran: /g11/fc}}
   llvm:
     externals:
     - {spec: llvm@17.0.1 +clang, prefix: /l17, extra_attributes: {compilers: {c: /l17/cc}}}
