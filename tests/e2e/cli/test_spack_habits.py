@@ -284,7 +284,8 @@ def test_a_temporary_environment_is_created_and_activated(hpcpkg, tmp_path):
 
 def test_an_empty_directory_starts_a_repository_but_does_not_pass_for_one(hpcpkg):
     hpcpkg.options = []
-    assert "is empty" in hpcpkg("repo", "add", hpcpkg.repo).stderr
+    (empty := hpcpkg.directory / "empty").mkdir()
+    assert "is empty" in hpcpkg("repo", "add", empty).stderr
     hpcpkg("list", "nccl")
     for command in ("list", "audit"):
-        assert "has no recipes" in hpcpkg("--repo", hpcpkg.repo, command, status=2).stderr
+        assert "has no recipes" in hpcpkg("--repo", empty, command, status=2).stderr
