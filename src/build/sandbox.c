@@ -1,7 +1,6 @@
 /*
  * Namespaces and Landlock are both used, where the kernel has them. With a PID namespace there is a
- * chain of three children: the first creates the namespaces, the second is their init, and the
- * third does the work.
+ * chain of two children: the first is its init, and the second does the work.
  */
 #include "build/sandbox.h"
 
@@ -49,7 +48,7 @@ typedef struct {
     Outcome *outcome;
     int lifeline[2]; /* a pipe that only the caller writes to, so it closes when the caller dies */
     int activity[2]; /* a pipe that closes once nothing but the sandbox's own processes is left */
-    pid_t pid;
+    NamespaceChild process;
     Err *err;
 } Child;
 
@@ -90,11 +89,16 @@ static bool take_outcome(const Outcome *outcome, Err *err)
     return false;
 }
 
-static _Noreturn void fail_to_start(const Child *child)
+static void explain_start(const Child *child)
 {
     if (child->work)
         err_record_context(child->err, "cannot set up the sandbox");
     err_record_hint(child->err, "to build without a sandbox, set 'sandbox: false' under 'config'");
+}
+
+static _Noreturn void fail_to_start(const Child *child)
+{
+    explain_start(child);
     finish(child, false);
 }
 
@@ -107,9 +111,9 @@ static void die_with_parent(const Child *child)
         _exit(1);
 }
 
-/* Forks, and returns only in the child. The parent reaps orphans until that child exits. An init
- * then ends all other processes itself, so that the caller need not wait for the kernel to take the
- * namespaces apart. */
+/* For the init of a PID namespace: forks, and returns only in the child. The init reaps orphans
+ * until that child exits. It then ends all other processes itself, so that the caller need not wait
+ * for the kernel to take the namespaces apart. */
 static void continue_in_child(const Child *child)
 {
     pid_t pid = fork();
@@ -117,16 +121,12 @@ static void continue_in_child(const Child *child)
         err_record_errno(child->err, "cannot start a process");
         fail_to_start(child);
     }
-    if (pid == 0) {
-        die_with_parent(child);
+    if (pid == 0)
         return;
-    }
-    bool is_init = getpid() == 1;
-    if (!is_init)
-        close(child->activity[1]);
     for (pid_t ended = 0; ended != pid && (ended >= 0 || errno == EINTR);)
         ended = wait(NULL);
-    if (is_init) {
+    /* Anywhere but in an init, this would reach all of the user's processes. */
+    if (getpid() == 1) {
         kill(-1, SIGKILL);
         while (waitpid(-1, NULL, __WALL) >= 0 || errno == EINTR)
             continue;
@@ -149,15 +149,13 @@ static void drop_capabilities(void)
 static _Noreturn void run_child(const Child *child)
 {
     const Sandbox *sandbox = child->sandbox;
-    unsigned namespaces = child->means.namespaces & ~(sandbox->network ? NAMESPACE_NETWORK : 0U);
+    unsigned namespaces = child->process.wanted;
     bool has_own_processes = namespaces & NAMESPACE_PROCESSES;
     Err *err = child->err;
     close(child->lifeline[1]);
-    if (namespaces && !namespaces_enter(namespaces, err))
+    if (!namespaces_enter(&child->process, err))
         fail_to_start(child);
     die_with_parent(child);
-    if (has_own_processes)
-        continue_in_child(child);
     if ((namespaces & NAMESPACE_MOUNTS) && !mounts_confine(sandbox, has_own_processes, err))
         fail_to_start(child);
     /* These processes still hold the user's environment, which /proc would show. */
@@ -188,19 +186,21 @@ static void close_pipe(const int ends[2])
 /* Every call is followed by await_confined, which reports a failure. */
 static void start_confined(Child *child)
 {
-    child->pid = child->lifeline[0] = child->lifeline[1] = child->activity[0] = child->activity[1] =
-        -1;
+    unsigned namespaces =
+        child->means.namespaces & ~(child->sandbox->network ? NAMESPACE_NETWORK : 0U);
+    child->process.pid = -1;
+    child->lifeline[0] = child->lifeline[1] = child->activity[0] = child->activity[1] = -1;
     child->outcome =
         mmap(NULL, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (child->outcome != MAP_FAILED && pipe2(child->lifeline, O_CLOEXEC) == 0 &&
-        pipe2(child->activity, O_CLOEXEC) == 0)
-        child->pid = fork();
-    if (child->pid == 0)
-        run_child(child);
-    if (child->pid < 0) {
+    if (child->outcome == MAP_FAILED || pipe2(child->lifeline, O_CLOEXEC) != 0 ||
+        pipe2(child->activity, O_CLOEXEC) != 0) {
         err_record_errno(child->err, "cannot set up the sandbox");
         return;
     }
+    if (!namespaces_fork(namespaces, &child->process, child->err))
+        explain_start(child);
+    if (child->process.pid == 0)
+        run_child(child);
     close(child->activity[1]);
     child->activity[1] = -1;
 }
@@ -208,14 +208,15 @@ static void start_confined(Child *child)
 /* Without an init, a process that the work has left behind may keep `activity` open. */
 static bool await_confined(Child *child)
 {
+    pid_t pid = child->process.pid;
     char nothing;
     sandbox_settle();
-    if (child->pid > 0 && (child->means.namespaces & NAMESPACE_PROCESSES) &&
+    if (pid > 0 && (child->means.namespaces & NAMESPACE_PROCESSES) &&
         TEMP_FAILURE_RETRY(read(child->activity[0], &nothing, 1)) == 0)
-        lingering = child->pid;
-    else if (child->pid > 0)
-        process_wait(child->pid);
-    bool ok = child->pid > 0 && take_outcome(child->outcome, child->err);
+        lingering = pid;
+    else if (pid > 0)
+        process_wait(pid);
+    bool ok = pid > 0 && take_outcome(child->outcome, child->err);
     close_pipe(child->lifeline);
     close_pipe(child->activity);
     if (child->outcome != MAP_FAILED)
