@@ -349,8 +349,7 @@ static bool read_inspections(ConfigReader *reader, const Doc *doc, ModuleSetting
         PrefixInspection inspection = {.directory = entry->key};
         if (*entry->key && !path_stays_inside(entry->key))
             return err_at(reader->err, entry->loc, "'%s' is not inside a prefix", entry->key);
-        if (!doc_strs(reader->arena, entry->value, "a variable", &inspection.variables,
-                      reader->err))
+        if (!read_format_list(reader, entry->value, "a variable", &inspection.variables))
             return false;
         vec_push(reader->arena, &out->inspections, inspection);
     }

@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     const char *directory; /* relative to a prefix */
-    Strs variables;
+    ModuleFormats variables;
 } PrefixInspection;
 
 /* What one module set says about one kind of module file. */

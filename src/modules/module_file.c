@@ -13,7 +13,7 @@ typedef struct {
     const char *head, *guard;
     const char *changes[CHANGE_UNSET + 1], *add_default;
     const char *with_separator[CHANGE_UNSET + 1];
-    const char *conflict, *load, *remove, *set_default, *hide;
+    const char *conflict, *load, *remove, *add_symbol, *hide;
     /* These are for a ModuleChooser. */
     const char *begin_arguments, *argument, *end_arguments, *choose, *begin_build, *end_build;
 } Syntax;
@@ -40,7 +40,7 @@ static const Syntax SYNTAXES[] = {
                     "    module load @NAME@\n"
                     "}\n",
             .remove = "remove-path @NAME@ @VALUE@\n",
-            .set_default = "module-version @NAME@ default\n",
+            .add_symbol = "module-version @NAME@ @SYMBOL@\n",
             .hide = "module-hide --soft --hidden-loaded @NAME@\n",
             .begin_arguments = "set arguments [list \\\n",
             .argument = "    @NAME@ \\\n",
@@ -79,7 +79,7 @@ static const Syntax SYNTAXES[] = {
             .conflict = "conflict(@NAME@)\n",
             .load = "depends_on(@NAME@)\n",
             .remove = "remove_path(@NAME@, @VALUE@)\n",
-            .set_default = "module_version(@NAME@, \"default\")\n",
+            .add_symbol = "module_version(@NAME@, @SYMBOL@)\n",
             .hide = "hide_modulefile(@NAME@)\n",
             .begin_arguments = "local arguments = {\n",
             .argument = "    @NAME@,\n",
@@ -296,8 +296,9 @@ const char *module_rc_text(Arena *arena, ModuleKind kind, const char *owner, con
     const Syntax *syntax = &SYNTAXES[kind];
     Buf buf = {.arena = arena};
     add_mark(&buf, syntax, (ModuleMark){NO_PREFIX, owner});
-    if (rc->default_name)
-        fill_each(&buf, syntax, syntax->set_default, STRS(rc->default_name));
+    vec_each (symbol, &rc->symbols)
+        fill(&buf, syntax, syntax->add_symbol,
+             STRS("@NAME@", symbol->name, "@SYMBOL@", symbol->symbol));
     fill_each(&buf, syntax, syntax->hide, rc->hidden);
     return buf_text(&buf);
 }

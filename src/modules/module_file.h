@@ -56,10 +56,15 @@ typedef struct {
 /* For the nodes that cannot run the hpcpkg that wrote a tree, as when their CPU family differs. */
 #define PROGRAM_VARIABLE "HPCPKG_PROGRAM"
 
+/* Another version by which a module can be loaded, such as "default". */
+typedef struct {
+    const char *symbol, *name;
+} ModuleSymbol;
+
 /* What a directory's rc file says. */
 typedef struct {
-    const char *default_name; /* or NULL */
-    Strs hidden;              /* names for Tcl, and paths for Lmod */
+    VEC(ModuleSymbol) symbols;
+    Strs hidden; /* names for Tcl, and paths for Lmod */
 } ModuleRc;
 
 const char *module_extension(ModuleKind kind);

@@ -86,11 +86,36 @@ static bool check_variable(Content *content, const char *name, Loc loc)
            err_at(content->err, loc, "'%s' in the modules section cannot name a variable", name);
 }
 
+/* The fields of a variable's name go into upper case, and the rest keeps its case. */
+static bool variable_name(Content *content, const Node *node, const ModuleFormat *format,
+                          const char **out)
+{
+    Buf buf = {.arena = content->arena};
+    for (const char *at = format->text; *at;) {
+        if (*at != '{') {
+            buf_add_char(&buf, (char)(*at == '-' ? '_' : *at));
+            at++;
+            continue;
+        }
+        size_t len = strcspn(at, "}");
+        len += at[len] == '}';
+        ModuleFormat field = {.text = str_slice(content->arena, at, len), .loc = format->loc};
+        const char *value;
+        if (!place_format(content->tree, node, &field, &value, content->err))
+            return false;
+        buf_add(&buf, module_variable_name(content->arena, value));
+        at += len;
+    }
+    *out = buf_text(&buf);
+    return check_variable(content, *out, format->loc);
+}
+
 /* Returns NULL on failure. */
 static const Changes *inspect(Content *content, const Node *node)
 {
     Arena *arena = content->tree->workspace->arena;
-    const char *key = node->external ? node->external : node->hash;
+    const char *key =
+        node->external ? str_fmt(arena, "%s%s", node->hash, node->external) : node->hash;
     Changes *changes = map_get(&content->composer->inspected, key);
     if (changes)
         return changes;
@@ -101,10 +126,12 @@ static const Changes *inspect(Content *content, const Node *node)
             path_absolute(arena, path_join(content->arena, prefix, inspection->directory));
         if (path_is_system(prefix) || !file_is_dir(directory))
             continue;
-        vec_each (name, &inspection->variables) {
-            if (!check_variable(content, *name, (Loc){0}))
+        vec_each (variable, &inspection->variables) {
+            const char *name;
+            if (!variable_name(content, node, variable, &name))
                 return NULL;
-            vec_push(arena, changes, (Change){CHANGE_PREPEND, *name, .value = directory});
+            vec_push(arena, changes,
+                     (Change){CHANGE_PREPEND, str_dup(arena, name), .value = directory});
         }
     }
     map_put(arena, &content->composer->inspected, key, changes);
@@ -147,29 +174,6 @@ static bool add_runtime(Content *content)
     return !content->tree->settings.inspections.len || add_inspections(content, own);
 }
 
-/* The fields of a variable's name go into upper case, and the rest keeps its case. */
-static bool variable_name(Content *content, const ModuleFormat *format, const char **out)
-{
-    Buf buf = {.arena = content->arena};
-    for (const char *at = format->text; *at;) {
-        if (*at != '{') {
-            buf_add_char(&buf, (char)(*at == '-' ? '_' : *at));
-            at++;
-            continue;
-        }
-        size_t len = strcspn(at, "}");
-        len += at[len] == '}';
-        ModuleFormat field = {.text = str_slice(content->arena, at, len), .loc = format->loc};
-        const char *value;
-        if (!place_format(content->tree, content->module->node, &field, &value, content->err))
-            return false;
-        buf_add(&buf, module_variable_name(content->arena, value));
-        at += len;
-    }
-    *out = buf_text(&buf);
-    return check_variable(content, *out, format->loc);
-}
-
 static bool add_edit(Content *content, const VariableEdit *edit)
 {
     static const ChangeKind kinds[] = {[EDIT_SET] = CHANGE_SET,
@@ -178,7 +182,7 @@ static bool add_edit(Content *content, const VariableEdit *edit)
                                        [EDIT_UNSET] = CHANGE_UNSET};
     Module *module = content->module;
     const char *name, *value;
-    if (!variable_name(content, &edit->name, &name) ||
+    if (!variable_name(content, module->node, &edit->name, &name) ||
         !place_format(content->tree, module->node, &edit->value, &value, content->err))
         return false;
     if (edit->kind == EDIT_REMOVE)

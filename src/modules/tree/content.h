@@ -9,7 +9,7 @@ typedef struct {
     const ModuleTree *tree;
     const ModulePlan *plan;
     RuntimeCache runtime;
-    Map inspected; /* a prefix to the Changes from its `prefix_inspections` */
+    Map inspected; /* a package to the Changes from its `prefix_inspections` */
 } Composer;
 
 /* Returns the text of a module, in the workspace's arena. A fault in config is an ERR_USAGE; any

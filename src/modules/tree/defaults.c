@@ -28,24 +28,37 @@ static bool differ_only_in_hash(Arena *arena, ModuleEntries entries)
     return stems.entries.len < entries.len;
 }
 
-/* Returns the name of the default file or subdirectory, or NULL if there is no choice to make. */
-static const char *default_of(const ModuleTree *tree, const Directory *directory)
+/* Returns NULL if there is no choice to make. Without config there is one only where the module
+ * command would go by the hash. */
+static const ModuleEntry *best_of(const ModuleTree *tree, ModuleEntries entries)
 {
-    Arena *arena = tree->workspace->arena;
-    if (!directory->name_len || directory->entries.len < 2 ||
-        (!tree->settings.is_configured && !differ_only_in_hash(arena, directory->entries)))
+    if (entries.len < 2 ||
+        (!tree->settings.is_configured && !differ_only_in_hash(tree->workspace->arena, entries)))
         return NULL;
-    const ModuleEntry *best = directory->entries.items[0];
-    vec_each (entry, &directory->entries) {
-        /* This directory is a category of packages. A default would make Lmod take it for one. */
-        if (strchr((*entry)->name + directory->name_len, '/') &&
-            !str_eq((*entry)->install.node->name, best->install.node->name))
-            return NULL;
+    const ModuleEntry *best = entries.items[0];
+    vec_each (entry, &entries)
         if (*entry != best && is_better(tree, *entry, best))
             best = *entry;
+    return best;
+}
+
+/* Whether the directory only groups packages. A default would make Lmod take it for one. */
+static bool is_category(const Directory *directory)
+{
+    const char *first = directory->entries.items[0]->install.node->name;
+    bool is_nested = false, is_mixed = false;
+    vec_each (entry, &directory->entries) {
+        is_nested |= strchr((*entry)->name + directory->name_len, '/') != NULL;
+        is_mixed |= !str_eq((*entry)->install.node->name, first);
     }
-    return str_slice(arena, best->name,
-                     directory->name_len + strcspn(best->name + directory->name_len, "/"));
+    return is_nested && is_mixed;
+}
+
+/* The name of the file or subdirectory of `directory` that is, or leads to, the entry. */
+static const char *child_name(Arena *arena, const Directory *directory, const ModuleEntry *entry)
+{
+    return str_slice(arena, entry->name,
+                     directory->name_len + strcspn(entry->name + directory->name_len, "/"));
 }
 
 static Directory *enter(Arena *arena, Map *directories, ModuleEntry *entry, size_t name_len)
@@ -67,20 +80,60 @@ static void add_file(Arena *arena, Map *files, const char *path, DirectoryFile f
     map_put(arena, files, path, arena_copy(arena, &file, sizeof file));
 }
 
-/* Makes a directory's default the module that chooses a build for each node, if it is to have one.
- */
-static void add_chooser(const ModuleTree *tree, const char *path, Directory *directory, Map *files)
+/* Adds a module that chooses among the entries for each node, and returns its name. */
+static const char *add_chooser(const ModuleTree *tree, const Directory *directory, const char *leaf,
+                               ModuleEntries entries, Map *files)
 {
     Arena *arena = tree->workspace->arena;
-    if (!directory->name_len || !chooser_is_wanted(tree, directory->entries))
-        return;
-    const ModuleEntry *first = directory->entries.items[0];
-    directory->rc.default_name =
-        str_fmt(arena, "%.*s" CHOOSER_NAME, (int)directory->name_len, first->name);
+    const ModuleEntry *first = entries.items[0];
+    const char *name = str_fmt(arena, "%.*s%s", (int)directory->name_len, first->name, leaf);
     add_file(arena, files,
-             str_fmt(arena, "%s" CHOOSER_NAME "%s", path, module_extension(tree->settings.kind)),
-             (DirectoryFile){first->install.node->name,
-                             chooser_text(tree, directory->rc.default_name, directory->entries)});
+             str_fmt(arena, "%s/%s%s", first->branch.directory, name,
+                     module_extension(tree->settings.kind)),
+             (DirectoryFile){first->install.node->name, chooser_text(tree, name, entries)});
+    return name;
+}
+
+/* Lmod completes nccl/2.27 to the name that sorts last among nccl/2.27-*, which would be a choice
+ * by the hash. So each version that is not a name already becomes one. */
+static void name_versions(const ModuleTree *tree, Directory *directory, Map *files)
+{
+    Arena *arena = tree->workspace->arena;
+    Map versions = {0}, taken = {0};
+    vec_each (entry, &directory->entries) {
+        const char *version = (*entry)->install.node->version.text;
+        const char *leaf = (*entry)->name + directory->name_len;
+        map_put(arena, &taken, child_name(arena, directory, *entry) + directory->name_len, *entry);
+        if (str_starts(leaf, version) && leaf[strlen(version)] == '-' && !strchr(leaf, '/'))
+            entries_group(arena, &versions, version, *entry);
+    }
+    map_each (version, &versions) {
+        ModuleEntries builds = *(const ModuleEntries *)version->value;
+        if (map_get(&taken, version->key))
+            continue;
+        if (chooser_is_wanted(tree, builds)) {
+            add_chooser(tree, directory, version->key, builds, files);
+            continue;
+        }
+        const ModuleEntry *best = best_of(tree, builds);
+        /* Lmod keeps a module whose name it completed loaded, even once its MPI is swapped out. */
+        if (!best && builds.items[0]->branch.levels.len)
+            best = builds.items[0];
+        if (best)
+            vec_push(arena, &directory->rc.symbols, (ModuleSymbol){version->key, best->name});
+    }
+}
+
+static void name_choices(const ModuleTree *tree, Directory *directory, Map *files)
+{
+    Arena *arena = tree->workspace->arena;
+    const ModuleEntry *best = best_of(tree, directory->entries);
+    const char *name = best ? child_name(arena, directory, best) : NULL;
+    if (chooser_is_wanted(tree, directory->entries))
+        name = add_chooser(tree, directory, CHOOSER_NAME, directory->entries, files);
+    if (name)
+        vec_push(arena, &directory->rc.symbols, (ModuleSymbol){"default", name});
+    name_versions(tree, directory, files);
 }
 
 Map defaults_files(const ModuleTree *tree, ModuleEntries entries)
@@ -99,10 +152,10 @@ Map defaults_files(const ModuleTree *tree, ModuleEntries entries)
     }
     map_each (item, &directories) {
         Directory *directory = item->value;
-        directory->rc.default_name = default_of(tree, directory);
-        add_chooser(tree, item->key, directory, &files);
+        if (directory->name_len && !is_category(directory))
+            name_choices(tree, directory, &files);
         strs_sort_unique(&directory->rc.hidden);
-        if (directory->rc.default_name || directory->rc.hidden.len)
+        if (directory->rc.symbols.len || directory->rc.hidden.len)
             add_file(
                 arena, &files, str_fmt(arena, "%s.modulerc%s", item->key, module_extension(kind)),
                 (DirectoryFile){"all", module_rc_text(arena, kind, tree->owner, &directory->rc)});

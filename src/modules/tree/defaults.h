@@ -1,4 +1,4 @@
-/* Chooses the module that a name without a version loads, and lists the hidden ones. */
+/* Chooses the module that an incomplete name loads, and lists the hidden ones. */
 #pragma once
 
 #include "modules/tree/entry.h"

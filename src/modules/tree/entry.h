@@ -37,6 +37,9 @@ typedef struct {
 } ModuleEntry;
 typedef VEC(ModuleEntry *) ModuleEntries;
 
+/* Adds an entry to the ModuleEntries that `groups` has under `key`. */
+void entries_group(Arena *arena, Map *groups, const char *key, ModuleEntry *entry);
+
 /* The modules that a tree is to have. */
 typedef struct {
     ModuleEntries entries;

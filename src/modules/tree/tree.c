@@ -178,15 +178,25 @@ static bool write_modules(Update *update)
     return ok;
 }
 
+/* Trees that share a root replace each other's rc files, but never each other's modules. */
+static bool is_in_the_way(const Update *update, const char *path, const MarkedFile *old)
+{
+    if (!old)
+        return file_exists(path);
+    return !str_eq(old->mark.prefix, NO_PREFIX) && !update_is_own(update, old) &&
+           !files_is_orphan(old);
+}
+
 static bool write_defaults(Update *update, const Map *defaults)
 {
     map_each (item, defaults) {
         const MarkedFile *old = map_get(&update->files, item->key);
         const DirectoryFile *file = item->value;
-        if (!old && file_exists(item->key))
-            warning(update->tree->workspace->notices,
-                    "%s was not written by hpcpkg, so it decides what is default and hidden there",
-                    item->key);
+        if (is_in_the_way(update, item->key, old))
+            warning(
+                update->tree->workspace->notices,
+                "%s was not written for this tree, so it stays and decides what is loaded there",
+                item->key);
         else if (!files_write(update->tree, file->package, item->key, file->text, old, update->err))
             return false;
     }

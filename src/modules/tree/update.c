@@ -20,13 +20,3 @@ void update_refuse(Update *update, const ModuleEntry *entry, const char *reason)
             node_label(update->arena, entry->install.node), reason);
     vec_push(update->arena, &update->out->refused, entry->install.node);
 }
-
-void entries_group(Arena *arena, Map *groups, const char *key, ModuleEntry *entry)
-{
-    ModuleEntries *group = map_get(groups, key);
-    if (!group) {
-        group = arena_make(arena, ModuleEntries);
-        map_put(arena, groups, key, group);
-    }
-    vec_push(arena, group, entry);
-}

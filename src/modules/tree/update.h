@@ -24,5 +24,3 @@ bool update_is_own(const Update *update, const MarkedFile *file);
 bool update_holds_file(const Update *update, const ModuleEntry *entry);
 /* Warns that the entry gets no module, and records that in the outcome. */
 void update_refuse(Update *update, const ModuleEntry *entry, const char *reason);
-/* Adds an entry to the ModuleEntries that `groups` has under `key`. */
-void entries_group(Arena *arena, Map *groups, const char *key, ModuleEntry *entry);

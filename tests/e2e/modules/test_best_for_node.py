@@ -50,7 +50,7 @@ def test_one_line_loads_each_nodes_build(hpcpkg, node, kind):
     tree = configure(hpcpkg, kind, BY_GPU, best_for_node=True)
     for arch in (80, 90):
         hpcpkg("install", f"nccl cuda_arch={arch}")
-    assert names(tree / "nccl") == ["1.0-80", "1.0-90", "auto"]
+    assert names(tree / "nccl") == ["1.0", "1.0-80", "1.0-90", "auto"]
     # The users of a tree have other config than its owner, and it may be broken.
     write(hpcpkg.directory / "user/config.yaml", "{")
     lines = ["export HPCPKG_HOME=$PWD/user"]
@@ -68,6 +68,10 @@ def test_one_line_loads_each_nodes_build(hpcpkg, node, kind):
     for clean in (after_80, after_90, on_70):
         assert not any(str(hpcpkg.home / "store") in value for value in clean.values())
         assert not clean.get("LOADEDMODULES") and "_HPCPKG_NCCL_AUTO" not in clean
+    (pinned,) = shell(
+        hpcpkg, kind, tree, become(node(80)), "module load nccl/1.0", "snapshot"
+    ).snapshots
+    assert pinned["NCCL_HOME"] == on_80["NCCL_HOME"]
     assert "no build of nccl can run on this node" in done.stderr
     assert "nccl is for cuda_arch=90, and this node has 70" in done.stderr
     hpcpkg("uninstall", "-y", "--all", "nccl")
@@ -107,6 +111,20 @@ def test_swapping_the_mpi_chooses_again(hpcpkg, node, kind):
     for snapshot, spec in zip(done.snapshots, specs[:2], strict=True):
         ours = [it for it in snapshot["PATH"].split(":") if "/app-" in it]
         assert ours == [f"{hpcpkg.prefix(spec)}/bin"]
+
+
+@pytest.mark.parametrize("kind", LMOD)
+def test_lmod_can_use_the_tcl_tree(hpcpkg, node, kind):
+    tool(hpcpkg, "nccl", GPUS)
+    # Lmod cannot read a Tcl rc file whose path has a space.
+    tree = hpcpkg.directory / "tree"
+    configure(hpcpkg, "tcl", BY_GPU, best_for_node=True, roots={"tcl": str(tree)})
+    hpcpkg("install", "nccl cuda_arch=80", "nccl cuda_arch=90")
+    lines = [become(node(80)), "module load nccl", "snapshot", become(node(70))]
+    lines += ["module unload nccl", "! module load nccl", "snapshot"]
+    loaded, after = shell(hpcpkg, kind, tree, *lines).snapshots
+    assert first_prefix(loaded) == str(hpcpkg.prefix("nccl cuda_arch=80"))
+    assert "CMAKE_PREFIX_PATH" not in after
 
 
 @pytest.mark.parametrize("kind", MODULE_KINDS)

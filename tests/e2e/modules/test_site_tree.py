@@ -71,7 +71,7 @@ def test_names_and_variables(hpcpkg, kind):
             },
         },
     }
-    inspections = {"./lib": ["LIBRARY_PATH"], "absent": ["NEVER"]}
+    inspections = {"./lib": ["LIBRARY_PATH", "LIBS_{name}"], "absent": ["NEVER"]}
     tree = configure(hpcpkg, kind, settings, prefix_inspections=inspections)
     hpcpkg("install", "my-app", "rival")
     assert names(tree) == ["my-app/1.0-b1.0-plain", "rival/1.0"]
@@ -83,6 +83,7 @@ def test_names_and_variables(hpcpkg, kind):
     app, base = hpcpkg.prefix("my-app"), hpcpkg.prefix("base")
     assert (loaded["MY_APP_Root"], loaded["ODD"]) == (str(app), HOSTILE)
     assert (loaded["LIBRARY_PATH"], loaded["LIST"]) == (f"{app}/lib:{base}/lib", "/keep:/last")
+    assert (loaded["LIBS_MY_APP"], loaded["LIBS_BASE"]) == (f"{app}/lib", f"{base}/lib")
     assert loaded["MAN"] == f"{app}/share/man"
     assert not {"GONE", "NEVER", "CMAKE_PREFIX_PATH"} & set(loaded)
     configure(hpcpkg, kind, {"include": ["base"], "exclude": ["rival"], "hash_length": 3})
@@ -151,6 +152,39 @@ def test_the_default_follows_the_rule(hpcpkg, kind, is_configured):
     if is_configured:
         configure(hpcpkg, kind, {"hash_length": 7, "defaults": [specs[0]]})
         assert default() == str(hpcpkg.prefix(specs[0]))
+
+
+@pytest.mark.parametrize("kind", MODULE_KINDS)
+def test_a_version_alone_follows_the_rule_too(hpcpkg, kind):
+    steps = "steps: {install: [{run: [touch, '${prefix}/stamp']}]}"
+    hpcpkg.recipe("app", f"{FLAVOURS}source: none\nversions: ['1.2', '2']\n{steps}")
+    tree = configure(hpcpkg, kind, {"hash_length": 7})
+    specs = ["app@1.2 flavour=a", "app@1.2 flavour=b"]
+    hpcpkg("install", "app@2", *specs)
+    for best, other in (specs, specs[::-1]):
+        hpcpkg("mark", "-e", best)
+        hpcpkg("mark", "-i", other)
+        lines = ["module load app/1.2", "snapshot", "module unload app", "snapshot"]
+        loaded, after = shell(hpcpkg, kind, tree, *lines).snapshots
+        assert loaded["CMAKE_PREFIX_PATH"] == str(hpcpkg.prefix(best))
+        assert "CMAKE_PREFIX_PATH" not in after
+
+
+@pytest.mark.parametrize("kind", LMOD)
+@pytest.mark.parametrize("flavours", ["b", "ab"])
+def test_a_version_alone_does_not_outlast_its_mpi(hpcpkg, kind, flavours):
+    for name in ("one-mpi", "two-mpi"):
+        tool(hpcpkg, name, "provides: [mpi]")
+    tool(hpcpkg, "app", f"{FLAVOURS}depends: [mpi]")
+    core = configure(hpcpkg, kind, {"hash_length": 7, "defaults": ["app flavour=b"]})
+    hpcpkg(
+        "install", *(f"app flavour={it} ^{mpi}-mpi" for it in flavours for mpi in ("one", "two"))
+    )
+    lines = ["module spider app", "module load one-mpi app/1.0", "command -v app"]
+    lines += ["module swap one-mpi two-mpi", "! command -v app"]
+    lines += ["module load app/1.0", "command -v app"]
+    prefixes = [hpcpkg.prefix(f"app flavour=b ^{mpi}-mpi") for mpi in ("one", "two")]
+    assert shell(hpcpkg, kind, core, *lines).stdout.split() == [f"{it}/bin/app" for it in prefixes]
 
 
 def test_sets_and_spacks_default_names(hpcpkg):
