@@ -76,7 +76,8 @@ static bool read_targets(ConfigReader *reader, const Doc *doc)
         return false;
     reader->config->targets.may_be_foreign = !is_compatible;
     reader->config->targets.are_generic = granularity && str_eq(granularity->text, "generic");
-    return !granularity || strs_contain(STRS("generic", "microarchitectures"), granularity->text) ||
+    return !granularity || granularity->kind == DOC_NULL ||
+           strs_contain(STRS("generic", "microarchitectures"), granularity->text) ||
            err_at(reader->err, granularity->loc,
                   "granularity must be generic or microarchitectures");
 }
