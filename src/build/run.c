@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/redact.h"
 #include "build/actions.h"
+#include "build/ccache.h"
 #include "build/diagnose.h"
 #include "build/finish.h"
 #include "build/resources.h"
@@ -163,15 +164,27 @@ static bool ask_spack_dependencies(Run *run, Err *err)
     return true;
 }
 
+static bool blame_phase(const Run *run, Err *err)
+{
+    return err_context(err, "%s failed in %s", node_label(run->arena, run->plan->node), run->phase);
+}
+
+/* Makes the directories that the sandbox has to let the build write to. */
 static bool stage(Run *run, Err *err)
 {
     const Plan *plan = run->plan;
-    if (!file_remove(plan->stage, err) || !dir_make(plan->build_dir, err) ||
-        !dir_make(plan->temp_dir, err) || !dir_make(plan->wrapper_dir, err) ||
+    return file_remove(plan->stage, err) && dir_make(plan->stage, err) &&
+           dir_make(plan->wrapper_dir, err) && ccache_prepare(run->arena, plan, err) &&
+           open_log(run, err);
+}
+
+static bool furnish_stage(void *context, Err *err)
+{
+    const Run *run = context;
+    const Plan *plan = run->plan;
+    if (!dir_make(plan->build_dir, err) || !dir_make(plan->temp_dir, err) ||
         !wrappers_link(run->arena, plan, err) || !stubs_link(run->arena, plan, err))
-        return false;
-    if (!open_log(run, err))
-        return false;
+        return blame_phase(run, err);
     Strs planned = plan_environment(run->arena, plan);
     vec_each (entry, &planned)
         dprintf(run->log, "==> [environment] %s\n", redact_urls(run->arena, *entry));
@@ -184,11 +197,6 @@ static bool add_inputs(Run *run, Err *err)
         if (!add_input(run, input, err))
             return false;
     return dir_make(run->plan->source_dir, err);
-}
-
-static bool blame_phase(const Run *run, Err *err)
-{
-    return err_context(err, "%s failed in %s", node_label(run->arena, run->plan->node), run->phase);
 }
 
 static void enter_spack_phase(void *context, const char *phase)
@@ -229,6 +237,8 @@ static bool run_in_sandbox(Run *run, Phase start, Phase end, Err *err)
     vec_each (input, &run->plan->inputs)
         vec_push(run->arena, &sandbox.inputs, input->fetched.path);
     sandbox.may_linger = run->options->lets_sandbox_linger;
+    sandbox.preparation =
+        start == PHASE_AFTER_PATCH && !run->plan->spack.graph ? furnish_stage : NULL;
     run->start = start;
     run->end = end;
     return sandbox_run(&sandbox, run_steps, run, err);
@@ -264,8 +274,11 @@ static bool run_phases(Arena *arena, const Plan *plan, const RunOptions *options
     bool is_last = end == PHASE_COUNT;
     bool has_checks =
         plan->steps.len && plan->steps.items[plan->steps.len - 1].phase == PHASE_CHECK;
+    /* The stage is furnished while the sandbox is set up, unless Spack's packages need it sooner.
+     */
     bool ok = ((start == PHASE_AFTER_PATCH ? stage(&run, err) : open_log(&run, err)) ||
                blame_phase(&run, err)) &&
+              (start != PHASE_AFTER_PATCH || !plan->spack.graph || furnish_stage(&run, err)) &&
               (!is_last || ask_spack_dependencies(&run, err) || blame_phase(&run, err)) &&
               run_in_sandbox(&run, start, is_last ? PHASE_CHECK : end, err) &&
               (!is_last || !has_checks || run_in_sandbox(&run, PHASE_CHECK, end, err)) &&

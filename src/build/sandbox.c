@@ -46,7 +46,9 @@ typedef struct {
     SandboxWork *work; /* NULL for a trial */
     void *context;
     Outcome *outcome;
-    int lifeline[2]; /* a pipe that only the caller writes to, so it closes when the caller dies */
+    /* A pipe that only the caller writes to, so it closes when the caller dies. Its one byte says
+     * whether the preparation has succeeded. */
+    int lifeline[2];
     int activity[2]; /* a pipe that closes once nothing but the sandbox's own processes is left */
     NamespaceChild process;
     Err *err;
@@ -107,7 +109,7 @@ static _Noreturn void fail_to_start(const Child *child)
 static void die_with_parent(const Child *child)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (poll(&(struct pollfd){.fd = child->lifeline[0], .events = POLLIN}, 1, 0) > 0)
+    if (poll(&(struct pollfd){.fd = child->lifeline[0]}, 1, 0) > 0)
         _exit(1);
 }
 
@@ -146,6 +148,12 @@ static void drop_capabilities(void)
         prctl(PR_CAPBSET_DROP, dropped[i]);
 }
 
+static bool await_preparation(const Child *child)
+{
+    char is_prepared;
+    return TEMP_FAILURE_RETRY(read(child->lifeline[0], &is_prepared, 1)) == 1 && is_prepared;
+}
+
 static _Noreturn void run_child(const Child *child)
 {
     const Sandbox *sandbox = child->sandbox;
@@ -173,7 +181,7 @@ static _Noreturn void run_child(const Child *child)
         fail_to_start(child);
     if (has_own_processes && child->work)
         continue_in_child(child);
-    finish(child, !child->work || child->work(child->context, err));
+    finish(child, !child->work || (await_preparation(child) && child->work(child->context, err)));
 }
 
 static void close_pipe(const int ends[2])
@@ -228,8 +236,16 @@ static bool await_confined(Child *child)
 
 static bool run_confined(Child *child)
 {
+    SandboxWork *preparation = child->sandbox->preparation;
+    Err problem = err_new(child->err->arena);
     start_confined(child);
-    return await_confined(child);
+    char is_prepared = !preparation || preparation(child->context, &problem) ? 1 : 0;
+    if (child->process.pid > 0)
+        fd_write_all(child->lifeline[1], &is_prepared, 1);
+    bool ok = await_confined(child);
+    if (!is_prepared)
+        *child->err = problem;
+    return ok && is_prepared;
 }
 
 void sandbox_settle(void)
@@ -260,7 +276,7 @@ bool sandbox_run(const Sandbox *sandbox, SandboxWork *work, void *context, Err *
                              "push; to build anyway, set 'sandbox: false' under 'config'");
     }
     if (!sandbox_is_active())
-        return work(context, err);
+        return (!sandbox->preparation || sandbox->preparation(context, err)) && work(context, err);
     return run_confined(&(Child){sandbox, available, work, context, .err = err});
 }
 
@@ -278,50 +294,30 @@ static bool meets_named_acls(Arena *arena, const Config *config)
     return false;
 }
 
-/* Finds the largest set of namespaces that works. Sites can disable each kind separately, and
- * containers forbid mounting a second /proc. */
-static unsigned find_namespaces(bool hides_acls, SandboxMeanwhile *meanwhile, void *context,
-                                Err *why)
+/* Sites can disable each kind of namespace separately, and containers forbid mounting a second
+ * /proc. */
+static const unsigned CHOICES[] = {
+    NAMESPACE_MOUNTS | NAMESPACE_NETWORK | NAMESPACE_PROCESSES,
+    NAMESPACE_MOUNTS | NAMESPACE_NETWORK,
+    NAMESPACE_MOUNTS | NAMESPACE_PROCESSES,
+    NAMESPACE_MOUNTS,
+    NAMESPACE_NETWORK,
+};
+
+/* Returns the first of the choices that works. `trial` has been started with the first of all. */
+static unsigned find_namespaces(Child *trial)
 {
-    static const unsigned choices[] = {
-        NAMESPACE_MOUNTS | NAMESPACE_NETWORK | NAMESPACE_PROCESSES,
-        NAMESPACE_MOUNTS | NAMESPACE_NETWORK,
-        NAMESPACE_MOUNTS | NAMESPACE_PROCESSES,
-        NAMESPACE_MOUNTS,
-        NAMESPACE_NETWORK,
-    };
-    static const Sandbox bare;
-    for (size_t i = 0; i < COUNT_OF(choices); i++) {
-        Means means = {.namespaces = choices[i], .hides_acls = hides_acls};
-        Child trial = {.sandbox = &bare, .means = means, .err = why};
-        start_confined(&trial);
-        if (i == 0 && meanwhile)
-            meanwhile(context);
-        if (await_confined(&trial))
-            return choices[i];
+    for (size_t tried = 1; !await_confined(trial); tried++) {
+        if (tried == COUNT_OF(CHOICES))
+            return 0;
+        trial->means.namespaces = CHOICES[tried];
+        start_confined(trial);
     }
-    return 0;
+    return trial->means.namespaces;
 }
 
-void sandbox_prepare(Arena *arena, const Config *config, const Notices *notices)
+static void report_gaps(Arena *arena, const Config *config, const Notices *notices, const char *why)
 {
-    sandbox_prepare_during(arena, config, notices, NULL, NULL);
-}
-
-void sandbox_prepare_during(Arena *arena, const Config *config, const Notices *notices,
-                            SandboxMeanwhile *meanwhile, void *context)
-{
-    if (is_wanted || !config->sandbox.enabled) {
-        if (meanwhile)
-            meanwhile(context);
-        return;
-    }
-    is_wanted = true;
-    Err why = err_new(arena);
-    bool hides_acls = meets_named_acls(arena, config);
-    available = (Means){find_namespaces(hides_acls, meanwhile, context, &why), landlock_version(),
-                        hides_acls};
-
     Strs gaps = {0};
     if (!(available.namespaces & NAMESPACE_NETWORK) && !config->sandbox.network)
         vec_push(arena, &gaps,
@@ -334,7 +330,29 @@ void sandbox_prepare_during(Arena *arena, const Config *config, const Notices *n
         vec_push(arena, &gaps, "read your credentials");
     if (gaps.len)
         notice(notices, "Builds are not fully isolated here, and can %s (%s)",
-               strs_join(arena, gaps, ", and "), why.message);
+               strs_join(arena, gaps, ", and "), why);
+}
+
+bool sandbox_prepare_during(Arena *arena, const Config *config, const Notices *notices,
+                            bool (*meanwhile)(Err *err), Err *err)
+{
+    if (is_wanted || !config->sandbox.enabled)
+        return !meanwhile || meanwhile(err);
+    is_wanted = true;
+    static const Sandbox bare;
+    Err why = err_new(arena);
+    bool hides_acls = meets_named_acls(arena, config);
+    Child trial = {.sandbox = &bare, .means = {CHOICES[0], .hides_acls = hides_acls}, .err = &why};
+    start_confined(&trial);
+    bool ok = !meanwhile || meanwhile(err);
+    available = (Means){find_namespaces(&trial), landlock_version(), hides_acls};
+    report_gaps(arena, config, notices, why.message);
+    return ok;
+}
+
+void sandbox_prepare(Arena *arena, const Config *config, const Notices *notices)
+{
+    sandbox_prepare_during(arena, config, notices, NULL, NULL);
 }
 
 Sandbox sandbox_for_site(Arena *arena, const Layout *layout, const Config *config)

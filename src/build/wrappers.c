@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "binary/bytes.h"
-#include "build/ccache.h"
 #include "build/toolchain.h"
 #include "wrapper/names.h"
 #include "wrapper/protocol.h"
@@ -75,7 +74,7 @@ static bool link_helper(Arena *arena, const Plan *plan, const char *helper, cons
 bool wrappers_link(Arena *arena, const Plan *plan, Err *err)
 {
     Strs names;
-    if (!list_names(arena, plan, &names, err) || !ccache_prepare(arena, plan, err))
+    if (!list_names(arena, plan, &names, err))
         return false;
     /* A further name for the first link costs less than a new one, where the file system allows it.
      */

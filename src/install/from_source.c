@@ -87,11 +87,6 @@ static bool plan_builds(Installation *installation, Tasks tasks, Err *err)
            (!fit_jobs_to_memory(installation, tasks) || make_plans(installation, tasks, err));
 }
 
-static void prepare_staging(void *err)
-{
-    fetch_prepare_staging(err);
-}
-
 static bool prepare(Installation *installation, Tasks tasks, const InstallObserver *observer,
                     Err *err)
 {
@@ -104,15 +99,10 @@ static bool prepare(Installation *installation, Tasks tasks, const InstallObserv
             has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
     }
     if (!config_check_sources(workspace->config, err) ||
-        !build_check_stage_root(workspace->config->build_stage, err))
+        !build_check_stage_root(workspace->config->build_stage, err) ||
+        !sandbox_prepare_during(workspace->arena, workspace->config, workspace->notices,
+                                has_archives ? fetch_prepare_staging : NULL, err))
         return false;
-    Err loading = err_new(err->arena);
-    sandbox_prepare_during(workspace->arena, workspace->config, workspace->notices,
-                           has_archives ? prepare_staging : NULL, &loading);
-    if (loading.kind) {
-        *err = loading;
-        return false;
-    }
     inputs_fetch(workspace, plans.items, plans.len, observer);
     vec_each (task, &tasks)
         (*task)->obstacle = inputs_error(&(*task)->plan);
