@@ -69,6 +69,7 @@ bool env_open(Workspace *workspace, const char *place, Env **out, Err *err)
     workspace->layout.manifest_key = env->manifest.top_key;
     workspace->layout.manifest_lock = path_join(arena, env->manifest.dir, ENV_STATE_NAME "/lock");
     workspace->environment_scopes = env->manifest.scopes;
+    workspace->environment_faults = env->manifest.faults;
     if (env->manifest.has_groups)
         group_warn_once(workspace);
     *out = env;
@@ -108,7 +109,10 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
     Arena *arena = env->workspace->arena;
     Env *part;
     Specs requests;
+    /* A fault counts even if every spec is locked, since it may hide a requirement. */
     if (!group_open(env, group, &part, err) || !unsupported_check(arena, &part->manifest, err) ||
+        !workspace_need(part->workspace, NEED_CONFIG, err) ||
+        !faults_check(part->workspace->config->faults, BEARS_ON_SOLVING, err) ||
         !env_requests(part, &requests, err))
         return false;
     Workspace *workspace = part->workspace;
