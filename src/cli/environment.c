@@ -65,8 +65,9 @@ static bool select_groups(Cli *cli, Err *err)
     return true;
 }
 
-bool environment_update_modules(Cli *cli, Err *err)
+static bool update_modules(void *context, bool was_interrupted, Err *err)
 {
+    Cli *cli = context;
     const Workspace *workspace = cli->workspace;
     Query query;
     cli->touches_followed = store_touched(workspace->store)->entries.len;
@@ -78,12 +79,13 @@ bool environment_update_modules(Cli *cli, Err *err)
         whole.env = arena_copy(cli->arena, cli->env, sizeof *cli->env);
         whole.env->chosen_groups = (Strs){0};
     }
-    return environment_query(&whole, &query, err) && module_trees_follow(&query, err);
+    return environment_query(&whole, &query, err) &&
+           module_trees_follow(&query, was_interrupted, err);
 }
 
-static bool update_modules(void *cli, Err *err)
+bool environment_update_modules(Cli *cli, Err *err)
 {
-    return environment_update_modules(cli, err);
+    return update_modules(cli, false, err);
 }
 
 bool environment_open(Cli *cli, const char *place, Err *err)

@@ -17,7 +17,7 @@ typedef struct Env {
     Map node_workspaces;  /* by hash; see group_workspace_of */
 
     /* Brings the module trees in line with the lockfile; or NULL. They lie in a layer above. */
-    bool (*update_modules)(void *context, Err *err);
+    bool (*update_modules)(void *context, bool was_interrupted, Err *err);
     void *context;
     bool has_resumed_rollback; /* this command has completed one that was interrupted */
 } Env;

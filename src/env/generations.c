@@ -112,14 +112,17 @@ bool generations_lockfile(const Env *env, const Timeline *timeline, const Genera
     return timeline->is_implied || history_read_lockfile(env, generation->number, out, err);
 }
 
+typedef enum { FOLLOW_UNCHANGED, FOLLOW_SWITCH, FOLLOW_INTERRUPTED } Occasion;
+
 /* Step 4. A module that is refused does not hold the switch up, since no retry would help. */
-static bool follow(Env *env, Publication publication, bool is_pending, Err *err)
+static bool follow(Env *env, Publication publication, Occasion occasion, Err *err)
 {
     if (!published_update_views(env, publication, err))
         return false;
     Err modules = err_new(err->arena);
-    bool has_modules = !env->update_modules || env->update_modules(env->context, &modules);
-    if (is_pending && !modules.system_error &&
+    bool has_modules = !env->update_modules ||
+                       env->update_modules(env->context, occasion == FOLLOW_INTERRUPTED, &modules);
+    if (occasion != FOLLOW_UNCHANGED && !modules.system_error &&
         !(retention_release(env, err) && history_settle(env, err)))
         return false;
     *err = modules;
@@ -157,7 +160,8 @@ static bool complete(Env *env, const Timeline *timeline, Err *err)
             return err_fail(err, "some of its packages are not installed");
     notice(env->workspace->notices, "Completing the interrupted switch to generation %ld",
            timeline->state.current);
-    return hold(env, timeline, publication, err) && follow(env, publication, true, err);
+    return hold(env, timeline, publication, err) &&
+           follow(env, publication, FOLLOW_INTERRUPTED, err);
 }
 
 static bool resume(Env *env, Timeline *timeline, SwitchStage *stage, Err *err)
@@ -237,10 +241,10 @@ static bool switch_to(Env *env, const Timeline *now, const Timeline *next, Err *
     if (!open_current(env, next, &publication, err))
         return false;
     if (!has_other_lockfile && is_same_state(&now->state, &next->state))
-        return hold(env, next, publication, err) && follow(env, publication, false, err);
+        return hold(env, next, publication, err) && follow(env, publication, FOLLOW_UNCHANGED, err);
     /* An environment that has never had a package needs no history. */
     if (!target)
-        return follow(env, publication, false, err) &&
+        return follow(env, publication, FOLLOW_UNCHANGED, err) &&
                lockfile_write(env->workspace->arena, env->lock_path, &next->lockfile, err);
     if (!published_prepare_views(env, publication, err) ||
         (target->number > now->state.last && !add_generation(env, target, &next->lockfile, err)))
@@ -252,7 +256,7 @@ static bool switch_to(Env *env, const Timeline *now, const Timeline *next, Err *
         clear_away(env);
         return false;
     }
-    if (follow(env, publication, true, err))
+    if (follow(env, publication, FOLLOW_SWITCH, err))
         return true;
     return history_may_be_pending(env) && !err->hint &&
            err_hint(err,

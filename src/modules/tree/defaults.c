@@ -28,12 +28,23 @@ static bool differ_only_in_hash(Arena *arena, ModuleEntries entries)
     return stems.entries.len < entries.len;
 }
 
-/* Returns NULL if there is no choice to make. Without config there is one only where the module
- * command would go by the hash. */
-static const ModuleEntry *best_of(const ModuleTree *tree, ModuleEntries entries)
+/* The entries that compete: all but the retired ones, unless there is no other. */
+static ModuleEntries in_use(Arena *arena, ModuleEntries entries)
 {
-    if (entries.len < 2 ||
-        (!tree->settings.is_configured && !differ_only_in_hash(tree->workspace->arena, entries)))
+    ModuleEntries used = {0};
+    vec_each (entry, &entries)
+        if (!(*entry)->is_retired)
+            vec_push(arena, &used, *entry);
+    return used.len ? used : entries;
+}
+
+/* Returns NULL if there is no choice to make. Without config there is one only where the module
+ * command would go by the hash, or might take a retired build. */
+static const ModuleEntry *best_of(const ModuleTree *tree, ModuleEntries all)
+{
+    ModuleEntries entries = in_use(tree->workspace->arena, all);
+    if (all.len < 2 || (!tree->settings.is_configured && entries.len == all.len &&
+                        !differ_only_in_hash(tree->workspace->arena, entries)))
         return NULL;
     const ModuleEntry *best = entries.items[0];
     vec_each (entry, &entries)
@@ -111,8 +122,8 @@ static void name_versions(const ModuleTree *tree, Directory *directory, Map *fil
         ModuleEntries builds = *(const ModuleEntries *)version->value;
         if (map_get(&taken, version->key))
             continue;
-        if (chooser_is_wanted(tree, builds)) {
-            add_chooser(tree, directory, version->key, builds, files);
+        if (chooser_is_wanted(tree, in_use(arena, builds))) {
+            add_chooser(tree, directory, version->key, in_use(arena, builds), files);
             continue;
         }
         const ModuleEntry *best = best_of(tree, builds);
@@ -129,8 +140,9 @@ static void name_choices(const ModuleTree *tree, Directory *directory, Map *file
     Arena *arena = tree->workspace->arena;
     const ModuleEntry *best = best_of(tree, directory->entries);
     const char *name = best ? child_name(arena, directory, best) : NULL;
-    if (chooser_is_wanted(tree, directory->entries))
-        name = add_chooser(tree, directory, CHOOSER_NAME, directory->entries, files);
+    ModuleEntries rivals = in_use(arena, directory->entries);
+    if (chooser_is_wanted(tree, rivals))
+        name = add_chooser(tree, directory, CHOOSER_NAME, rivals, files);
     if (name)
         vec_push(arena, &directory->rc.symbols, (ModuleSymbol){"default", name});
     name_versions(tree, directory, files);

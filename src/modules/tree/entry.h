@@ -32,6 +32,7 @@ typedef struct {
     const char *name, *path;
     Levels filled; /* the levels that it opens */
     bool is_hidden;
+    bool is_retired;         /* see store/holds.h; it gives way to any other build */
     const char *description; /* what tells it from other builds, once it is to be composed */
     const char *text;        /* of its file, once that is settled */
 } ModuleEntry;

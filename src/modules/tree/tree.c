@@ -9,8 +9,10 @@
 #include "modules/tree/place.h"
 #include "modules/tree/workers.h"
 #include "spec/distinguish.h"
+#include "store/holds.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 bool module_tree_open(Workspace *workspace, const char *set, ModuleKind kind, const char *root,
                       ModuleTree *out, Err *err)
@@ -101,13 +103,48 @@ static bool accept_path(Update *update, const ModuleEntry *entry, ModuleEntries 
     return false;
 }
 
+/* A site's `defaults` outrank what its environments have in force. */
+static bool find_retired(Update *update)
+{
+    const ModuleTree *tree = update->tree;
+    Holds holds;
+    if (!holds_read(tree->workspace->store, &holds, update->err))
+        return false;
+    vec_each (item, &update->plan.entries) {
+        ModuleEntry *entry = *item;
+        const Node *node = entry->install.node;
+        entry->is_retired = !node->external && holds_retired_age(&holds, node->hash);
+        vec_each (spec, &tree->settings.defaults)
+            entry->is_retired &= !(*spec)->versions.text || !place_matches(tree, node, *spec);
+    }
+    return true;
+}
+
+/* Leaves out the retired entries that would share a path. If all are retired, one keeps its file.
+ */
+static ModuleEntries without_displaced(const Update *update, ModuleEntries all)
+{
+    Map claims = {0};
+    ModuleEntries kept = {0};
+    vec_each (entry, &all) {
+        const ModuleEntry *best = map_get(&claims, (*entry)->path);
+        if (!best ||
+            (best->is_retired && (!(*entry)->is_retired || update_holds_file(update, *entry))))
+            map_put(update->arena, &claims, (*entry)->path, *entry);
+    }
+    vec_each (entry, &all)
+        if (!(*entry)->is_retired || map_get(&claims, (*entry)->path) == *entry)
+            vec_push(update->arena, &kept, *entry);
+    return kept;
+}
+
 /* Of the installs that would share a path, only one that has the file already keeps it. The refused
  * ones leave the plan, so that no other module loads them. */
 static void settle_paths(Update *update)
 {
     Arena *arena = update->arena;
     ModulePlan *plan = &update->plan;
-    ModuleEntries all = plan->entries;
+    ModuleEntries all = without_displaced(update, plan->entries);
     Map by_path = {0};
     vec_each (entry, &all)
         entries_group(arena, &by_path, (*entry)->path, *entry);
@@ -203,6 +240,18 @@ static bool write_defaults(Update *update, const Map *defaults)
     return true;
 }
 
+/* Whether a new module needs a file where there is a directory, or the other way round. */
+static bool is_obstructed(const Update *update)
+{
+    vec_each (entry, &update->composed) {
+        struct stat info;
+        if (!map_get(&update->files, (*entry)->path) &&
+            (lstat((*entry)->path, &info) == 0 || errno == ENOTDIR))
+            return true;
+    }
+    return false;
+}
+
 static bool update_locked(Update *update)
 {
     const ModuleTree *tree = update->tree;
@@ -212,14 +261,16 @@ static bool update_locked(Update *update)
         return false;
     vec_each (install, &all)
         map_put(update->arena, &update->installed, install->prefix, install);
-    if (!place_all(tree, members(update, all), &update->plan, update->err))
+    if (!place_all(tree, members(update, all), &update->plan, update->err) || !find_retired(update))
         return false;
     settle_paths(update);
     if (!update_compose(update))
         return false;
     Map defaults = defaults_files(tree, update->plan.entries);
-    return remove_stale(update, &defaults) && write_modules(update) &&
-           write_defaults(update, &defaults);
+    /* The old modules go last if they can, so that a package has one at every moment. */
+    bool removes_first = is_obstructed(update);
+    return (!removes_first || remove_stale(update, &defaults)) && write_modules(update) &&
+           write_defaults(update, &defaults) && (removes_first || remove_stale(update, &defaults));
 }
 
 /* Concurrent installs update the same configured tree, so they take turns. */
@@ -264,7 +315,8 @@ bool module_tree_find(const ModuleTree *tree, const Install *install, ModuleEntr
                           module_kind_name(tree->settings.kind));
 }
 
-static bool follow(const Query *query, const EnabledModules *enabled, size_t *refused, Err *err)
+static bool follow(const Query *query, const EnabledModules *enabled, bool checks_all,
+                   size_t *refused, Err *err)
 {
     Workspace *workspace = query->workspace;
     ModuleTree tree;
@@ -273,7 +325,7 @@ static bool follow(const Query *query, const EnabledModules *enabled, size_t *re
         return false;
     TreeRequest request = {.adds_all = !tree.belongs_to_environment,
                            .drops_others = true,
-                           .touched = store_touched(workspace->store)};
+                           .touched = checks_all ? NULL : store_touched(workspace->store)};
     if ((!request.adds_all && !query_any(query, (Specs){0}, &request.added, err)) ||
         !module_tree_update(&tree, &request, &outcome, err))
         return false;
@@ -285,14 +337,14 @@ static bool follow(const Query *query, const EnabledModules *enabled, size_t *re
     return true;
 }
 
-bool module_trees_follow(const Query *query, Err *err)
+bool module_trees_follow(const Query *query, bool checks_all, Err *err)
 {
     EnabledModulesList trees;
     size_t refused = 0;
     bool ok =
         config_enabled_modules(query->workspace->arena, query->workspace->config, &trees, err);
     vec_each (enabled, &trees)
-        ok = ok && follow(query, enabled, &refused, err);
+        ok = ok && follow(query, enabled, checks_all, &refused, err);
     if (!ok)
         return err_context(err, "the store is up to date, but its modules are not");
     return !refused || err_fail(err,

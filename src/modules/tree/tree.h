@@ -31,5 +31,6 @@ bool module_tree_update(const ModuleTree *tree, const TreeRequest *request, Tree
 /* Fails unless the install's module has been written. */
 bool module_tree_find(const ModuleTree *tree, const Install *install, ModuleEntry *out, Err *err);
 /* Updates every tree that config enables. It fails if an install that this command has changed got
- * no module. `query` is the active environment's, if there is one. */
-bool module_trees_follow(const Query *query, Err *err);
+ * no module. `query` is the active environment's, if there is one. `checks_all` is for after an
+ * update that was interrupted. */
+bool module_trees_follow(const Query *query, bool checks_all, Err *err);
