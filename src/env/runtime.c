@@ -156,8 +156,10 @@ static const Contribution *contribution_of(Runtime *runtime, Node *node)
         (!is_recorded && !ask_recipe(runtime, node, &found->env)))
         return NULL;
     const char *prefix = store_prefix(workspace->store, node);
-    if (!path_is_system(prefix))
-        changes_add_prefix(arena, &found->search_paths, prefix, true);
+    if (!path_is_system(prefix) && !changes_add_prefix(arena, &found->search_paths, prefix, true)) {
+        err_record_errno(runtime->err, "cannot examine %s", prefix);
+        return NULL;
+    }
     map_put(arena, &runtime->cache->packages, cache_key(arena, node), found);
     return found;
 }

@@ -432,8 +432,8 @@ bool view_check_owner(Workspace *workspace, const EnvManifest *manifest, const E
     const char *owner;
     if (!read_owner(arena, view, &owner, err))
         return false;
-    if (!owner || is_same_file(path_dir(arena, owner), manifest->dir) ||
-        !names_view(workspace, owner, view))
+    if (!owner || str_eq(owner, manifest->path) ||
+        is_same_file(path_dir(arena, owner), manifest->dir) || !names_view(workspace, owner, view))
         return true;
     err_record(err, ERR_FAILED, (Loc){0}, "the view %s belongs to the environment %s", view->root,
                path_dir(arena, owner));

@@ -1,7 +1,9 @@
 #include "modules/change.h"
 
+#include "base/err.h"
 #include "base/path.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,24 +21,30 @@ static const struct {
     {"CMAKE_PREFIX_PATH", ""},
 };
 
-void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only)
+bool changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only)
 {
     /* A module tree asks this of thousands of prefixes, so the kernel walks each one's path once.
      */
     int fd = existing_only ? open(prefix, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     if (existing_only && fd < 0)
-        return;
+        return !errno_is_fault(errno);
+    int fault = 0;
     for (size_t i = 0; i < COUNT_OF(SEARCH_PATHS); i++) {
         const char *directory = SEARCH_PATHS[i].directory;
         struct stat info;
+        errno = 0;
         if (!existing_only || !*directory ||
             (fstatat(fd, directory, &info, 0) == 0 && S_ISDIR(info.st_mode)))
             vec_push(arena, changes,
                      (Change){CHANGE_PREPEND, SEARCH_PATHS[i].name,
                               .value = path_join(arena, prefix, directory)});
+        else if (errno_is_fault(errno))
+            fault = errno;
     }
     if (existing_only)
         close(fd);
+    errno = fault;
+    return !fault;
 }
 
 void changes_remove(Changes *changes, const Change *unwanted)

@@ -15,8 +15,9 @@ typedef struct {
 typedef VEC(Change) Changes;
 
 /* Adds the directories of a prefix to PATH and the other search paths, but never to
- * LD_LIBRARY_PATH. With `existing_only`, directories that do not exist are skipped. */
-void changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only);
+ * LD_LIBRARY_PATH. With `existing_only`, directories that do not exist are skipped, and an I/O
+ * error gives false and sets errno. */
+bool changes_add_prefix(Arena *arena, Changes *changes, const char *prefix, bool existing_only);
 /* Removes the first change that is the same, if there is one. */
 void changes_remove(Changes *changes, const Change *unwanted);
 char change_separator(const Change *change);

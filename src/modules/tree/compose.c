@@ -132,7 +132,7 @@ static bool compose_all(Update *update, ModuleEntries entries)
         entry->text = workers_next(workers);
         if (entry->text || compose_one(&batch, entry, &problem))
             continue;
-        ok = problem.kind != ERR_USAGE;
+        ok = problem.kind != ERR_USAGE && !errno_is_fault(problem.system_error);
         if (ok)
             update_refuse(update, entry, problem.message);
         else

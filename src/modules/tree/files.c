@@ -4,20 +4,26 @@
 #include "base/path.h"
 #include "store/sharing.h"
 
+#include <errno.h>
 #include <unistd.h>
 
-MarkedFile *files_read(const ModuleTree *tree, const char *path)
+static MarkedFile *read_marked(const ModuleTree *tree, const char *path, Err *problem)
 {
     enum { LARGEST_MODULE = 1 << 20 };
     Arena *arena = tree->workspace->arena;
-    Err ignored = err_new(arena);
     MarkedFile file;
     Str text;
-    if (!file_read_at_most(arena, path, LARGEST_MODULE, &text, &ignored) ||
+    if (!file_read_at_most(arena, path, LARGEST_MODULE, &text, problem) ||
         !module_read_mark(arena, tree->settings.kind, text.ptr, &file.mark))
         return NULL;
     file.text = text.ptr;
     return arena_copy(arena, &file, sizeof file);
+}
+
+MarkedFile *files_read(const ModuleTree *tree, const char *path)
+{
+    Err ignored = err_new(tree->workspace->arena);
+    return read_marked(tree, path, &ignored);
 }
 
 bool files_is_orphan(const MarkedFile *file)
@@ -32,18 +38,31 @@ static bool scan(const ModuleTree *tree, const char *directory, int depth, Map *
     Arena *arena = tree->workspace->arena;
     Strs names;
     Err problem = err_new(arena);
-    if (!dir_list(arena, directory, &names, &problem))
-        return err_is_denial(&problem) || err_forgive_absence(&problem) ||
-               err_fail(err, "%s", problem.message);
+    if (!dir_list(arena, directory, &names, &problem)) {
+        if (err_is_denial(&problem) || err_forgive_absence(&problem))
+            return true;
+        *err = problem;
+        return false;
+    }
     vec_each (name, &names) {
         const char *path = path_join(arena, directory, *name);
         struct stat info;
-        if (str_starts(*name, ".tmp-") || lstat(path, &info) != 0)
+        if (str_starts(*name, ".tmp-"))
             continue;
+        if (lstat(path, &info) != 0) {
+            if (errno_is_fault(errno))
+                return err_system(err, "cannot examine %s", path);
+            continue;
+        }
         bool descends = S_ISDIR(info.st_mode) && (tree->settings.is_configured || !depth);
         if (descends && !scan(tree, path, depth + 1, out, err))
             return false;
-        const MarkedFile *file = S_ISREG(info.st_mode) ? files_read(tree, path) : NULL;
+        const MarkedFile *file = S_ISREG(info.st_mode) ? read_marked(tree, path, &problem) : NULL;
+        /* A stale module that was taken for someone else's file would stay for good. */
+        if (errno_is_fault(problem.system_error)) {
+            *err = problem;
+            return false;
+        }
         /* A file without an owner is always ROOT/NAME/VERSION, so this is another tree's. */
         if (file && (file->mark.owner || depth == 1))
             map_put(arena, out, path, file);
