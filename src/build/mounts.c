@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/path.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
 #include <sys/mount.h>
@@ -59,38 +61,43 @@ static Strs real_paths(Arena *arena, Strs paths)
 
 /* Makes an entry of the original directory visible in the private one. Other programs create and
  * remove these at any time, so failures are ignored. */
-static void bring_back(Arena *arena, Strs inputs, const char *from, const char *to)
+static void bring_back(Arena *arena, Strs inputs, const char *directory, int old,
+                       const struct dirent *entry)
 {
+    const char *name = entry->d_name, *to = path_join(arena, directory, name);
     Err ignored = err_new(arena);
-    struct stat info;
-    if (lstat(from, &info) != 0)
+    struct stat info = {.st_mode = DTTOIF(entry->d_type)};
+    if (str_eq(name, ".") || str_eq(name, "..") ||
+        (entry->d_type == DT_UNKNOWN && fstatat(old, name, &info, AT_SYMLINK_NOFOLLOW) != 0))
         return;
+    const char *from = str_fmt(arena, "/proc/self/fd/%d/%s", old, name);
     if (S_ISLNK(info.st_mode))
         file_copy(from, to, &ignored);
     else if (S_ISDIR(info.st_mode)
-                 ? access(from, X_OK) == 0 && mkdir(to, 0700) == 0
+                 ? faccessat(old, name, X_OK, 0) == 0 && mkdir(to, 0700) == 0
                  : strs_contain(inputs, to) && file_write(to, str_of(""), &ignored))
         bind_mount(from, to);
 }
 
 /* Mounts an empty file system over a directory such as /tmp. Its subdirectories stay visible, since
- * a store, a stage or an external may be in one. */
+ * a store, a stage or an external may be in one. A login node has thousands of files there, so they
+ * cost no system call. */
 static bool make_private(const Sandbox *sandbox, const char *directory, Err *err)
 {
     Arena *arena = err->arena;
-    Strs names = {0}, inputs = real_paths(arena, sandbox->inputs);
+    Strs inputs = real_paths(arena, sandbox->inputs);
     /* A trial run of the sandbox needs none of the entries. */
-    if ((sandbox->writable.len || sandbox->needed.len) && !dir_list(arena, directory, &names, err))
-        return false;
-    int old = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    bool ok =
-        (old >= 0 && mount("tmpfs", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") == 0) ||
-        err_system(err, "cannot mount a private %s", directory);
-    for (size_t i = 0; ok && i < names.len; i++)
-        bring_back(arena, inputs, str_fmt(arena, "/proc/self/fd/%d/%s", old, names.items[i]),
-                   path_join(arena, directory, names.items[i]));
-    if (old >= 0)
-        close(old);
+    bool needs_entries = sandbox->writable.len || sandbox->needed.len;
+    DIR *old = needs_entries ? opendir(directory) : NULL;
+    if (needs_entries && !old)
+        return err_system(err, "cannot list %s", directory);
+    bool ok = mount("tmpfs", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777") == 0 ||
+              err_system(err, "cannot mount a private %s", directory);
+    for (const struct dirent *entry; ok && old && (errno = 0, entry = readdir(old));)
+        bring_back(arena, inputs, directory, dirfd(old), entry);
+    ok = ok && (!old || !errno || err_system(err, "cannot list %s", directory));
+    if (old)
+        closedir(old);
     return ok;
 }
 

@@ -156,7 +156,13 @@ def test_a_bad_request_is_refused_before_anything_is_pushed(hpcpkg, host, site, 
     scripted(hpcpkg, "plain", "")
     hpcpkg("install", "plain")
     assert "check its name and its tag" in push(hpcpkg, f"{host}/base:2", "plain", status=1)
-    for name in (f"{host}/Base", f"{host}/base:", f"{host}/a@sha256:12", f"ftp://{host}/a", f"{host}/"):
+    for name in (
+        f"{host}/Base",
+        f"{host}/base:",
+        f"{host}/a@sha256:12",
+        f"ftp://{host}/a",
+        f"{host}/",
+    ):
         assert "is not the name of an image" in push(hpcpkg, name, "plain", status=2)
     assert "hush" not in push(hpcpkg, f"me:hush@{host}/base:1", "plain", status=2)
     for tag in ("a/b", "-a", "plain.hpcpkg", "a" * 129):
