@@ -54,6 +54,8 @@ typedef struct {
     Strs own_variables;  /* those that the node's YAML recipe sets, which no dependency overrides */
     long jobs;
     bool runs_tests, skips_patch;
+    bool has_system_compiler;      /* it declares none, and its hash names the system's */
+    const char *compiler_mismatch; /* how the system's differs from that one; or NULL */
 } SpackPlan;
 
 typedef struct {

@@ -14,7 +14,6 @@
 #include "build/stage_edits.h"
 #include "build/stubs.h"
 #include "build/wrappers.h"
-#include "wrapper/protocol.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -248,14 +247,6 @@ static bool check_result(Run *run, Err *err)
 {
     const Plan *plan = run->plan;
     enter_phase(run, BUILD_VERIFY);
-    Strs undeclared = map_get(&plan->env, WRAPPER_FROM_SYSTEM)
-                          ? wrappers_undeclared(run->arena, plan)
-                          : (Strs){0};
-    if (undeclared.len)
-        warning(run->options->notices,
-                "its package.py declares no compiler, so the system's was used for %s; that "
-                "compiler is not in its graph or its hash",
-                strs_join(run->arena, undeclared, " and "));
     if (!finish_prefix(run->arena, plan, err) ||
         !transport_check(run->arena, plan->prefix, plan->transports, err))
         return false;

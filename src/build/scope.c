@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "build/system_compiler.h"
 #include "build/toolchain.h"
 
 #include <ctype.h>
@@ -9,9 +10,12 @@
 bool scope_open(Arena *arena, const BuildSite *site, const Node *node, Scope *out, Err *err)
 {
     *out = (Scope){.arena = arena, .site = site, .node = node};
-    return repos_find_for(site->repos, node, &out->recipe, err) &&
-           (!out->recipe ||
-            repos_select(site->repos, out->recipe, node, host_facts(site->host), &out->rules, err));
+    if (!repos_find_for(site->repos, node, &out->recipe, err) ||
+        (out->recipe &&
+         !repos_select(site->repos, out->recipe, node, host_facts(site->host), &out->rules, err)))
+        return false;
+    out->rules.system_compiler = system_compiler_for(site->layout, node);
+    return true;
 }
 
 Nodes scope_visible_nodes(const Scope *scope)

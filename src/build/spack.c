@@ -6,7 +6,7 @@
 #include "build/diagnose.h"
 #include "build/run_env.h"
 #include "build/spack_graph.h"
-#include "build/toolchain.h"
+#include "build/system_compiler.h"
 #include "wrapper/protocol.h"
 
 #include <fcntl.h>
@@ -44,21 +44,6 @@ static Strs driver_command(Arena *arena, const Plan *plan, const char *command)
     return argv;
 }
 
-/* Spack builds a package that declares no language with whatever compiler the system has, and some
- * rely on that. Behind the wrapper, it at least gives the right RPATHs. */
-static void add_system_compilers(Arena *arena, Plan *plan)
-{
-    Strs names = STRS("c", "cxx", "fortran");
-    map_put(arena, &plan->env, WRAPPER_FROM_SYSTEM, "1");
-    vec_each (name, &names) {
-        const Language *language = language_for(*name);
-        const char *program = process_which(arena, language->generic_name, "/usr/bin:/bin");
-        if (program)
-            map_put(arena, &plan->env, str_fmt(arena, WRAPPER_COMPILER "%s", language->suffix),
-                    program);
-    }
-}
-
 bool spack_plan(const Scope *scope, bool with_checks, Plan *plan, Err *err)
 {
     Arena *arena = scope->arena;
@@ -84,9 +69,8 @@ bool spack_plan(const Scope *scope, bool with_checks, Plan *plan, Err *err)
     vec_push(arena, &plan->sandbox.needed, site->layout->data_root);
     vec_each (setting, &scope->rules.env)
         vec_push(arena, &spack->own_variables, setting->name);
-    if (is_package && !plan->compilers.entries.len)
-        add_system_compilers(arena, plan);
     if (is_package) {
+        system_compiler_configure(arena, site->layout, plan);
         map_put(arena, &plan->env, WRAPPER_KEEP_WERROR, "none");
         vec_push(arena, &plan->steps,
                  (PlanStep){.phase = PHASE_BUILD,
@@ -194,7 +178,8 @@ bool spack_run(Arena *arena, const Plan *plan, const SpackRun *run, Err *err)
         vec_push(arena, &argv, patches ? "--patch-only" : "--skip-patch");
     if (dprintf(run->log, "==> [driver] %s\n", command_text(arena, argv)) < 0)
         return err_system(err, "cannot write %s", plan->log);
-    return spack_graph_write(arena, plan, err) && run_driver(arena, plan, argv, run, err);
+    bool ok = spack_graph_write(arena, plan, err) && run_driver(arena, plan, argv, run, err);
+    return system_compiler_check(arena, plan, err) && ok;
 }
 
 static bool query_environment(void *context, Err *err)

@@ -185,15 +185,13 @@ static bool add_compiler_flags(const Scope *scope, const Language *language, con
     return true;
 }
 
-/* Many of Spack's packages declare only one of C and C++, and Spack lets them find the system's
- * compiler for the other. Here they get the graph's. */
+/* Many of Spack's packages declare only one of C and C++, or only Fortran, and Spack lets them find
+ * the system's compiler for the rest. Here they get the graph's. */
 static const Node *sibling_compiler(const Scope *scope, const Language *language)
 {
-    const char *other = str_eq(language->dependency, "c")     ? "cxx"
-                        : str_eq(language->dependency, "cxx") ? "c"
-                                                              : NULL;
-    return other && node_namespace(scope->arena, scope->node)
-               ? compiler_for(scope->node, language_for(other))
+    return strs_contain(STRS("c", "cxx"), language->dependency) &&
+                   node_namespace(scope->arena, scope->node)
+               ? node_compiler(scope->node)
                : NULL;
 }
 

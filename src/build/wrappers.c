@@ -154,7 +154,7 @@ bool wrappers_check_file(Arena *arena, const Plan *plan, const char *path, const
     const char *stranger = comments && rpath && str_eq(rpath, map_get(&plan->env, "LD_RUN_PATH"))
                                ? find_stranger(arena, plan, comments->data)
                                : NULL;
-    if (!stranger)
+    if (!stranger || (plan->spack.has_system_compiler && str_starts(stranger, "GCC: ")))
         return true;
     err_record(err, ERR_FAILED, (Loc){0}, "%s was built by a compiler that is not in the graph: %s",
                path + strlen(plan->prefix) + 1, stranger);

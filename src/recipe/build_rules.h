@@ -98,8 +98,9 @@ typedef struct {
 typedef VEC(Setting) Settings;
 
 typedef struct {
-    const char *code; /* of a Spack package, in place of steps: "NAMESPACE:DIGEST" */
-    Template url;     /* for versions that have none of their own */
+    const char *code;            /* of a Spack package, in place of steps: "NAMESPACE:DIGEST" */
+    const char *system_compiler; /* no recipe sets it: see build/system_compiler.h */
+    Template url;                /* for versions that have none of their own */
     VEC(PatchRule) patches;
     VEC(ResourceRule) resources;
     Settings vars;

@@ -132,5 +132,7 @@ bool build_rules_digest(Arena *arena, const BuildRules *rules, const char **hex,
     *hex = sha256_finish_hex(arena, &sha);
     if (rules->code)
         *hex = str_fmt(arena, "%.*s:%s", (int)strcspn(rules->code, ":"), rules->code, *hex);
+    if (rules->system_compiler)
+        *hex = str_fmt(arena, "%s%%%s", *hex, rules->system_compiler);
     return true;
 }

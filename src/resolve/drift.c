@@ -1,5 +1,6 @@
 #include "resolve/drift.h"
 
+#include "build/system_compiler.h"
 #include "concretize/concretize.h"
 #include "resolve/identity.h"
 
@@ -59,8 +60,10 @@ static bool change_under(Workspace *workspace, const Recipe *recipe, const Node 
     BuildRules rules;
     const char *digest;
     if (!check_rules(workspace, node, facts, change, err) ||
-        !repos_select(workspace->repos, recipe, node_as_built(node), facts, &rules, err) ||
-        !build_rules_digest(workspace->arena, &rules, &digest, err))
+        !repos_select(workspace->repos, recipe, node_as_built(node), facts, &rules, err))
+        return false;
+    rules.system_compiler = system_compiler_for(&workspace->layout, node_as_built(node));
+    if (!build_rules_digest(workspace->arena, &rules, &digest, err))
         return false;
     if (!*change && !str_eq(digest, node->rules))
         *change = "its build rules differ";

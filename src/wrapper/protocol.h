@@ -32,8 +32,6 @@
 /* Followed by a dependency such as "cxx": a file in WRAPPER_DIR that says the build tried to use
  * it. */
 #define WRAPPER_UNDECLARED "undeclared-"
-/* Set if the compilers are the system's and not the graph's. Using one leaves that file too. */
-#define WRAPPER_FROM_SYSTEM "HPCPKG_SYSTEM_COMPILERS"
 
 /* The path of ccache, and its directory. They are unset unless config asks for it. */
 #define WRAPPER_CCACHE "HPCPKG_CCACHE"

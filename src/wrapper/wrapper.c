@@ -200,8 +200,6 @@ int main(int argc, char **argv)
     const char *compiler = setting(WRAPPER_COMPILER, language);
     if (!*compiler)
         refuse(program, name);
-    if (*setting(WRAPPER_FROM_SYSTEM, "") && command.mode != MODE_QUERY)
-        mark_undeclared(name);
 
     static Args args;
     args_add(&args, compiler);

@@ -15,7 +15,7 @@ CODED_SIZE(Cond, 64);
 CODED_SIZE(Doc, 80);
 CODED_SIZE(SourceRule, 152);
 CODED_SIZE(StepRule, 80);
-CODED_SIZE(BuildRules, 752);
+CODED_SIZE(BuildRules, 760);
 CODED_SIZE(VersionRule, 200);
 CODED_SIZE(VariantRule, 136);
 CODED_SIZE(DependRule, 64);
@@ -173,6 +173,7 @@ static void code_steps(Coder *coder, StepRules *steps)
 static void code_build_rules(Coder *coder, BuildRules *rules)
 {
     coder_string(coder, &rules->code);
+    coder_string(coder, &rules->system_compiler);
     code_template(coder, &rules->url);
     code_each (coder, patch, &rules->patches)
         code_patch(coder, patch);

@@ -136,15 +136,6 @@ def test_the_flag_handler_decides_where_flags_go(hpcpkg, spack):
     hpcpkg("install", "app", "cflags=-DASKED")
 
 
-@pytest.mark.parametrize("body", ['depends_on("cxx", type="build")', ""])
-def test_c_is_compiled_for_a_package_that_does_not_declare_it(hpcpkg, spack, body):
-    files = {"main.c": "int main(void) { int class = 0; return class; }"}
-    spack.scripted("app", 'which("cc")("main.c", "-o", prefix.app)', body, files=files)
-    said = hpcpkg("install", "app").stderr
-    assert ("the system's was used for c;" in said) == ("cxx" not in body)
-    output_of(hpcpkg.prefix("app") / "app")
-
-
 @pytest.mark.parametrize(("allowed", "status"), [([], 1), (["libgone.so*"], 0)])
 def test_unresolved_libraries_reach_the_linkage_check(hpcpkg, spack, allowed, status):
     statements = """
