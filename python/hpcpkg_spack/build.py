@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from hpcpkg_spack import foreign, gpu, toolchain
+from hpcpkg_spack import foreign, gpu, stages, toolchain
 from hpcpkg_spack.events import Events
 from hpcpkg_spack.graph import Build
 from spack import context, module_globals, wrapper
@@ -41,9 +41,7 @@ def _enter_stage(build: Build) -> PackageBase:
             _ = node.package
     foreign.attach_extendees(root)
     pkg = root.package
-    pkg.stage = context.Stage(
-        build.need("stage"), build.need("source"), build.settings.get("archive")
-    )
+    pkg.stage = stages.of_package(pkg, build)
     pkg.run_tests = context.current.tests
     if os.path.isdir(pkg.stage.source_path):
         os.chdir(pkg.stage.source_path)

@@ -66,7 +66,7 @@ def _describe(package: type[PackageBase]) -> Json:
             record({"what": what}, when=str(when)) for what, when in declared.not_redistributable
         ],
         sources=sources.versions(package),
-        resources=[place(each, sources.resource(each)) for each in declared.resources],
+        resources=[place(each, sources.resource(each)) for each in declared.resources_in_order],
         patches=patches,
         dependency_patches=for_dependencies,
         files=list(dedupe(digest.files(package.__module__) + patch_files)),

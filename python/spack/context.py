@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from spack.error import UnsupportedError
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass
@@ -27,7 +26,26 @@ class Stage:
     archive_file: str | None = None
     expanded = True
 
-    def __getitem__(self, index: int) -> Stage:
-        if index:
-            raise UnsupportedError(f"hpcpkg does not implement stage[{index}], a resource's stage")
-        return self
+    def fetch(self, mirror_only: bool = False) -> None:
+        """hpcpkg has done it."""
+
+    def expand_archive(self) -> None:
+        """hpcpkg has done it."""
+
+
+@dataclass
+class ResourceStage(Stage):
+    resource: Any = None
+
+
+@dataclass
+class PackageStage(Stage):
+    """The stage of the source. As a sequence, it is that and then the stage of each resource."""
+
+    resources: list[ResourceStage] = field(default_factory=list)
+
+    def __getitem__(self, index: Any) -> Any:
+        return [self, *self.resources][index]
+
+    def __len__(self) -> int:
+        return 1 + len(self.resources)

@@ -47,6 +47,7 @@ class Resource:
     destination: str
     placement: str | dict[str, str] | None
     source: dict[str, Any]
+    fetcher: Any = None  # during a build, it has the resource's `stage`
 
 
 class Requirement(NamedTuple):
@@ -82,6 +83,19 @@ class Declarations:
     @functools.cached_property
     def version_names(self) -> tuple[str, ...]:
         return tuple(version.string for version in self.versions)
+
+    @property
+    def resources_by_condition(self) -> dict[Constraint, list[Resource]]:
+        grouped: dict[str, list[Resource]] = {}
+        for resource in self.resources:
+            grouped.setdefault(str(resource.when), []).append(resource)
+        return {group[0].when: group for group in grouped.values()}
+
+    @property
+    def resources_in_order(self) -> list[Resource]:
+        """The order of their stages. One that goes inside another is placed after it."""
+        listed = [each for group in self.resources_by_condition.values() for each in group]
+        return sorted(listed, key=lambda resource: len(resource.destination))
 
     def noted(self, rule: Rule) -> Rule:
         self.origins[id(rule)] = self.current

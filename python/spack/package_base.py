@@ -190,10 +190,13 @@ class PackageBase(HasCallbacks):
 
     @property
     def resources(self) -> dict[Constraint, list[Resource]]:
-        by_condition: dict[Constraint, list[Resource]] = {}
-        for resource in self.declared.resources:
-            by_condition.setdefault(resource.when, []).append(resource)
-        return by_condition
+        grouped: dict[Constraint, list[Resource]] = self.declared.resources_by_condition
+        return grouped
+
+    def _get_needed_resources(self) -> list[Resource]:
+        return [
+            each for each in self.declared.resources_in_order if self.spec.intersects(each.when)
+        ]
 
     @property
     def virtuals_provided(self) -> list[Constraint]:

@@ -9,6 +9,7 @@
 #include "fetch/fetch.h"
 #include "host/host.h"
 #include "linkage/check.h"
+#include "modules/change.h"
 #include "recipe/repo.h"
 #include "store/store.h"
 
@@ -52,6 +53,7 @@ typedef struct {
     const Store *store;
     Strs yaml_externals; /* the hashes of the externals that have a YAML recipe */
     Strs own_variables;  /* those that the node's YAML recipe sets, which no dependency overrides */
+    Changes run_env;     /* that hpcpkg's own rules give the package */
     long jobs;
     bool runs_tests, skips_patch;
     bool has_system_compiler;      /* it declares none, and its hash names the system's */

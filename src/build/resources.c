@@ -57,11 +57,18 @@ static bool unpack(Arena *arena, const PlanInput *input, const char *directory, 
            err_context(err, "cannot unpack %s", input->source->label);
 }
 
+const char *resources_stage(Arena *arena, const Plan *plan, const PlanInput *input)
+{
+    return path_absolute(
+        arena, str_fmt(arena, "%s/resources/%td", plan->stage, input - plan->inputs.items));
+}
+
 bool resources_place(Arena *arena, const Plan *plan, const PlanInput *input, Err *err)
 {
     const ResourceRule *rule = input->resource;
-    const char *unpacked = path_absolute(arena, path_join(arena, plan->temp_dir, "resource")), *top;
-    if (!dir_make(plan->source_dir, err) || !unpack(arena, input, unpacked, &top, err))
+    const char *unpacked = resources_stage(arena, plan, input), *top;
+    if (!dir_make(plan->source_dir, err) || !file_remove(unpacked, err) ||
+        !dir_make(path_dir(arena, unpacked), err) || !unpack(arena, input, unpacked, &top, err))
         return false;
     /* Spack names a clone after its repository. */
     if (input->source->kind == SOURCE_GIT) {
@@ -69,7 +76,6 @@ bool resources_place(Arena *arena, const Plan *plan, const PlanInput *input, Err
         top = str_slice(arena, top, strlen(top) - (str_ends(top, ".git") ? strlen(".git") : 0));
     }
     const char *name = rule->placement == PLACE_AT_DESTINATION ? "" : top ? top : rule->name;
-    return (rule->placement == PLACE_BY_MOVES ? place_moves(arena, plan, input, unpacked, err)
-                                              : place(arena, plan, input, unpacked, name, err)) &&
-           file_remove(unpacked, err);
+    return rule->placement == PLACE_BY_MOVES ? place_moves(arena, plan, input, unpacked, err)
+                                             : place(arena, plan, input, unpacked, name, err);
 }

@@ -200,11 +200,12 @@ static const char *with_externals_masked(const Paths *paths, const char *text)
     return buf_text(&buf);
 }
 
-bool run_env_record_built(Arena *arena, const Store *store, Node *node, const Doc *changes,
-                          const char **out, Err *err)
+bool run_env_record_built(Arena *arena, const Store *store, Node *node, Changes first,
+                          const Doc *changes, const char **out, Err *err)
 {
     Paths paths = paths_below(arena, store, node);
     RunEnv env = {0};
+    vec_extend(arena, &env.changes, &first);
     Docs items = doc_items(arena, changes);
     vec_each (item, &items) {
         Change change;

@@ -20,9 +20,10 @@ bool run_env_of_recipe(Arena *arena, const BuildSite *site, const Node *node, Ru
                        Err *err);
 /* Returns the text of the file for a node that is to be built. */
 bool run_env_record(Arena *arena, const BuildSite *site, Node *node, const char **out, Err *err);
-/* The same, from a list of changes in the file's own form, with the paths that a build saw. */
-bool run_env_record_built(Arena *arena, const Store *store, Node *node, const Doc *changes,
-                          const char **out, Err *err);
+/* The same, from a list of changes in the file's own form, with the paths that a build saw. They
+ * follow those of `first`, which name no path. */
+bool run_env_record_built(Arena *arena, const Store *store, Node *node, Changes first,
+                          const Doc *changes, const char **out, Err *err);
 /* Reads the file of an install, with this machine's paths. `*is_recorded` is false if there is
  * none, or if it needs an attribute that the external lacks here. */
 bool run_env_read(Arena *arena, const Store *store, Node *node, RunEnv *out, bool *is_recorded,

@@ -44,6 +44,21 @@ static Strs driver_command(Arena *arena, const Plan *plan, const char *command)
     return argv;
 }
 
+/* Spack wraps cpp too, and some packages rely on it to find their dependencies' headers. It is that
+ * of the C compiler, as cpp-13 is of gcc-13, or else the system's. */
+static void wrap_preprocessor(Arena *arena, Plan *plan)
+{
+    const char *cc = map_get(&plan->compilers, "cc");
+    if (!cc)
+        return;
+    const char *name = str_replace(arena, path_base(cc), "gcc", "cpp");
+    const char *cpp = strstr(name, "cpp") ? process_which(arena, name, path_dir(arena, cc)) : NULL;
+    if (!cpp && !(cpp = process_which(arena, "cpp", "/usr/bin:/bin")))
+        return;
+    map_put(arena, &plan->compilers, "cpp", cpp);
+    map_put(arena, &plan->env, WRAPPER_COMPILER "CPP", cpp);
+}
+
 bool spack_plan(const Scope *scope, bool with_checks, Plan *plan, Err *err)
 {
     Arena *arena = scope->arena;
@@ -70,7 +85,12 @@ bool spack_plan(const Scope *scope, bool with_checks, Plan *plan, Err *err)
     vec_each (setting, &scope->rules.env)
         vec_push(arena, &spack->own_variables, setting->name);
     if (is_package) {
+        RunEnv run_env;
+        if (!run_env_of_recipe(arena, site, plan->node, &run_env, err))
+            return false;
+        spack->run_env = run_env.changes;
         system_compiler_configure(arena, site->layout, plan);
+        wrap_preprocessor(arena, plan);
         map_put(arena, &plan->env, WRAPPER_KEEP_WERROR, "none");
         vec_push(arena, &plan->steps,
                  (PlanStep){.phase = PHASE_BUILD,
@@ -224,6 +244,6 @@ bool spack_results(Arena *arena, const Plan *plan, SealOptions *seal, Err *err)
            (json_read_file(arena, plan->spack.results, &results, err) &&
             doc_strs(arena, doc_get(results, "unresolved_libraries"), "unresolved_libraries",
                      &seal->linkage.unresolved, err) &&
-            run_env_record_built(arena, plan->spack.store, plan->node,
+            run_env_record_built(arena, plan->spack.store, plan->node, plan->spack.run_env,
                                  doc_get(results, "run_environment"), &seal->run_env, err));
 }

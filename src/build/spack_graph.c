@@ -2,21 +2,46 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "build/resources.h"
 #include "fetch/contents.h"
+#include "fetch/url.h"
 #include "spec/graph_json.h"
 
-/* A file that is not unpacked lies in the source directory, under the name in its URL. */
-static const char *archive_of(Arena *arena, const Plan *plan)
+/* A file that is not unpacked lies in `directory`, under the name in its URL. An archive lies in
+ * the cache, under its checksum. */
+static void write_download(JsonWriter *json, const PlanInput *input, const char *directory)
 {
-    const PlanInput *input = plan->inputs.len ? plan->inputs.items : NULL;
-    if (!input || input->role != INPUT_SOURCE)
-        return NULL;
+    Arena *arena = json->buf.arena;
+    const Source *source = input->source;
     Err ignored = err_new(arena);
     const char *name;
-    if (input->source->kind == SOURCE_FILE &&
-        contents_single_name(arena, input->source, input->fetched.path, &name, &ignored))
-        return path_join(arena, plan->source_dir, name);
-    return input->source->kind == SOURCE_ARCHIVE ? input->fetched.path : NULL;
+    Url url;
+    if (source->kind == SOURCE_FILE &&
+        contents_single_name(arena, source, input->fetched.path, &name, &ignored)) {
+        json_string(json, "archive", path_join(arena, directory, name));
+    } else if (source->kind == SOURCE_ARCHIVE && url_parse(arena, source->url, &url, &ignored)) {
+        json_string(json, "archive", input->fetched.path);
+        json_string(json, "archive_name", path_base(url.path));
+    }
+}
+
+static void write_inputs(JsonWriter *json, const Plan *plan)
+{
+    json_string(json, "source", plan->source_dir);
+    if (plan->inputs.len && plan->inputs.items[0].role == INPUT_SOURCE)
+        write_download(json, plan->inputs.items, plan->source_dir);
+    json_begin_list(json, "resources");
+    vec_each (input, &plan->inputs) {
+        if (!input->resource)
+            continue;
+        const char *directory = resources_stage(json->buf.arena, plan, input);
+        json_begin_map(json, NULL);
+        json_string(json, "name", input->resource->name ? input->resource->name : "");
+        json_string(json, "source", directory);
+        write_download(json, input, directory);
+        json_end_map(json);
+    }
+    json_end_list(json);
 }
 
 /* Unlike a dry run's, this graph has the build dependencies of installs too: a package may look at
@@ -45,8 +70,7 @@ bool spack_graph_write(Arena *arena, const Plan *plan, Err *err)
     json_strings(&json, "repos", spack->repos);
     json_string(&json, "root", plan->node->hash);
     json_string(&json, "stage", plan->build_dir);
-    json_string(&json, "source", plan->source_dir);
-    json_string(&json, "archive", archive_of(arena, plan));
+    write_inputs(&json, plan);
     json_string(&json, "wrappers", plan->wrapper_dir);
     json_long(&json, "jobs", spack->jobs);
     json_bool(&json, "tests", spack->runs_tests);

@@ -1,7 +1,7 @@
 /* The variables through which a build instructs the compiler wrapper. */
 #pragma once
 
-/* Followed by a language in capitals (C, CXX, FORTRAN, HIP): the real compiler. */
+/* Followed by a language in capitals (C, CXX, FORTRAN, HIP, CPP): the real compiler. */
 #define WRAPPER_COMPILER "HPCPKG_COMPILER_"
 /* Likewise: flags that go before the command's own. */
 #define WRAPPER_FLAGS "HPCPKG_FLAGS_"

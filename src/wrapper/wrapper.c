@@ -178,6 +178,19 @@ static _Noreturn void refuse(const char *program, const CompilerName *name)
     exit(127);
 }
 
+/* cpp takes any file for C, and a second one for its output, so its words are not read. */
+static _Noreturn void run_preprocessor(Args given)
+{
+    static Args args;
+    Command flags = flags_in(WRAPPER_FLAGS, "CPP");
+    args_add(&args, setting(WRAPPER_COMPILER, "CPP"));
+    command_write(&flags, &args);
+    args_extend(&args, given);
+    add_includes(&args, INPUT_C, false);
+    leave_path();
+    args_execute(args);
+}
+
 int main(int argc, char **argv)
 {
     const char *program = argc ? basename(argv[0]) : "";
@@ -188,6 +201,8 @@ int main(int argc, char **argv)
         ccache_run_nvcc(given);
         args_execute(given);
     }
+    if (is_one_of(program, "cpp") && *setting(WRAPPER_COMPILER, "CPP"))
+        run_preprocessor(given);
     const CompilerName *name = compiler_name_find(program);
     if (!name)
         die(program, "unknown compiler name");

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "doc/json.h"
 #include "recipe/spack/compiler.h"
+#include "recipe/spack/cray_gtl.h"
 
 #include <strings.h>
 
@@ -259,6 +260,10 @@ static bool compile(Compiler *compiler)
     }
     if (!add_description(compiler) || !add_rules(compiler) || !compile_build(compiler))
         return false;
+    Strs back_ends = STRS("cuda", "rocm");
+    vec_each (back_end, &back_ends)
+        if (has_variant(compiler->recipe, *back_end) && !cray_gtl_add(compiler, *back_end))
+            return false;
     mark_gpu(compiler->recipe, "cuda", "cuda_arch", GPU_CUDA);
     mark_gpu(compiler->recipe, "rocm", "amdgpu_target", GPU_AMD);
     recipe_sort_versions(compiler->recipe);

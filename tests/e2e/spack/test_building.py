@@ -179,6 +179,72 @@ def test_resources_and_patches_are_in_place_before_patch_runs(hpcpkg, spack):
     }
 
 
+def test_each_resource_has_a_stage(hpcpkg, spack):
+    inner, outer = (spack.archive(name, {name: name}) for name in ("inner", "outer"))
+    jar = write(spack.sources / "tool.jar", "not unpacked")
+    body = f"""
+        resource(name="inner", {inner}, destination="deps/outer", placement="inner")
+        resource(name="absent", {inner}, when="@2")
+        resource(name="outer", {outer}, destination="deps", placement="outer")
+        resource(name="jar", url="file://{jar}", sha256="{sha256(jar)}", expand=False)
+    """
+    statements = """
+        import os, tarfile
+        assert [each.resource.name for each in self.stage[1:]] == ["jar", "outer", "inner"]
+        assert self.stage[0].source_path == self.stage.source_path
+        assert sorted(os.listdir("deps/outer")) == ["inner", "outer"]
+        assert os.listdir(self.stage[1].source_path) == ["tool.jar"]
+        assert open(self.stage[1].archive_file).read() == "not unpacked"
+        assert self.stage[2].archive_file.endswith("/outer.tar.gz")
+        assert "src/outer" in tarfile.open(self.stage[2].archive_file).getnames()
+        assert self.stage.archive_file.endswith("/app-1.0.tar.gz")
+        assert os.listdir(self._get_needed_resources()[2].fetcher.stage.source_path) == ["inner"]
+    """
+    spack.scripted("app", statements, body)
+    hpcpkg("stage", "app")
+    hpcpkg("install", "app")
+
+
+def test_cpp_finds_the_headers_of_dependencies(hpcpkg, spack):
+    spack.scripted(
+        "base",
+        'mkdirp(prefix.include); install("base.h", prefix.include)',
+        files={"base.h": "#define VALUE 41"},
+    )
+    body = 'depends_on("c", type="build")\ndepends_on("base")'
+    files = {"app.in": "#include <base.h>\nVALUE ASKED"}
+    spack.scripted("app", 'which("cpp")("-P", "app.in", prefix.out)', body, files=files)
+    hpcpkg("install", "app", "cppflags=-DASKED=42")
+    assert (hpcpkg.prefix("app") / "out").read_text().strip() == "41 42"
+
+
+@pytest.mark.parametrize(
+    ("variant", "gtl"), [("cuda", "libmpi_gtl_cuda.so"), ("rocm", "libmpi_gtl_hsa.so")]
+)
+def test_cray_mpich_brings_its_gpu_transport_library(hpcpkg, spack, variant, gtl):
+    prefix = hpcpkg.directory / "mpich/8.1.28/ofi/gnu/12.3"
+    write(prefix / "bin/mpicc", "#!/bin/sh\n").chmod(0o755)
+    external = {"spec": "cray-mpich@8.1.28", "prefix": str(prefix)}
+    hpcpkg.config(json.dumps({"packages": {"cray-mpich": {"externals": [external]}}}))
+    body = f"""
+        variant("{variant}", default=False)
+        depends_on("c", type="build")
+        depends_on("mpi")
+    """
+    statements = 'mkdirp(prefix.bin); Executable(spack_cc)("m.c", "-o", prefix.bin.app)'
+    spack.scripted("app", statements, body, files={"m.c": "int main(void) {}"})
+    assert gtl in hpcpkg("install", f"app+{variant}", "^cray-mpich", status=1).stderr
+
+    source = write(prefix.parents[2] / "gtl/lib/gtl.c", "int gtl;")
+    output_of("gcc", "-shared", f"-Wl,-soname,{gtl}", "-o", source.with_name(gtl), source)
+    script = "app; echo ${MPICH_GPU_SUPPORT_ENABLED-unset}"
+    for sign, value in (("+", "1"), ("~", "unset")):
+        spec = f"app{sign}{variant}"
+        hpcpkg("install", spec, "^cray-mpich")
+        assert (gtl in output_of("ldd", hpcpkg.prefix(spec) / "bin/app")) == (sign == "+")
+        assert hpcpkg("run", spec, "--", "sh", "-ec", script).stdout == f"{value}\n"
+
+
 def test_a_file_that_is_not_unpacked_is_the_stages_archive(hpcpkg, spack):
     wheel = write(spack.sources / "app-1.0-py3-none-any.whl", "not a zip file")
     source = f'url="file://{wheel}", sha256="{sha256(wheel)}", expand=False'
