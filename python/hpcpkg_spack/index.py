@@ -47,7 +47,7 @@ def _describe(package: type[PackageBase]) -> Json:
     ]
     every_patch = patches + [entry["patch"] for entry in for_dependencies]
     patch_files = [patch["file"] for patch in every_patch if "file" in patch]
-    homepage = package.homepage
+    homepage, repository = package.homepage, getattr(package, "git", None)
     return record(
         rules.describe(package, prose=True),
         namespace=package.namespace,
@@ -65,6 +65,8 @@ def _describe(package: type[PackageBase]) -> Json:
         not_redistributable=[
             record({"what": what}, when=str(when)) for what, when in declared.not_redistributable
         ],
+        git=isinstance(repository, str) and repository,
+        submodules=bool(getattr(package, "submodules", False)),
         sources=sources.versions(package),
         resources=[place(each, sources.resource(each)) for each in declared.resources_in_order],
         patches=patches,

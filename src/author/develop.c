@@ -1,42 +1,32 @@
 #include "author/develop.h"
 
-#include "author/carry_over.h"
 #include "author/stage.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "binary/bulk.h"
-#include "binary/elf.h"
-#include "binary/static_archive.h"
-#include "build/run.h"
-#include "build/run_env.h"
 #include "build/scope.h"
-#include "build/spack.h"
-#include "build/stage_edits.h"
 #include "build/stage_lock.h"
+#include "config/edit.h"
+#include "install/builder.h"
+#include "install/inputs.h"
 #include "resolve/identity.h"
-#include "store/draft.h"
+#include "spec/working_tree.h"
 
-bool develop_node(Workspace *workspace, const Node *release, const char *tree, Node **out, Err *err)
+#include <stdio.h>
+
+bool develop_node(Workspace *workspace, Node *release, const char *tree, Node **out, Err *err)
 {
     Arena *arena = workspace->arena;
-    const char *path = file_real_path(arena, tree);
-    if (!path || !file_is_dir(path))
-        return err_usage(err, "%s is not a directory", tree);
-    if (path_within(workspace->config->build_stage, path)) {
-        err_record(err, ERR_USAGE, (Loc){0}, "the build_stage directory is inside %s", path);
+    const char *own = node_working_tree(release);
+    tree = tree ? tree : own ? own : ".";
+    if (!working_tree_check(arena, workspace->config, tree, err))
         return err_hint(err, "name the working tree with --path");
-    }
+    const char *path = file_real_path(arena, tree);
+    *out = release;
+    if (own && str_eq(file_real_path(arena, own), path))
+        return true;
     Node *node = *out = arena_copy(arena, release, sizeof *release);
-    Variant mark = {.name = "dev_path", .kind = VARIANT_SINGLE};
-    vec_push(arena, &mark.values, path);
     node->build_spec = NULL;
-    node->variants = (Variants){0};
-    vec_each (variant, &release->variants)
-        if (!str_eq(variant->name, mark.name))
-            vec_push(arena, &node->variants, *variant);
-    vec_push(arena, &node->variants, mark);
-    node->source = str_fmt(arena, IDENTITY_WORKING_TREE "%s", path);
-
+    node_set_working_tree(arena, node, path);
     BuildSite site = workspace_build_site(workspace, 1);
     Scope scope;
     if (!scope_open(arena, &site, node, &scope, err) ||
@@ -46,80 +36,37 @@ bool develop_node(Workspace *workspace, const Node *release, const char *tree, N
     return true;
 }
 
-static void use_tree(Arena *arena, const DevelopOptions *options, Plan *plan)
+static void drop_patches(Plan *plan)
 {
-    Source *source = arena_make(arena, Source);
-    *source = (Source){.kind = SOURCE_DIRECTORY,
-                       .package = plan->node->name,
-                       .label = plan->node->name,
-                       .url = path_absolute(arena, options->tree)};
-    plan->spack.skips_patch = options->skip_patches;
-    Plan before = *plan;
-    plan->inputs.items = NULL;
-    plan->inputs.len = plan->inputs.cap = 0;
-    vec_push(arena, &plan->inputs, (PlanInput){.source = source, .destination = plan->source_dir});
-    vec_each (input, &before.inputs)
-        if (input->role == INPUT_RESOURCE || (input->role == INPUT_PATCH && !options->skip_patches))
-            vec_push(arena, &plan->inputs, *input);
+    while (plan->inputs.len && plan->inputs.items[plan->inputs.len - 1].role == INPUT_PATCH)
+        plan->inputs.len--;
 }
 
-/* Removes the user's own compiled files from the copy. They were built with other flags, but make
- * would consider them up to date. */
-static bool drop_compiled_files(Arena *arena, const char *tree, const Plan *plan, Err *err)
-{
-    DirEntries entries;
-    if (!dir_walk(arena, plan->source_dir, &entries, err))
-        return false;
-    vec_each (entry, &entries) {
-        Str bytes;
-        if (!S_ISREG(entry->info.st_mode) || !file_exists(path_join(arena, tree, entry->relative)))
-            continue;
-        if (!binary_map(entry->path, &bytes, err))
-            return false;
-        bool is_compiled = elf_recognise(bytes) || static_archive_recognise(bytes) ||
-                           str_ends(entry->path, ".lo") || str_ends(entry->path, ".la");
-        file_unmap(bytes);
-        if (is_compiled && !file_remove(entry->path, err))
-            return false;
-    }
-    return true;
-}
-
-/* Builds and seals the package in the workspace's store, which is a draft. */
-static bool build(Workspace *workspace, const Plan *plan, const DevelopOptions *options, Err *err)
-{
-    Arena *arena = workspace->arena;
-    RunOptions run = {.make_flags = str_fmt(arena, "-j%ld", options->jobs),
-                      .notices = workspace->notices};
-    SealOptions seal = {plan->log, true, .linkage = plan->linkage};
-    BuildSite site = workspace_build_site(workspace, 1);
-    notice(workspace->notices, "Building %s from %s; the log is %s", node_label(arena, plan->node),
-           options->tree, plan->log);
-    return run_env_record(arena, &site, plan->node, &seal.run_env, err) &&
-           store_begin(workspace->store, plan->node, err) &&
-           stage_edits_save(arena, plan->stage, workspace->notices, err) &&
-           carry_over_set_aside(arena, plan, options->from_scratch, err) &&
-           build_prepare(arena, plan, &run, err) &&
-           drop_compiled_files(arena, options->tree, plan, err) &&
-           carry_over_restore(arena, plan, workspace->notices, err) &&
-           build_resume(arena, plan, &run, err) && spack_results(arena, plan, &seal, err) &&
-           store_seal(workspace->store, plan->node, &seal, err);
-}
-
-static bool plan_and_build(Workspace *workspace, Node *node, DevelopOptions options,
+static bool plan_and_build(Workspace *workspace, Node *node, const DevelopOptions *options,
                            const InstallObserver *observer, Err *err)
 {
     Arena *arena = workspace->arena;
+    BuilderOptions rebuild = {.jobs = options->jobs,
+                              .is_explicit = true,
+                              .from_scratch = options->from_scratch,
+                              .skip_patches = options->skip_patches};
     Plan plan;
-    if (!stage_plan(workspace, node, options.jobs, &plan, err))
+    if (!stage_plan(workspace, node, rebuild.jobs, &plan, err) ||
+        !working_trees_state(&(WorkingTrees){.workspace = workspace}, node, &rebuild.trees, err))
         return false;
-    long fitting = plan.memory_per_job ? (long)(host_memory() / plan.memory_per_job) : options.jobs;
-    if (fitting < options.jobs)
-        options.jobs = fitting < 1 ? 1 : fitting;
-    use_tree(arena, &options, &plan);
+    long fitting = plan.memory_per_job ? (long)(host_memory() / plan.memory_per_job) : rebuild.jobs;
+    if (fitting < rebuild.jobs)
+        rebuild.jobs = fitting < 1 ? 1 : fitting;
+    rebuild.run = (RunOptions){.make_flags = str_fmt(arena, "-j%ld", rebuild.jobs),
+                               .notices = workspace->notices};
+    if (options->skip_patches)
+        drop_patches(&plan);
     LockFile *locks = stage_locks(arena, &workspace->layout);
-    bool ok = stage_fetch(workspace, &plan, observer, err) && stage_claim(locks, plan.stage, err) &&
-              build(workspace, &plan, &options, err);
+    bool ok = stage_fetch(workspace, &plan, observer, err) && stage_claim(locks, plan.stage, err);
+    if (ok)
+        notice(workspace->notices, "Building %s from %s; the log is %s", node_label(arena, node),
+               node_working_tree(node), plan.log);
+    ok = ok && builder_replace(workspace, &plan, &rebuild, err);
     lock_file_close(locks);
     return ok;
 }
@@ -134,13 +81,85 @@ bool develop_build(Workspace *workspace, Node *node, const DevelopOptions *optio
     if (!lock)
         return err_fail(err, "another hpcpkg is building or using %s",
                         node_label(workspace->arena, node));
-    Workspace drafting = *workspace;
-    drafting.store = NULL;
-    bool ok = draft_open(store, node, &drafting.store, err) &&
-              plan_and_build(&drafting, node, *options, observer, err) &&
-              draft_publish(store, drafting.store, node, err);
-    Err later = err_new(workspace->arena);
-    ok = draft_close(store, drafting.store, node, ok ? err : &later) && ok;
+    Err ignored = err_new(workspace->arena);
+    bool ok = plan_and_build(workspace, node, options, observer, err), is_installed;
+    if (ok)
+        ok = store_index(store, node, err);
+    else if (store_has(store, node, &is_installed, &ignored) && !is_installed)
+        store_abort(store, node, &ignored);
     store_unlock(lock);
     return ok;
+}
+
+bool develop_check_out(Workspace *workspace, Node *node, const char *tree,
+                       const InstallObserver *observer, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Plan plan;
+    if (!stage_plan(workspace, node, 1, &plan, err))
+        return false;
+    if (node_working_tree(node) || !plan.inputs.len || plan.inputs.items[0].role != INPUT_SOURCE) {
+        (void)err_usage(err, "%s does not exist, and %s has no source to fill it with", tree,
+                        node_label(arena, node));
+        return err_hint(err, "put the source there, or name it with --path");
+    }
+    plan.inputs.len = 1;
+    if (!stage_fetch(workspace, &plan, observer, err) || !dir_make(path_dir(arena, tree), err))
+        return false;
+    const char *temp = file_temp_name(arena, file_sweep_temps_beside(tree));
+    if (fetch_stage(arena, &plan.inputs.items[0].fetched, temp, err) &&
+        (rename(temp, tree) == 0 || err_system(err, "cannot create %s", tree))) {
+        notice(workspace->notices, "Put the source of %s@%s in %s", node->name,
+               version_format(arena, node->version), tree);
+        return true;
+    }
+    Err ignored = err_new(arena);
+    file_remove(temp, &ignored);
+    return false;
+}
+
+bool develop_declare(Workspace *workspace, const Spec *spec, const char *tree, Err *err)
+{
+    Arena *arena = workspace->arena;
+    Doc *entry = doc_new(arena, DOC_MAP);
+    ConfigEdited edited;
+    doc_put(arena, entry, "spec", doc_new_text(arena, spec_format(arena, spec)));
+    doc_put(arena, entry, "path",
+            doc_new_text(arena, config_path_text(arena, &workspace->layout, tree)));
+    if (!config_edit_one(arena, &workspace->layout,
+                         (YamlEdit){YAML_SET, STRS("develop", spec->name), entry}, &edited, err))
+        return false;
+    notice(workspace->notices, "%s is now built from %s; 'hpcpkg install' builds it", spec->name,
+           tree);
+    return true;
+}
+
+bool develop_undeclare(Workspace *workspace, Strs names, Err *err)
+{
+    Arena *arena = workspace->arena;
+    const Doc *section;
+    YamlEdits edits = {0};
+    ConfigEdited edited;
+    if (!config_editable(arena, &workspace->layout, "develop", &section, err))
+        return false;
+    Strs declared = {0};
+    for (size_t i = 0; section && i < section->entries.len; i++)
+        vec_push(arena, &declared, section->entries.items[i].key);
+    names = names.len ? names : declared;
+    strs_sort_unique(&names);
+    vec_each (name, &names) {
+        if (!strs_contain(declared, *name)) {
+            (void)err_usage(err, "the manifest does not list %s under 'develop'", *name);
+            return err_suggest(err, *name, declared);
+        }
+        YamlEdit edit = {.action = YAML_REMOVE};
+        vec_extend(arena, &edit.keys, &STRS("develop", *name));
+        vec_push(arena, &edits, edit);
+    }
+    if (edits.len && !config_edit(arena, &workspace->layout, edits, &edited, err))
+        return false;
+    vec_each (name, &names)
+        notice(workspace->notices, "%s is built from its recipe again; its working tree is kept",
+               *name);
+    return true;
 }

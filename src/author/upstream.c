@@ -2,13 +2,13 @@
 
 #include "base/regex.h"
 #include "fetch/git.h"
+#include "recipe/unlisted.h"
 
 #define NUMBERS "(\\d+(?:[._]\\d+)+(?:-\\d+)?)"
 
 typedef struct {
     const char *git, *tags;
 } Watch;
-typedef VEC(Version) Versions;
 
 static bool watch_as_stated(const Doc *update, Watch *out, Err *err)
 {
@@ -23,21 +23,18 @@ static bool watch_as_stated(const Doc *update, Watch *out, Err *err)
     return false;
 }
 
-/* A GitHub URL names both the repository and the form of its tags. */
+/* The URL of an archive on GitHub shows the form of the tags. */
 static bool watch_github(Arena *arena, const char *url, Watch *out, Err *err)
 {
-    Strs repo = {0}, tag = {0};
-    if (url &&
-        (!regex_search(arena, "^https://github\\.com/[\\w.-]+/[\\w.-]+(?=/)", url, &repo, err) ||
-         !regex_search(
-             arena,
-             "/(?:archive(?:/refs/tags)?|releases/download)/([\\w.-]*)\\$\\{version[^}]*\\}"
-             "([\\w-]*)(?:/|\\.t|\\.zip)",
-             url, &tag, err)))
+    Strs tag = {0};
+    if (url && str_starts(url, "https://github.com/") &&
+        !regex_search(
+            arena,
+            "/(?:archive(?:/refs/tags)?|releases/download)/([\\w.-]*)\\$\\{version[^}]*\\}"
+            "([\\w-]*)(?:/|\\.t|\\.zip)",
+            url, &tag, err))
         return false;
-    if (repo.len && !out->git)
-        out->git = str_fmt(arena, "%s.git", repo.items[0]);
-    if (repo.len && tag.len > 2 && !out->tags)
+    if (tag.len > 2 && !out->tags)
         out->tags = str_fmt(arena, "\\Q%s\\E" NUMBERS "\\Q%s\\E", tag.items[1], tag.items[2]);
     return true;
 }
@@ -46,8 +43,7 @@ static bool find_watch(Arena *arena, const Recipe *recipe, Watch *out, Err *err)
 {
     if (recipe->update && !watch_as_stated(recipe->update, out, err))
         return false;
-    vec_each (version, &recipe->versions)
-        out->git = out->git ? out->git : version->source.git;
+    out->git = out->git ? out->git : recipe_repository(arena, recipe);
     vec_each (block, &recipe->blocks)
         if (!watch_github(arena, block->rules->url.text, out, err))
             return false;

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "fetch/contents.h"
 #include "fetch/url.h"
+#include "spec/working_tree.h"
 
 static bool source_from_rule(const Scope *scope, const SourceRule *rule, Template url, Loc loc,
                              Source **out, Err *err)
@@ -13,7 +14,7 @@ static bool source_from_rule(const Scope *scope, const SourceRule *rule, Templat
     Source *source = *out = arena_make(arena, Source);
     *source = (Source){
         .package = node->name,
-        .label = str_fmt(arena, "%s@%s", node->name, node->version.text),
+        .label = str_fmt(arena, "%s@%s", node->name, version_format(arena, node->version)),
         .other_urls = rule->other_urls,
         .sha256 = rule->sha256,
         .tree = rule->tree,
@@ -45,10 +46,16 @@ static bool source_from_rule(const Scope *scope, const SourceRule *rule, Templat
 bool sources_main(const Scope *scope, Source **out, Err *err)
 {
     const VersionRule *version = recipe_version(scope->recipe, scope->node->version);
-    *out = NULL;
+    const char *tree = node_working_tree(scope->node), *name = scope->node->name;
+    Source copied = {.kind = SOURCE_DIRECTORY, .package = name, .label = name, .url = tree};
+    *out = tree ? arena_copy(scope->arena, &copied, sizeof copied) : NULL;
+    if (tree)
+        return true;
     if (version &&
         !source_from_rule(scope, &version->source, scope->rules.url, version->loc, out, err))
         return false;
+    if (*out)
+        (*out)->is_users_ref = scope->node->version.has_ref;
     const char *pinned = scope->node->source;
     if (*out && pinned && str_starts(pinned, "commit:"))
         (*out)->commit = pinned + strlen("commit:");
@@ -72,7 +79,8 @@ static bool add_main(const Scope *scope, Plan *plan, Err *err)
     const VersionRule *version = recipe_version(scope->recipe, node->version);
     Loc loc = version ? version->loc : (Loc){.file = scope->recipe->path};
     Source *source;
-    if ((version && !check_supported(scope, &version->source, "the source", loc, err)) ||
+    if ((version && !node_working_tree(node) &&
+         !check_supported(scope, &version->source, "the source", loc, err)) ||
         !sources_main(scope, &source, err))
         return false;
     plan->may_install_nothing = version && version->source.none;

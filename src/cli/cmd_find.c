@@ -78,7 +78,7 @@ static const char *row_text(Cli *cli, const Row *row, FILE *stream)
                       : cli_flag(cli, "long")    ? SHORT_HASH_LENGTH
                                                  : 0;
     const char *hash = hash_length ? str_fmt(arena, "%.*s ", hash_length, node->hash) : "";
-    const char *version = str_fmt(arena, "@%s", node->version.text);
+    const char *version = str_fmt(arena, "@%s", version_format(arena, node->version));
     if (stream) {
         hash = hash_length ? output_styled(arena, stream, STYLE_DIM, hash) : hash;
         version = output_styled(arena, stream, STYLE_CYAN, version);

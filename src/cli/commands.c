@@ -49,6 +49,7 @@
     X(stage) \
     X(build_env) \
     X(develop) \
+    X(undevelop) \
     X(repo) \
     X(import) \
     X(external) \

@@ -115,7 +115,7 @@ static void print_line(Tree *tree, const Edge *edge, int depth)
     line.column += (size_t)printf("%*s%s", depth * 4, "", depth ? "^" : "");
     line.indent = line.column + CONTINUATION;
     print_styled(&line, STYLE_BOLD, node->name);
-    print_styled(&line, STYLE_CYAN, str_fmt(arena, "@%s", node->version.text));
+    print_styled(&line, STYLE_CYAN, str_fmt(arena, "@%s", version_format(arena, node->version)));
     print_wrapped(&line, map_get(tree->variants, node->hash), false);
     if (node->external)
         print_wrapped(&line, str_fmt(arena, "  (%s)", node->external), true);

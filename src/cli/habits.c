@@ -65,7 +65,6 @@ static const Habit ADVICE[] = {
     {"", "gpg", "caches are signed with the keys of 'hpcpkg key'"},
     {"", "solve", "'hpcpkg spec' shows the concretized spec, and 'hpcpkg why' explains it"},
     {"", "tags", "'hpcpkg list --tag TAG' lists the packages with a tag"},
-    {"", "undevelop", "'hpcpkg uninstall /HASH' removes what 'hpcpkg develop' has installed"},
     {"", "versions",
      "'hpcpkg info NAME' lists a recipe's versions, and 'hpcpkg outdated NAME' newer upstream "
      "releases"},

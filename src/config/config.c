@@ -14,8 +14,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const char SECTIONS[] = "packages mirrors upstreams repos config concretizer host ci slurm "
-                               "modules toolchains compilers";
+static const char SECTIONS[] =
+    "packages mirrors upstreams repos config concretizer develop host ci slurm "
+    "modules toolchains compilers";
 
 /* The lowest scope. */
 static const char DEFAULTS[] = "config:\n"
@@ -294,20 +295,21 @@ bool config_from_scopes(Arena *arena, const Layout *layout, Docs scopes, const N
             strs_add(arena, &out->files, (*scope)->loc.file);
     reader.host = doc_get(doc, "host");
     /* The defaults are read on their own first, since `config::` hides them. */
-    bool ok = read_settings(&reader, doc_get(defaults, "config")) &&
-              reader_concretizer(&reader, doc_get(defaults, "concretizer")) &&
-              reader_check_keys(
-                  &reader, doc, "a config file", str_fmt(arena, "%s include", SECTIONS),
-                  "bootstrap cdash container definitions develop env_vars gitlab-ci spack view") &&
-              reader_toolchains(&reader, doc_get(doc, "toolchains")) &&
-              reader_packages(&reader, doc_get(doc, "packages")) &&
-              reader_compilers(&reader, doc_get(doc, "compilers")) &&
-              read_mirrors(&reader, doc_get(doc, "mirrors")) &&
-              read_upstreams(&reader, doc_get(doc, "upstreams")) &&
-              reader_repos(&reader, doc_get(doc, "repos")) &&
-              read_settings(&reader, doc_get(doc, "config")) &&
-              reader_concretizer(&reader, doc_get(doc, "concretizer")) &&
-              stated_host_read(arena, doc_get(doc, "host"), &out->host, err);
+    bool ok =
+        read_settings(&reader, doc_get(defaults, "config")) &&
+        reader_concretizer(&reader, doc_get(defaults, "concretizer")) &&
+        reader_check_keys(&reader, doc, "a config file", str_fmt(arena, "%s include", SECTIONS),
+                          "bootstrap cdash container definitions env_vars gitlab-ci spack view") &&
+        reader_toolchains(&reader, doc_get(doc, "toolchains")) &&
+        reader_packages(&reader, doc_get(doc, "packages")) &&
+        reader_compilers(&reader, doc_get(doc, "compilers")) &&
+        reader_develop(&reader, doc_get(doc, "develop")) &&
+        read_mirrors(&reader, doc_get(doc, "mirrors")) &&
+        read_upstreams(&reader, doc_get(doc, "upstreams")) &&
+        reader_repos(&reader, doc_get(doc, "repos")) &&
+        read_settings(&reader, doc_get(doc, "config")) &&
+        reader_concretizer(&reader, doc_get(doc, "concretizer")) &&
+        stated_host_read(arena, doc_get(doc, "host"), &out->host, err);
     out->faults = reader.faults;
     out->offline |= offline_by_environment();
     return ok;

@@ -41,6 +41,13 @@ typedef struct {
     Loc group_loc;
 } Permissions;
 
+/* An entry of `develop:`. Its spec is also among the package's requirements. */
+typedef struct {
+    const char *path; /* of the working tree */
+    const Spec *spec; /* or NULL */
+    Loc loc;
+} Develop;
+
 /* An entry of `packages:`: a package, a virtual, or `all`. Higher scopes come first in lists. */
 typedef struct {
     const char *name;
@@ -54,6 +61,7 @@ typedef struct {
     Strs targets;         /* preferred */
     Specs compilers;      /* its `compiler` list; see config_prefer_compilers */
     Permissions permissions;
+    const Develop *develop; /* or NULL */
 } PackageConfig;
 
 typedef struct {
@@ -98,6 +106,7 @@ typedef struct {
 typedef struct {
     Map packages;                  /* name to PackageConfig */
     Externals externals_by_module; /* with no prefix, and so not yet among a package's externals */
+    bool has_develop;              /* some package has */
     VEC(Mirror) mirrors;
     VEC(Upstream) upstreams, spack_upstreams;
     Strs repos; /* in order, "builtin" last unless it is listed */

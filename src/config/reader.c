@@ -24,7 +24,6 @@ static bool has_word(const char *words, const char *word)
 static const char *way_out(const char *key)
 {
     static const char *const ways[][2] = {
-        {"develop", "'hpcpkg develop' builds from a working tree"},
         {"spack", "this looks like an environment manifest, so pass its directory to -e"},
     };
     for (size_t i = 0; i < COUNT_OF(ways); i++)

@@ -42,6 +42,8 @@ bool reader_specs(ConfigReader *reader, const Doc *doc, Specs *out);
 bool reader_packages(ConfigReader *reader, const Doc *packages);
 /* Reads the `compilers` section of Spacks before 1.0, as externals. */
 bool reader_compilers(ConfigReader *reader, const Doc *compilers);
+/* Adds to the entries of `packages`, which must have been read. */
+bool reader_develop(ConfigReader *reader, const Doc *section);
 bool reader_concretizer(ConfigReader *reader, const Doc *doc);
 bool reader_unify(const Doc *doc, Unify *out, Err *err);
 bool reader_repos(ConfigReader *reader, const Doc *repos);

@@ -10,7 +10,7 @@
 #include "store/install_format.h"
 
 static const char OWN_KEYS[] = "specs definitions unify concretization view include";
-static const char SPACK_KEYS[] = "bootstrap cdash develop env_vars gitlab-ci include_concrete";
+static const char SPACK_KEYS[] = "bootstrap cdash env_vars gitlab-ci include_concrete";
 
 const char *env_manifest_in(Arena *arena, const char *dir)
 {

@@ -3,6 +3,7 @@
 #include "concretize/concretize.h"
 #include "resolve/drift.h"
 #include "resolve/identity.h"
+#include "spec/working_tree.h"
 
 typedef struct {
     Workspace *workspace;
@@ -22,7 +23,7 @@ static void add_pins(Arena *arena, const Spec *spec, Strs *pins)
 static bool visit(Search *search, const Node *node, Err *err)
 {
     Arena *arena = search->workspace->arena;
-    if (identity_is_working_tree(node) || map_find(&search->seen, node->hash))
+    if (node_working_tree(node) || map_find(&search->seen, node->hash))
         return true;
     map_put(arena, &search->seen, node->hash, NULL);
     Workspace *workspace = search->workspace;

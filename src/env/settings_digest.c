@@ -81,6 +81,12 @@ const char *settings_digest(Arena *arena, const EnvManifest *manifest)
         vec_each (entry, &toolchains->entries)
             vec_push(arena, &settings,
                      str_fmt(arena, "%%%s %s", entry->key, canonical(arena, entry->value)));
+    /* A working tree's path is part of a hash, and may be relative to the manifest. */
+    const Doc *develop = doc_get(config, "develop");
+    for (size_t i = 0; develop && i < develop->entries.len; i++)
+        vec_push(arena, &settings,
+                 str_fmt(arena, "develop %s %s in %s", develop->entries.items[i].key,
+                         canonical(arena, develop->entries.items[i].value), manifest->dir));
     strs_sort_unique(&settings);
     Err ignored = err_new(arena);
     Unify unify = UNIFY_ALWAYS;

@@ -9,7 +9,6 @@ static const struct {
     const char *harmless; /* the values that mean what hpcpkg does anyway */
     const char *way_out;
 } SETTINGS[] = {
-    {"develop", "", "'hpcpkg develop' builds from a working tree, and ^/HASH uses that build"},
     {"include_concrete", "", "list the other environment's specs here"},
     {"concretizer:splice:automatic", "false", "ask for the replacement with ^"},
     {"concretizer:splice:explicit", "", "ask for the replacement with ^"},

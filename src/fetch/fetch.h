@@ -21,6 +21,7 @@ typedef struct {
     const char *commit;  /* of a git source; see fetch_pin */
     const char *ref;     /* the branch or tag that it came from, or NULL */
     bool is_tag;         /* `ref` is a tag, and a branch of that name will not do */
+    bool is_users_ref;   /* `ref` comes from a spec, so it may be a commit, or a mistake */
     bool submodules;
     Loc loc;
 } Source;

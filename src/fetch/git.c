@@ -136,7 +136,9 @@ bool git_list_tags(Arena *arena, const Fetcher *fetcher, const GitRemote *remote
     return true;
 }
 
-static bool check_out_from(const Git *git, const char *address, const char *commit, Err *err)
+/* `*found` is the commit's full id, or NULL if the repository lacks it. */
+static bool fetch_commit(const Git *git, const char *address, const char *commit,
+                         const char **found, Err *err)
 {
     /* Not every server gives out a single commit, and none does by a shortened name. */
     if (!git_contact(git, STRS("fetch", "-q", "--depth=1", "--", address, commit), NULL, err) &&
@@ -145,9 +147,34 @@ static bool check_out_from(const Git *git, const char *address, const char *comm
                           "+refs/tags/*:refs/all/tags/*"),
                      NULL, err))
         return false;
-    const char *name = str_fmt(git->arena, "%s^{commit}", commit), *found;
-    if (!git_run(git, STRS("rev-parse", "-q", "--verify", name), &found, err) ||
-        !str_starts(found, commit))
+    const char *name = str_fmt(git->arena, "%s^{commit}", commit);
+    Err absent = err_new(git->arena);
+    if (!git_run(git, STRS("rev-parse", "-q", "--verify", name), found, &absent) ||
+        !str_starts(*found, commit))
+        *found = NULL;
+    return true;
+}
+
+bool git_find_commit(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                     const char *address, const char *start, const char **commit, Err *err)
+{
+    const char *beside = source_cache_path(arena, fetcher, "git", start);
+    Git git = {arena, fetcher, remote, file_temp_name(arena, file_sweep_temps_beside(beside)),
+               NULL};
+    bool ok = dir_make(git.dir, err) &&
+              git_run(&git, STRS("init", "-q", "--template="), NULL, err) &&
+              fetch_commit(&git, address, start, commit, err);
+    Err ignored = err_new(arena);
+    file_remove(git.dir, &ignored);
+    return ok;
+}
+
+static bool check_out_from(const Git *git, const char *address, const char *commit, Err *err)
+{
+    const char *found;
+    if (!fetch_commit(git, address, commit, &found, err))
+        return false;
+    if (!found)
         return err_fail(err, "%s has no commit %s", url_redact(git->arena, address), commit);
     return git_run(git, STRS("checkout", "-q", "--detach", found), NULL, err);
 }

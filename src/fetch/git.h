@@ -19,6 +19,9 @@ bool git_remote(Arena *arena, const Fetcher *fetcher, const char *package, const
  * remote's URL or its mirror. `*commit` is NULL if the repository has no such name. */
 bool git_find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
                   const char *address, const Source *source, const char **commit, Err *err);
+/* Completes the id of a commit at `address`, as for git_find_ref. */
+bool git_find_commit(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                     const char *address, const char *start, const char **commit, Err *err);
 /* The names of the tags at `address`, as for git_find_ref. */
 bool git_list_tags(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
                    const char *address, Strs *out, Err *err);

@@ -41,6 +41,33 @@ static const char *last_known(Arena *arena, const Fetcher *fetcher, const GitRem
                   : source_cache_read_note(arena, pin_path(arena, fetcher, remote, source->ref));
 }
 
+static bool may_be_commit(const Source *source)
+{
+    return source->is_users_ref && hash_is_hex(source->ref, 7, 40);
+}
+
+/* A commit cannot move, so once it has been found its note is enough. */
+static bool find_ref(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
+                     const char *address, const Source *source, const char **commit, Err *err)
+{
+    *commit = may_be_commit(source) ? last_known(arena, fetcher, remote, source) : NULL;
+    if (*commit && str_starts(*commit, source->ref))
+        return true;
+    return git_find_ref(arena, fetcher, remote, address, source, commit, err) &&
+           (*commit || !may_be_commit(source) ||
+            git_find_commit(arena, fetcher, remote, address, source->ref, commit, err));
+}
+
+static bool fail_unknown(const Source *source, const char *repository, Err *err)
+{
+    if (!source->is_users_ref)
+        return err_fail(err, "%s has no %s '%s'", repository,
+                        source->is_tag ? "tag" : "branch or tag",
+                        source->ref ? source->ref : "HEAD");
+    (void)err_usage(err, "%s has no branch, tag or commit '%s'", repository, source->ref);
+    return err_hint(err, "'git ls-remote %s' lists its branches and tags", repository);
+}
+
 /* When upstream is out of reach: the commit in the mirror, or else the last known one. A branch has
  * probably moved since, so that stands in for it only when the user has asked to work offline. */
 static const char *recall_pin(Arena *arena, const Fetcher *fetcher, const GitRemote *remote,
@@ -49,7 +76,7 @@ static const char *recall_pin(Arena *arena, const Fetcher *fetcher, const GitRem
     const char *commit = NULL;
     Err ignored = err_new(arena);
     if (remote->mirror)
-        git_find_ref(arena, fetcher, remote, remote->mirror, source, &commit, &ignored);
+        find_ref(arena, fetcher, remote, remote->mirror, source, &commit, &ignored);
     if (commit || !(source->is_tag || fetcher->config->offline))
         return commit;
     return last_known(arena, fetcher, remote, source);
@@ -68,14 +95,15 @@ bool git_source_pin(Arena *arena, const Fetcher *fetcher, const Source *source, 
         return false;
     if (!remote.usable) {
         *commit = recall_pin(arena, fetcher, &remote, source);
+        if (!*commit && remote.mirror && source->is_users_ref)
+            return fail_unknown(source, remote.mirror, err);
         return *commit || git_fail_offline(source->package, &remote, err);
     }
 
     Err failure = err_new(err->arena);
-    if (git_find_ref(arena, fetcher, &remote, remote.address, source, commit, &failure)) {
+    if (find_ref(arena, fetcher, &remote, remote.address, source, commit, &failure)) {
         if (!*commit)
-            return err_fail(err, "%s has no %s '%s'", remote.url.shown,
-                            source->is_tag ? "tag" : "branch or tag", name);
+            return fail_unknown(source, remote.url.shown, err);
         /* A read-only cache must not stop a solve. */
         source_cache_write_note(pin_path(arena, fetcher, &remote, pin_name(arena, source)), *commit,
                                 &failure);

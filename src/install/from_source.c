@@ -1,14 +1,11 @@
 /* The origin that builds a node with its recipe. */
 #include "base/file.h"
-#include "build/input_record.h"
-#include "build/run_env.h"
-#include "build/spack.h"
 #include "build/stage_edits.h"
 #include "build/stage_lock.h"
+#include "install/builder.h"
 #include "install/inputs.h"
 #include "resolve/drift.h"
-#include "store/draft.h"
-#include "workspace/device_record.h"
+#include "spec/working_tree.h"
 
 #include <stdio.h>
 
@@ -77,10 +74,22 @@ static bool fit_jobs_to_memory(Installation *installation, Tasks tasks)
     return true;
 }
 
+static bool read_working_trees(const Installation *installation, Task *task, Err *err)
+{
+    if (!working_trees_state(installation->trees, task->node, &task->trees, err))
+        return false;
+    if (!installation->options.runner || tree_state_is_empty(task->trees))
+        return true;
+    (void)err_usage(err, "%s needs a working tree, so it is built only on this machine",
+                    task->node->name);
+    return err_hint(err, "install it without --slurm");
+}
+
 static bool plan_builds(Installation *installation, Tasks tasks, Err *err)
 {
     vec_each (task, &tasks)
-        if (!check_unchanged(installation->workspace, (*task)->node, err))
+        if (!check_unchanged(installation->workspace, (*task)->node, err) ||
+            !read_working_trees(installation, *task, err))
             return false;
     /* Plans mention the number of jobs, so a smaller number needs new ones. */
     return make_plans(installation, tasks, err) &&
@@ -116,26 +125,6 @@ static bool remove_stage(Arena *arena, const char *stage, Err *err)
     return file_remove(rename(stage, aside) == 0 ? aside : stage, err);
 }
 
-/* Leaves a sealed prefix in the workspace's store, which may be a draft. */
-static bool build(Workspace *workspace, const Task *task, const Plan *plan,
-                  const RunOptions *options, Err *err)
-{
-    BuildSite site = workspace_build_site(workspace, 1);
-    SealOptions seal = {plan->log, task->is_explicit, .linkage = plan->linkage};
-    if (!run_env_record(workspace->arena, &site, task->node, &seal.run_env, err) ||
-        !input_record_text(workspace->arena, plan, &seal.inputs, err) ||
-        !store_begin(workspace->store, task->node, err) ||
-        !build_run(workspace->arena, plan, options, err))
-        return false;
-    bool ok = spack_results(workspace->arena, plan, &seal, err) &&
-              store_seal(workspace->store, task->node, &seal, err) &&
-              device_record_write(workspace->arena, store_prefix(workspace->store, task->node),
-                                  &plan->device, err);
-    if (!ok)
-        stage_edits_watch(workspace->arena, plan->stage);
-    return ok;
-}
-
 /* The stage goes before the package counts as installed, since no second attempt would then remove
  * a stage that a kill had left. */
 static void leave_stage(const Installation *installation, const Task *task, const Notices *notices)
@@ -151,56 +140,36 @@ static void leave_stage(const Installation *installation, const Task *task, cons
     }
 }
 
-/* The task's plan again, with the draft's prefix in it. */
-static bool plan_for_draft(const Installation *installation, const Workspace *drafting,
-                           const Task *task, Plan *out, Err *err)
+/* A working tree is built in a draft from the start, since a draft's paths have to stay the same
+ * for its objects to be of use next time. */
+static bool needs_draft(const Task *task)
 {
-    BuildSite site = workspace_build_site(drafting, installation->options.jobs);
-    if (!plan_make(drafting->arena, &site, task->node, runs_checks(installation, task), out, err))
-        return false;
-    out->inputs = task->plan.inputs;
-    out->log = task->plan.log;
-    return true;
-}
-
-/* The install stays as it is until its successor has passed every check. */
-static bool build_again(const Installation *installation, const Task *task,
-                        const RunOptions *options, Err *err)
-{
-    Store *store = installation->workspace->store;
-    Workspace drafting = *installation->workspace;
-    drafting.store = NULL;
-    Plan plan;
-    bool ok = draft_open(store, task->node, &drafting.store, err) &&
-              plan_for_draft(installation, &drafting, task, &plan, err) &&
-              build(&drafting, task, &plan, options, err);
-    sandbox_settle();
-    ok = ok && draft_publish(store, drafting.store, task->node, err);
-    if (ok)
-        leave_stage(installation, task, options->notices);
-    Err problem = err_new(drafting.arena);
-    if (!draft_close(store, drafting.store, task->node, &problem))
-        warning(options->notices, "%s", problem.message);
-    return ok;
+    return task->overwrites || task->is_stale || node_working_tree(task->node);
 }
 
 static bool run(const Installation *installation, const Task *task, const RunOptions *options,
                 Err *err)
 {
     Workspace *workspace = installation->workspace;
+    BuilderOptions builder = {.run = *options,
+                              .trees = task->trees,
+                              .jobs = installation->options.jobs,
+                              .is_explicit = task->is_explicit,
+                              .with_checks = runs_checks(installation, task),
+                              .from_scratch = task->overwrites};
     stage_hold(workspace->arena, &workspace->layout, task->plan.stage);
-    if (task->overwrites)
-        return build_again(installation, task, options, err);
-    if (!build(workspace, task, &task->plan, options, err))
+    if (!(needs_draft(task) ? builder_replace : builder_run)(workspace, &task->plan, &builder, err))
         return false;
-    leave_stage(installation, task, options->notices);
-    return store_record(workspace->store, task->node, err);
+    if (!node_working_tree(task->node))
+        leave_stage(installation, task, options->notices);
+    return needs_draft(task) || store_record(workspace->store, task->node, err);
 }
 
 /* Spack's packages are asked for their variables before the first step, and must be installed. */
 static const char *early_stage(const Task *task)
 {
-    return task->plan.spack.graph || task->overwrites ? NULL : task->plan.stage;
+    return task->plan.spack.graph || needs_draft(task) || *task->trees.below ? NULL
+                                                                             : task->plan.stage;
 }
 
 /* This only has to rank builds that were never timed. Compiling device code outweighs all else, and

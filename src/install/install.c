@@ -145,6 +145,8 @@ bool install_plan(Workspace *workspace, const Graph *graph, const InstallOptions
     if (options->is_for_environment)
         store_mark_for_environment(workspace->store);
     *out = (Installation){.workspace = workspace, .graph = *graph, .options = *options};
+    out->trees =
+        arena_copy(workspace->arena, &(WorkingTrees){.workspace = workspace}, sizeof *out->trees);
     if (!out->options.jobs)
         out->options.jobs =
             workspace->config->build_jobs ? workspace->config->build_jobs : host_cpu_count();

@@ -24,8 +24,13 @@ bool installation_has(const Installation *installation, Task *task, bool *out, E
         return true;
     /* A task that has been seen in place stays so, since nothing here moves its dependencies. */
     bool may_have_moved = task->state != TASK_PRESENT && task->state != TASK_DONE;
+    task->is_stale = false;
     if (!store_has(store, task->node, &is_installed, err) ||
-        (is_installed && !installation_lacking_outputs(installation, task->node, &lacking, err)) ||
+        (is_installed && installation->trees &&
+         !working_trees_have_changed(installation->trees, task->node, &task->is_stale, err)))
+        return false;
+    is_installed &= !task->is_stale;
+    if ((is_installed && !installation_lacking_outputs(installation, task->node, &lacking, err)) ||
         (is_installed && !lacking.len && may_have_moved &&
          !store_find_move(store, task->node, true, &move, err)))
         return false;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "build/run.h"
-#include "workspace/workspace.h"
+#include "install/working_trees.h"
 
 typedef struct Origin Origin;
 
@@ -35,10 +35,12 @@ typedef struct Task {
     TaskState state;
     bool is_explicit;
     bool overwrites; /* its node is installed, and has not been replaced yet */
+    bool is_stale;   /* it is installed, but a working tree in its graph has changed since */
     VEC(struct Task *) needs;
 
     const Origin *origin; /* NULL if there was nothing to install when the round was planned */
     Plan plan;            /* set by FROM_SOURCE */
+    TreeState trees;      /* likewise */
     const Lookup *cached; /* set by FROM_CACHE, and by FROM_SPLICE for the build spec */
     Node *donor;          /* set by FROM_SPLICE: the install that has its build; or NULL */
     const char *move;     /* if it is installed, but its paths no longer hold: why */
@@ -64,6 +66,7 @@ typedef struct {
     Graph graph;
     InstallOptions options; /* with `jobs` settled */
     Tasks tasks;            /* each after those that it needs */
+    WorkingTrees *trees;    /* NULL where nothing is built */
 } Installation;
 
 typedef enum {
@@ -121,7 +124,7 @@ struct Origin {
 extern const Origin FROM_MOVE, FROM_SPLICE, FROM_CACHE, FROM_SOURCE;
 
 /* Whether the task's node is installed, in place, with every output that the installation wants,
- * and not waiting to be overwritten. Updates `task->move`. */
+ * and neither stale nor waiting to be overwritten. Updates `task->move` and `task->is_stale`. */
 bool installation_has(const Installation *installation, Task *task, bool *out, Err *err);
 /* The wanted outputs that the node's prefix was installed without. */
 bool installation_lacking_outputs(const Installation *installation, const Node *node, Strs *out,

@@ -177,10 +177,11 @@ static bool load_chain(Loader *loader, Blocks chain)
     return load_versions(loader, chain);
 }
 
-bool recipe_load_tracked(Arena *arena, const char *dir, Str text, const char *mixin_dir,
-                         Strs *inputs, Recipe **out, Err *err)
+static bool load_recipe(Loader *loader, const char *dir, Str text, Recipe **out)
 {
-    Recipe *recipe = arena_make(arena, Recipe);
+    Arena *arena = loader->arena;
+    Err *err = loader->err;
+    Recipe *recipe = loader->recipe = arena_make(arena, Recipe);
     recipe->dir = path_absolute(arena, dir);
     recipe->name = path_base(recipe->dir);
     recipe->path = path_join(arena, recipe->dir, "recipe.yaml");
@@ -196,15 +197,20 @@ bool recipe_load_tracked(Arena *arena, const char *dir, Str text, const char *mi
         err_record(err, ERR_USAGE, top, "the recipe is empty");
         return err_hint(err, "give it at least 'versions'");
     }
-    Loader loader = {
-        .arena = arena, .err = err, .recipe = recipe, .mixin_dir = mixin_dir, .inputs = inputs};
     Blocks chain = {0};
-    vec_push(arena, &chain, load_top_block(&loader, doc, recipe->dir));
-    if (!load_bases(&loader, &chain) || !load_chain(&loader, chain) ||
-        !load_expand_spec_lines(&loader) || !load_check_names(&loader))
+    vec_push(arena, &chain, load_top_block(loader, doc, recipe->dir));
+    if (!load_bases(loader, &chain) || !load_chain(loader, chain) ||
+        !load_expand_spec_lines(loader) || !load_check_names(loader))
         return false;
     *out = recipe;
     return true;
+}
+
+bool recipe_load_tracked(Arena *arena, const char *dir, Str text, const char *mixin_dir,
+                         Strs *inputs, Recipe **out, Err *err)
+{
+    Loader loader = {.arena = arena, .err = err, .mixin_dir = mixin_dir, .inputs = inputs};
+    return load_recipe(&loader, dir, text, out);
 }
 
 bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin_dir, Recipe **out,
@@ -213,10 +219,21 @@ bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin
     return recipe_load_tracked(arena, dir, text, mixin_dir, &(Strs){0}, out, err);
 }
 
-bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err)
+bool recipe_load_expecting(Arena *arena, const char *dir, Versions expected, const char *mixin_dir,
+                           Recipe **out, Err *err)
 {
+    Loader loader = {.arena = arena,
+                     .err = err,
+                     .mixin_dir = mixin_dir,
+                     .inputs = &(Strs){0},
+                     .expected = expected};
     Str text;
     return file_read_at_most(arena, path_join(arena, dir, "recipe.yaml"), YAML_MAX_BYTES, &text,
                              err) &&
-           recipe_load_text(arena, dir, text, mixin_dir, out, err);
+           load_recipe(&loader, dir, text, out);
+}
+
+bool recipe_load(Arena *arena, const char *dir, const char *mixin_dir, Recipe **out, Err *err)
+{
+    return recipe_load_expecting(arena, dir, (Versions){0}, mixin_dir, out, err);
 }

@@ -223,11 +223,14 @@ static bool repeat(Expansion *expansion, size_t index, const Cond *when)
         return cannot_repeat(loader, mention);
     if (map_get(&expansion->bound, name))
         return repeat(expansion, index + 1, when);
-    if (is_version)
+    if (is_version) {
         vec_each (rule, &loader->recipe->versions)
             vec_push(arena, &values, rule->version.text);
-    else if (!variant_values(loader, name, &values, &is_bool) || !values.len)
+        vec_each (version, &loader->expected)
+            strs_add(arena, &values, version->text);
+    } else if (!variant_values(loader, name, &values, &is_bool) || !values.len) {
         return cannot_repeat(loader, mention);
+    }
     vec_each (value, &values) {
         const char *text =
             is_version ? str_fmt(arena, "@=%s", *value) : str_fmt(arena, "%s=%s", name, *value);

@@ -33,7 +33,8 @@ typedef struct {
     Err *err;
     Recipe *recipe;
     const char *mixin_dir;
-    Strs *inputs; /* see recipe_load_tracked */
+    Strs *inputs;      /* see recipe_load_tracked */
+    Versions expected; /* see recipe_load_expecting */
     VEC(MixinUse) uses;
     VEC(VariantOrigin) origins;
     VEC(SpecLine) lines;

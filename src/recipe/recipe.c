@@ -13,6 +13,14 @@ const VersionRule *recipe_version(const Recipe *recipe, Version version)
     return NULL;
 }
 
+bool recipe_has_version_in(const Recipe *recipe, const Range *range)
+{
+    vec_each (rule, &recipe->versions)
+        if (range_contains(range, rule->version))
+            return true;
+    return false;
+}
+
 static int compare_newest_first(const void *a, const void *b)
 {
     return version_compare(((const VersionRule *)b)->version, ((const VersionRule *)a)->version);

@@ -143,10 +143,14 @@ bool recipe_load_text(Arena *arena, const char *dir, Str text, const char *mixin
  * looked for, except the bundled mixins. */
 bool recipe_load_tracked(Arena *arena, const char *dir, Str text, const char *mixin_dir,
                          Strs *inputs, Recipe **out, Err *err);
+/* As recipe_load. A line with ${version} in it also gets a rule for each of `expected`. */
+bool recipe_load_expecting(Arena *arena, const char *dir, Versions expected, const char *mixin_dir,
+                           Recipe **out, Err *err);
 const char *recipe_bundled_repo(Arena *arena, const char *mixin_dir);
 /* Whether the file is the recipe or one that it extends, as opposed to a mixin. */
 bool recipe_has_file(const Recipe *recipe, const char *path);
 const VersionRule *recipe_version(const Recipe *recipe, Version version);
+bool recipe_has_version_in(const Recipe *recipe, const Range *range);
 void recipe_sort_versions(Recipe *recipe);
 /* The virtuals that it can provide. */
 Strs recipe_virtuals(Arena *arena, const Recipe *recipe);

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "doc/yaml.h"
 #include "recipe/index/repo_index.h"
+#include "recipe/unlisted.h"
+#include "spec/working_tree.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,6 +30,7 @@ struct Repos {
     Map recipes;                /* name to Recipe, or to NULL if there is none */
     Map yaml;                   /* the same, among YAML recipes alone */
     Map providers;              /* virtual to Strs */
+    Map with_versions;          /* a path and versions, to the Recipe that has them too */
 };
 
 /* Reads the optional repo.yaml. */
@@ -371,12 +374,42 @@ bool repos_find_stand_in(Repos *repos, const char *name, const Recipe **out, Err
            repos_find(repos, str_fmt(repos->arena, SPACK_UPSTREAM ".%s", name), out, err);
 }
 
+bool repos_add_versions(Repos *repos, Versions versions, const Recipe **recipe, Err *err)
+{
+    Arena *arena = repos->arena;
+    const char *key = (*recipe)->path;
+    /* The recipe outlives the versions, which may be in a solver's arena. */
+    Versions kept = {0};
+    vec_each (version, &versions) {
+        Version copy = *version;
+        copy.text = str_dup(arena, copy.text);
+        copy.key = str_dup(arena, copy.key);
+        vec_push(arena, &kept, copy);
+        key = str_fmt(arena, "%s %s", key, version_format(arena, copy));
+    }
+    const Recipe *known = map_get(&repos->with_versions, key);
+    if (!known && !recipe_with_versions(arena, *recipe, kept, repos->mixin_dir, &known, err))
+        return false;
+    map_put(arena, &repos->with_versions, key, *recipe = known);
+    return true;
+}
+
+/* A node from a git ref or a working tree has its version whether or not the recipe lists it. */
+static bool add_version_of(Repos *repos, const Node *node, const Recipe **recipe, Err *err)
+{
+    if (!*recipe || !(node->version.has_ref ? recipe_repository(repos->arena, *recipe)
+                                            : node_working_tree(node)))
+        return true;
+    Version version = node->version;
+    return repos_add_versions(repos, (Versions){.items = &version, .len = 1}, recipe, err);
+}
+
 bool repos_find_for(Repos *repos, const Node *node, const Recipe **out, Err *err)
 {
     const char *repo = node_namespace(repos->arena, node);
-    if (repo)
-        return repos_find(repos, str_fmt(repos->arena, "%s.%s", repo, node->name), out, err);
-    return repos_find_detectable(repos, node->name, out, err);
+    return (repo ? repos_find(repos, str_fmt(repos->arena, "%s.%s", repo, node->name), out, err)
+                 : repos_find_detectable(repos, node->name, out, err)) &&
+           add_version_of(repos, node, out, err);
 }
 
 /* Adds the patches of one dependent, in its order. Two dependents may bring the same patch. */
@@ -464,7 +497,8 @@ bool repos_get_for(Repos *repos, const Node *node, const Recipe **out, Err *err)
 {
     const char *repo = node_namespace(repos->arena, node);
     if (repo)
-        return repos_get(repos, str_fmt(repos->arena, "%s.%s", repo, node->name), out, err);
+        return repos_get(repos, str_fmt(repos->arena, "%s.%s", repo, node->name), out, err) &&
+               add_version_of(repos, node, out, err);
     return repos_find_for(repos, node, out, err) &&
            (*out || (repos_get(repos, node->name, out, err) &&
                      err_usage(err, "%s came from a recipe.yaml that no repository has any more",

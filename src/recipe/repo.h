@@ -58,6 +58,8 @@ bool repos_has_stand_in(Repos *repos, const char *name);
 bool repos_stand_in_names(Repos *repos, Strs *out, Err *err);
 /* The Spack package that can stand in for a bundled recipe which repos_find gives; or NULL. */
 bool repos_find_stand_in(Repos *repos, const char *name, const Recipe **out, Err *err);
+/* Replaces `*recipe` with the result of recipe_with_versions. */
+bool repos_add_versions(Repos *repos, Versions versions, const Recipe **recipe, Err *err);
 /* The recipe that a node came from, which need not be the one that its name finds now; or NULL. An
  * external has a YAML recipe if there is one, since that knows the layout of its prefix. */
 bool repos_find_for(Repos *repos, const Node *node, const Recipe **out, Err *err);

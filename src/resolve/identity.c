@@ -1,12 +1,15 @@
 #include "resolve/identity.h"
 
 #include "build/sources.h"
+#include "spec/working_tree.h"
 
 static bool pin_git(Workspace *workspace, const Source *source, const char **commit, Err *err)
 {
     Fetcher fetcher = {.config = workspace->config, .notices = workspace->notices};
     if (fetch_pin(workspace->arena, &fetcher, source, commit, err))
         return true;
+    if (source->is_users_ref)
+        return err_context(err, "%s", source->label);
     if (err->kind != ERR_FAILED)
         return false;
     /* A plan is still worth showing; fetching will refuse a source that has no commit. */
@@ -18,7 +21,7 @@ static bool pin_git(Workspace *workspace, const Source *source, const char **com
 }
 
 /* A branch that has moved on does not make an install stale, so only a new node is pinned. */
-static bool source_identity(Workspace *workspace, const Scope *scope, const char **out, Err *err)
+static bool recipes_source(Workspace *workspace, const Scope *scope, const char **out, Err *err)
 {
     Arena *arena = workspace->arena;
     const VersionRule *version = recipe_version(scope->recipe, scope->node->version);
@@ -46,6 +49,14 @@ static bool source_identity(Workspace *workspace, const Scope *scope, const char
     return true;
 }
 
+static bool source_identity(Workspace *workspace, const Scope *scope, const char **out, Err *err)
+{
+    if (!node_working_tree(scope->node))
+        return recipes_source(workspace, scope, out, err);
+    *out = scope->node->source;
+    return true;
+}
+
 static bool identify(Workspace *workspace, const Node *node, const char **source,
                      const char **rules, Err *err)
 {
@@ -63,6 +74,9 @@ bool identity_seal(Workspace *workspace, const Graph *graph, Err *err)
         Node *node = *item;
         if (node->hash)
             continue;
+        const PackageConfig *package = config_package(workspace->config, node->name);
+        if (package && package->develop && !node->external)
+            node_set_working_tree(workspace->arena, node, package->develop->path);
         if (!node->external && !identify(workspace, node, &node->source, &node->rules, err))
             return false;
         node_seal(workspace->arena, node);
@@ -70,9 +84,10 @@ bool identity_seal(Workspace *workspace, const Graph *graph, Err *err)
     return true;
 }
 
-bool identity_is_working_tree(const Node *node)
+bool identity_is_developed(const Config *config, const Node *node)
 {
-    return node->source && str_starts(node->source, IDENTITY_WORKING_TREE);
+    const PackageConfig *package = config_package(config, node->name);
+    return package && package->develop && str_eq(package->develop->path, node_working_tree(node));
 }
 
 bool identity_check_shareable(Arena *arena, Node *node, Err *err)
@@ -80,12 +95,12 @@ bool identity_check_shareable(Arena *arena, Node *node, Err *err)
     Graph graph = graph_of(arena, node);
     Nodes nodes = graph_nodes(arena, &graph);
     vec_each (each, &nodes) {
-        if (!identity_is_working_tree(*each))
+        if (!node_working_tree(*each))
             continue;
         const char *subject =
             *each == node ? "it" : str_fmt(arena, "it needs %s, which", node_label(arena, *each));
         err_record(err, ERR_FAILED, (Loc){0}, "%s comes from the working tree %s", subject,
-                   (*each)->source + strlen(IDENTITY_WORKING_TREE));
+                   node_working_tree(*each));
         return err_hint(err, "a tree changes while its hash stays, so only builds from recipes are "
                              "shared; give the tree's commit a version in the recipe");
     }
@@ -98,7 +113,7 @@ bool identity_compare(Workspace *workspace, const Node *node, IdentityState *out
     const char *source, *rules;
     node = node_as_built(node);
     *out = IDENTITY_CHANGED;
-    if (identity_is_working_tree(node))
+    if (node_working_tree(node) && !identity_is_developed(workspace->config, node))
         return true;
     *out = IDENTITY_UNKNOWN;
     if (!repos_find_for(workspace->repos, node, &recipe, err))
@@ -112,13 +127,18 @@ bool identity_compare(Workspace *workspace, const Node *node, IdentityState *out
     return true;
 }
 
-bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err *err)
+bool identity_source(Workspace *workspace, const Node *node, const char **out, Err *err)
 {
     BuildSite site = workspace_build_site(workspace, 1);
     Scope scope;
+    return scope_open(workspace->arena, &site, node, &scope, err) &&
+           source_identity(workspace, &scope, out, err);
+}
+
+bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err *err)
+{
     const char *source;
-    if (!scope_open(workspace->arena, &site, node_as_built(node), &scope, err) ||
-        !source_identity(workspace, &scope, &source, err))
+    if (!identity_source(workspace, node_as_built(node), &source, err))
         return false;
     *out = str_eq(source, node->source);
     return true;

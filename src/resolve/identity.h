@@ -3,9 +3,9 @@
 
 #include "workspace/workspace.h"
 
-/* Starts the `source` of a node that was built from a working tree. No recipe builds that. */
-#define IDENTITY_WORKING_TREE "develop:"
-bool identity_is_working_tree(const Node *node);
+/* Whether the node is from the working tree that config's `develop` gives its package. One from any
+ * other tree counts as changed, so that it is neither reused nor built by `install`. */
+bool identity_is_developed(const Config *config, const Node *node);
 
 /* Pins the sources of the graph's new nodes, digests their rules, and seals them. */
 bool identity_seal(Workspace *workspace, const Graph *graph, Err *err);
@@ -18,6 +18,8 @@ bool identity_check_shareable(Arena *arena, Node *node, Err *err);
  * version any more. */
 typedef enum { IDENTITY_SAME, IDENTITY_CHANGED, IDENTITY_UNKNOWN } IdentityState;
 bool identity_compare(Workspace *workspace, const Node *node, IdentityState *out, Err *err);
+/* The `source` that the node's recipe gives it now. A node with no hash is pinned afresh. */
+bool identity_source(Workspace *workspace, const Node *node, const char **out, Err *err);
 /* Compares only the source. The recipe must have the node's version. */
 bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err *err);
 /* Fails if a node of the graph has a git source for which identity_seal found no commit. */

@@ -1,8 +1,10 @@
 #include "resolve/reuse.h"
 #include "resolve/bind.h"
 
+#include "concretize/input/unlisted.h"
 #include "resolve/drift.h"
 #include "resolve/identity.h"
+#include "spec/working_tree.h"
 #include "workspace/selector.h"
 
 static bool external_is_current(const Workspace *workspace, const Node *node)
@@ -15,6 +17,32 @@ static bool bind_cached(Workspace *workspace, Node *node, Err *err)
 {
     Graph graph = graph_of(workspace->arena, node);
     return bind_externals(workspace, &graph, err);
+}
+
+static bool lacks_its_tree(const Config *config, const Node *node)
+{
+    const PackageConfig *package = config_package(config, node->name);
+    return package && package->develop && !identity_is_developed(config, node);
+}
+
+/* A package under `develop` has to come from its tree, even where it only built the node. A git ref
+ * has to be asked for, and still be at the node's commit. */
+static bool has_wanted_source(const Reuse *reuse, const Node *node, bool *out, Err *err)
+{
+    Workspace *workspace = reuse->workspace;
+    const Config *config = workspace->config;
+    *out = !config->has_develop || !lacks_its_tree(config, node);
+    for (size_t i = 0; config->has_develop && i < node->edges.len; i++)
+        *out &= !lacks_its_tree(config, node->edges.items[i].node);
+    if (!*out || !node->version.has_ref || node_working_tree(node))
+        return true;
+    Map refs = unlisted_refs(workspace->arena, reuse->roots, config);
+    Node fresh = *node_as_built(node);
+    fresh.hash = fresh.source = NULL;
+    if (unlisted_has(&refs, node) && !identity_source(workspace, &fresh, &fresh.source, err))
+        return false;
+    *out = str_eq(fresh.source, node->source);
+    return true;
 }
 
 static bool is_current(Reuse *reuse, const Node *node, bool *out, Err *err)
@@ -32,6 +60,8 @@ static bool is_current(Reuse *reuse, const Node *node, bool *out, Err *err)
         (!reuse->is_hopeful && !drift_in_dependencies(workspace, node, &fault, err)))
         return false;
     *out = state != IDENTITY_CHANGED && !fault;
+    if (*out && !has_wanted_source(reuse, node, out, err))
+        return false;
     /* A compiler need not be here any more, but one whose flags have changed builds differently. */
     vec_each (edge, &node->edges)
         *out &= !edge->node->external || !bind_has_other_settings(workspace, edge->node);
@@ -63,6 +93,7 @@ static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
     Nodes nodes = caches_nodes(workspace->caches, reuse->caches, name, NULL);
     /* An install may name an external that has moved since, and its cached twin would not. */
     Reuse cached = {.workspace = workspace,
+                    .roots = reuse->roots,
                     .verdicts = reuse->cached_verdicts,
                     .is_hopeful = reuse->is_hopeful};
     vec_each (node, &nodes) {

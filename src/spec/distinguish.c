@@ -79,7 +79,7 @@ static const char *value_of(Arena *arena, const Cell *cell, Trait trait)
     const Variant *variant = trait.name ? variant_of(node, trait) : NULL;
     switch (trait.kind) {
     case IDENTITY:
-        return str_fmt(arena, "%s@%s", node->name, node->version.text);
+        return str_fmt(arena, "%s@%s", node->name, version_format(arena, node->version));
     case VARIANT:
     case FLAGS:
         return variant ? strs_join(arena, variant->values, ",") : NULL;
@@ -118,13 +118,14 @@ static Spec *spec_of(Arena *arena, const Cell *cell)
         return &cell->build->spec;
     bool is_direct = is_build_tool(cell) && !is_build_tool(cell->parent);
     Spec *parent = is_direct ? spec_of(arena, cell->parent) : &cell->build->spec;
+    const char *version = version_format(arena, cell->node->version);
     vec_each (edge, &parent->edges)
         if (edge->direct == is_direct && str_eq(edge->spec->name, cell->node->name) &&
-            str_eq(edge->spec->versions.text, cell->node->version.text))
+            str_eq(edge->spec->versions.text, version))
             return edge->spec;
     Spec *spec = arena_make(arena, Spec);
     spec->name = cell->node->name;
-    spec->versions.text = cell->node->version.text;
+    spec->versions.text = version;
     vec_push(arena, &parent->edges, (SpecEdge){.spec = spec, .direct = is_direct});
     return spec;
 }
@@ -431,7 +432,7 @@ Strs nodes_distinguish(Arena *arena, Nodes nodes, unsigned shown)
             group->arena = scratch;
             map_put(scratch, &groups, node->name, group);
         }
-        builds[i] = (Build){.node = node, .reading = node->version.text};
+        builds[i] = (Build){.node = node, .reading = version_format(scratch, node->version)};
         vec_push(scratch, &group->builds, &builds[i]);
     }
     map_each (group, &groups)

@@ -268,6 +268,8 @@ void node_seal(Arena *arena, Node *node)
         hash_count(&sha, edge->types);
         hash_list(&sha, edge->virtuals);
     }
+    if (node->version.has_ref)
+        hash_list(&sha, STRS("git", version_ref(node->version)));
     if (node->build_spec) {
         hash_list(&sha, STRS("spliced", node->build_spec->hash));
         node->height =
@@ -301,12 +303,12 @@ const char *node_format_variants(Arena *arena, const Node *node)
 
 const char *node_format(Arena *arena, const Node *node)
 {
-    return str_fmt(arena, "%s@%s%s", node->name, node->version.text,
+    return str_fmt(arena, "%s@%s%s", node->name, version_format(arena, node->version),
                    node_format_variants(arena, node));
 }
 
 const char *node_label(Arena *arena, const Node *node)
 {
-    return str_fmt(arena, "%s@%s%s%.*s", node->name, node->version.text, node->hash ? "/" : "",
-                   SHORT_HASH_LENGTH, node->hash ? node->hash : "");
+    return str_fmt(arena, "%s@%s%s%.*s", node->name, version_format(arena, node->version),
+                   node->hash ? "/" : "", SHORT_HASH_LENGTH, node->hash ? node->hash : "");
 }

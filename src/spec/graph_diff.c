@@ -132,7 +132,8 @@ static void compare_nodes(Differ *differ, NodePair *pair)
 {
     const Node *left = pair->left, *right = pair->right;
     compare(differ, pair, "name", left->name, right->name);
-    compare(differ, pair, "version", left->version.text, right->version.text);
+    compare(differ, pair, "version", version_format(differ->arena, left->version),
+            version_format(differ->arena, right->version));
     if (!left->external != !right->external) {
         /* An external has none of the other fields, so listing them would add nothing. */
         compare(differ, pair, "origin", origin(differ->arena, left), origin(differ->arena, right));

@@ -59,6 +59,8 @@ void node_write_json(JsonWriter *json, const Node *node)
     if (repo)
         json_string(json, "namespace", repo);
     json_string(json, "version", node->version.text);
+    if (node->version.has_ref)
+        json_string(json, "git_ref", version_ref(node->version));
     json_string(json, "hash", node->hash);
     json_bool(json, "external", node->external != NULL);
     for (size_t i = 0; i < COUNT_OF(TEXT_FIELDS); i++)
@@ -269,7 +271,9 @@ static bool read_fields(Reader *reader, const Doc *doc, Node *node)
     if (!check_name(reader, doc->loc, "package", node->name))
         return false;
     keep(reader, &node->name);
-    if (!version_parse(reader->arena, str_of(version), &node->version, err)) {
+    const char *ref = doc_get_text(doc, "git_ref");
+    version = ref ? str_fmt(reader->arena, "git.%s=%s", ref, version) : version;
+    if (!version_parse_with_ref(reader->arena, str_of(version), &node->version, err)) {
         err->loc = doc->loc;
         return false;
     }

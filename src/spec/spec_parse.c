@@ -221,6 +221,18 @@ static bool parse_assignment(Parser *parser)
     return add_term(parser, term, start);
 }
 
+/* A git ref may hold characters that otherwise end a range, as in git.fix/hang=2.1. */
+static size_t range_length(const char *text)
+{
+    for (size_t len = 0;; len++) {
+        len += text[len] == '=';
+        len += version_ref_length((Str){text + len, word_length(text + len, "./+-=")});
+        len += word_length(text + len, ".:=-");
+        if (text[len] != ',')
+            return len;
+    }
+}
+
 static bool parse_versions(Parser *parser)
 {
     const char *start = parser->at++;
@@ -229,7 +241,7 @@ static bool parse_versions(Parser *parser)
         return fail_at(parser, start,
                        "a spec can have only one '@'; separate several ranges with commas");
     skip_space(parser);
-    Str text = {parser->at, word_length(parser->at, ".:,=-")};
+    Str text = {parser->at, range_length(parser->at)};
     if (!text.len)
         return fail_at(parser, parser->at,
                        "'@' needs a version or a range after it, such as @2.1 or @2:");

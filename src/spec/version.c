@@ -1,11 +1,14 @@
 /* A key encodes a version so that strcmp orders it. Each part of the release follows a tag byte;
- * then come KEY_END and the rank and number of the prerelease. */
+ * then come KEY_END and the rank and number of the prerelease. A git ref comes last, after another
+ * KEY_END. */
 #include "spec/version.h"
 
 #include <ctype.h>
 
 enum { KEY_END = 1, KEY_WORD, KEY_NUMBER, KEY_BRANCH, KEY_ANYTHING = 0x7f };
-enum { LONGEST_VERSION = 100, MOST_INTERVALS = 1000 };
+enum { LONGEST_VERSION = 100, LONGEST_REF = 255, COMMIT_LENGTH = 40, MOST_INTERVALS = 1000 };
+
+#define REF_START "git."
 
 static const char *const BRANCHES[] = {"stable", "nightly", "trunk",  "head",
                                        "master", "main",    "develop"};
@@ -98,11 +101,71 @@ bool version_parse(Arena *arena, Str text, Version *out, Err *err)
     return true;
 }
 
+size_t version_ref_length(Str text)
+{
+    size_t len = 0;
+    while (len < text.len && text.ptr[len] &&
+           (isalnum((unsigned char)text.ptr[len]) || strchr("._-/+", text.ptr[len])))
+        len++;
+    if (len == text.len || text.ptr[len] != '=')
+        return 0;
+    bool is_commit = len == COMMIT_LENGTH && strspn(text.ptr, "0123456789abcdef") == len;
+    return is_commit || str_starts(text.ptr, REF_START) ? len + 1 : 0;
+}
+
+bool version_parse_with_ref(Arena *arena, Str text, Version *out, Err *err)
+{
+    size_t len = version_ref_length(text);
+    if (!version_parse(arena, (Str){text.ptr + len, text.len - len}, out, err))
+        return false;
+    if (!len)
+        return true;
+    size_t start = str_starts(text.ptr, REF_START) ? strlen(REF_START) : 0;
+    const char *ref = str_slice(arena, text.ptr + start, len - start - 1);
+    /* It becomes an argument of git, which must not take it for an option. */
+    if (!*ref || strchr("-./", *ref) || strstr(ref, "..") || strlen(ref) > LONGEST_REF)
+        return err_usage(err, "'%.100s' is not the name of a branch, a tag or a commit", ref);
+    out->key = str_fmt(arena, "%s%c%s", out->key, KEY_END, ref);
+    out->has_ref = true;
+    return true;
+}
+
+const char *version_ref(Version version)
+{
+    return version.has_ref ? strrchr(version.key, KEY_END) + 1 : NULL;
+}
+
+Version version_without_ref(Arena *arena, Version version)
+{
+    if (version.has_ref)
+        version.key =
+            str_slice(arena, version.key, (size_t)(version_ref(version) - 1 - version.key));
+    version.has_ref = false;
+    return version;
+}
+
+const char *version_format(Arena *arena, Version version)
+{
+    return version.has_ref ? str_fmt(arena, REF_START "%s=%s", version_ref(version), version.text)
+                           : version.text;
+}
+
+/* A key above this version with any git ref, and below every other newer one. */
+static const char *exact_bound(Arena *arena, Version version)
+{
+    if (version.has_ref)
+        return version.key;
+    size_t len = strlen(version.key);
+    char *bound = str_slice(arena, version.key, len + 1);
+    bound[len] = KEY_END + 1;
+    return bound;
+}
+
 /* A key above every version that starts with this one. */
 static const char *upper_bound(Arena *arena, Version version)
 {
-    if (version.prerelease)
-        return version.key;
+    if (version.prerelease || version.has_ref)
+        return exact_bound(arena, version);
     size_t release_len = strlen(version.key) - 2;
     char *bound = str_slice(arena, version.key, release_len + 1);
     bound[release_len] = KEY_ANYTHING;
@@ -116,9 +179,9 @@ static bool interval_parse(Arena *arena, Str text, Interval *out, Err *err)
     const char *colon = memchr(text.ptr, ':', text.len);
     if (!colon) {
         bool exact = text.len && *text.ptr == '=';
-        if (!version_parse(arena, (Str){text.ptr + exact, text.len - exact}, &low, err))
+        if (!version_parse_with_ref(arena, (Str){text.ptr + exact, text.len - exact}, &low, err))
             return false;
-        *out = (Interval){low.key, exact ? low.key : upper_bound(arena, low)};
+        *out = (Interval){low.key, exact ? exact_bound(arena, low) : upper_bound(arena, low)};
         return true;
     }
     Str before = {text.ptr, (size_t)(colon - text.ptr)};
@@ -153,9 +216,25 @@ bool range_parse(Arena *arena, Str text, Range *out, Err *err)
 
 Range range_exact(Arena *arena, Version version)
 {
-    Range range = {.text = str_fmt(arena, "=%s", version.text)};
-    vec_push(arena, &range.intervals, (Interval){version.key, version.key});
+    Range range = {
+        .text = str_fmt(arena, "%s%s", version.has_ref ? "" : "=", version_format(arena, version))};
+    vec_push(arena, &range.intervals, (Interval){version.key, exact_bound(arena, version)});
     return range;
+}
+
+Versions range_refs(Arena *arena, const Range *range)
+{
+    Versions refs = {0};
+    Strs items =
+        range->text && strchr(range->text, '=') ? str_split(arena, range->text, ',') : (Strs){0};
+    vec_each (item, &items) {
+        Err ignored = err_new(arena);
+        Version version;
+        if (version_parse_with_ref(arena, str_of(*item + (**item == '=')), &version, &ignored) &&
+            version.has_ref)
+            vec_push(arena, &refs, version);
+    }
+    return refs;
 }
 
 static bool range_touches(const Range *range, Interval other)

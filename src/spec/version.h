@@ -8,9 +8,21 @@ typedef struct {
     const char *key; /* strcmp on keys orders versions */
     bool prerelease; /* ends in alpha, beta or rc */
     bool branch;     /* holds a word such as main or develop */
+    /* It is git.REF=TEXT: another version than TEXT, which is in every range that TEXT is in. */
+    bool has_ref;
 } Version;
+typedef VEC(Version) Versions;
 
 bool version_parse(Arena *arena, Str text, Version *out, Err *err);
+/* As version_parse, but it also takes git.REF=VERSION and COMMIT=VERSION. */
+bool version_parse_with_ref(Arena *arena, Str text, Version *out, Err *err);
+/* The length of the "git.REF=" or "COMMIT=" that the text starts with, or 0. */
+size_t version_ref_length(Str text);
+/* The branch, tag or commit; or NULL. */
+const char *version_ref(Version version);
+Version version_without_ref(Arena *arena, Version version);
+/* Its text, with its git ref if it has one. */
+const char *version_format(Arena *arena, Version version);
 
 static inline int version_compare(Version a, Version b)
 {
@@ -32,5 +44,7 @@ typedef struct {
 bool range_parse(Arena *arena, Str text, Range *out, Err *err);
 /* "=version" */
 Range range_exact(Arena *arena, Version version);
+/* The versions with a git ref that the range names. */
+Versions range_refs(Arena *arena, const Range *range);
 bool range_contains(const Range *range, Version version);
 bool range_intersects(const Range *a, const Range *b);

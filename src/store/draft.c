@@ -53,20 +53,17 @@ static bool unpin(const Store *draft, Node *node, const char *prefix, Err *err)
     return kept.len == all.len || relocation_write(arena, draft, node, prefix, kept, err);
 }
 
-bool draft_publish(Store *store, const Store *draft, Node *node, Err *err)
+bool draft_publish(Store *store, const Store *draft, Node *node, bool is_explicit, Err *err)
 {
-    const char *directory, *built = store_own_prefix(draft, node);
+    const char *directory = NULL, *built = store_own_prefix(draft, node);
     if (!unpin(draft, node, built, err))
         return false;
     bool ok = store_receive(store, node, &directory, err) && file_remove(directory, err) &&
               (rename(built, directory) == 0 || err_system(err, "cannot move %s", built)) &&
-              store_adopt(store, node, directory, true, err);
-    if (ok)
-        return store_index(store, node, err);
-    Err ignored = err_new(store->arena);
-    store_discard(store, node, directory);
-    store_abort(store, node, &ignored);
-    return false;
+              store_adopt(store, node, directory, is_explicit, err);
+    if (!ok)
+        store_discard(store, node, directory);
+    return ok;
 }
 
 static bool replace_with_link(const Store *store, const char *hash, Err *err)

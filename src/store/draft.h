@@ -10,8 +10,9 @@
 /* Opens an empty draft, with `store` as its upstream. The node must have a CHANGE lock there. The
  * draft's paths are the same each time, so that a build can go on from an earlier one. */
 bool draft_open(Store *store, const Node *node, Store **out, Err *err);
-/* Moves the node's sealed prefix into the real store, as an explicit install. */
-bool draft_publish(Store *store, const Store *draft, Node *node, Err *err);
+/* Moves the node's sealed prefix into the real store. As after store_adopt, the caller then indexes
+ * it. */
+bool draft_publish(Store *store, const Store *draft, Node *node, bool is_explicit, Err *err);
 /* Removes the draft, whether it was published or not. If there is an install, a link to the real
  * store takes its place. */
 bool draft_close(Store *store, Store *draft, const Node *node, Err *err);

@@ -53,6 +53,7 @@ Str node_pack(Arena *arena, const Node *node, NodeIds dependencies)
 {
     Coder coder = coder_for_writing(arena);
     Node copy = *node;
+    copy.version.text = version_format(arena, node->version);
     code_node(&coder, &copy, &dependencies);
     return coder_bytes(&coder);
 }
@@ -64,9 +65,10 @@ Node *node_unpack(Arena *arena, Str bytes, NodeIds *dependencies)
     *dependencies = (NodeIds){0};
     code_node(&coder, node, dependencies);
     Err ignored = err_new(arena);
-    bool is_sound = !coder.damaged && node->name && node->hash && node->version.text &&
-                    dependencies->len - node->edges.len <= 1 &&
-                    version_parse(arena, str_of(node->version.text), &node->version, &ignored);
+    bool is_sound =
+        !coder.damaged && node->name && node->hash && node->version.text &&
+        dependencies->len - node->edges.len <= 1 &&
+        version_parse_with_ref(arena, str_of(node->version.text), &node->version, &ignored);
     vec_each (provision, &node->provides)
         if (is_sound && provision->versions.text)
             is_sound = range_parse(arena, str_of(provision->versions.text), &provision->versions,

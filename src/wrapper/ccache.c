@@ -125,7 +125,7 @@ static bool configure(Args key, Args args)
         if (strstr(words.items[i], "-prefix-map="))
             args_add(&key, words.items[i]);
     const char *text = args_join(words, ' ');
-    if (!here || defeats_cache(text) || defeats_cache(args_join(key, ' ')))
+    if (!here || !args.len || defeats_cache(text) || defeats_cache(args_join(key, ' ')))
         return false;
     args_add(&key, here);
     add_program(&key, args.items[0]);

@@ -65,7 +65,12 @@ static void rank_versions(Solver *solver, Package *package, bool is_buildable)
                        package->from_version.items[i + 1]);
             continue;
         }
-        size_t kind = rule->preferred ? 0 : version.branch ? 3 : version.prerelease ? 2 : 1;
+        /* A git ref is built only where it is asked for, or preferred in config. */
+        size_t kind = version.has_ref      ? 4
+                      : rule->preferred    ? 0
+                      : version.branch     ? 3
+                      : version.prerelease ? 2
+                                           : 1;
         size_t wanted = catalog_version_rank(solver->catalog, package->info, version);
         vec_push(solver->arena, &ranked, (RankedVersion){i, {rule->deprecated, wanted, kind}});
     }

@@ -1,6 +1,7 @@
 #include "concretize/input/candidates.h"
 
 #include "concretize/input/arch.h"
+#include "concretize/input/unlisted.h"
 #include "config/external_settings.h"
 #include "recipe/spack/checkout.h"
 
@@ -200,7 +201,8 @@ static void add_reusable(Catalog *catalog, PackageInfo *info, Nodes installs)
         for (size_t i = 0; i < known; i++)
             is_new &= !str_eq(info->candidates.items[i].node->hash, (*install)->hash);
         if (is_new && !(*install)->external && runs_here(catalog, *install) &&
-            has_right_origin(catalog, info, *install))
+            has_right_origin(catalog, info, *install) &&
+            (!(*install)->version.has_ref || unlisted_has(catalog_refs(catalog), *install)))
             vec_push(catalog->arena, &info->candidates, (Candidate){.node = *install});
     }
 }
@@ -227,7 +229,7 @@ Candidates candidates_of(Catalog *catalog, PackageInfo *info)
 {
     if (!info->has_candidates) {
         info->has_candidates = true;
-        if (info->config)
+        if (info->config && !info->config->develop)
             add_externals(catalog, info);
         add_installs(catalog, info);
     }

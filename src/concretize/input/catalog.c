@@ -1,5 +1,7 @@
 #include "concretize/input/catalog.h"
 
+#include "concretize/input/unlisted.h"
+
 PackageInfo *catalog_lookup(Catalog *catalog, const char *name)
 {
     PackageInfo *info = map_get(&catalog->packages, name);
@@ -54,6 +56,27 @@ void catalog_add_plugins(Catalog *catalog, PackageInfo *info)
                                                info->recipe, &info->recipe, catalog->err);
 }
 
+const Map *catalog_refs(Catalog *catalog)
+{
+    if (!catalog->has_refs)
+        catalog->refs =
+            unlisted_refs(catalog->arena, catalog->problem->requests, catalog->problem->config);
+    catalog->has_refs = true;
+    return &catalog->refs;
+}
+
+/* A problem with no requests only checks sealed nodes, which bring their own versions. */
+static void add_unlisted_versions(Catalog *catalog, PackageInfo *info)
+{
+    if (!info->recipe || catalog->failed || !catalog->problem->requests.len)
+        return;
+    Versions versions =
+        unlisted_of(catalog->arena, catalog_refs(catalog), info->recipe, info->config);
+    if (versions.len)
+        catalog->failed =
+            !repos_add_versions(catalog->problem->repos, versions, &info->recipe, catalog->err);
+}
+
 const Recipe *catalog_recipe(Catalog *catalog, PackageInfo *info)
 {
     if (info->has_recipe || catalog->failed)
@@ -63,6 +86,7 @@ const Recipe *catalog_recipe(Catalog *catalog, PackageInfo *info)
         catalog->failed = true;
         info->recipe = NULL;
     }
+    add_unlisted_versions(catalog, info);
     catalog_add_plugins(catalog, info);
     if (info->recipe)
         vec_each (rule, &info->recipe->variants)

@@ -45,8 +45,10 @@ typedef struct {
     bool keeps_choices;       /* no dependent can call for another stand-in */
     Map pins;                 /* name to the Nodes that are pinned */
     Map locked;               /* name of a package or a virtual to the Nodes that it may be */
-    Map arch_kinds;           /* variant name to a VariantRule that gives it GPU architectures */
-    Strs native[3];           /* this machine's GPU architectures, by GpuKind */
+    Map refs;                 /* see catalog_refs */
+    bool has_refs;
+    Map arch_kinds; /* variant name to a VariantRule that gives it GPU architectures */
+    Strs native[3]; /* this machine's GPU architectures, by GpuKind */
     bool has_native[3];
     Strs all_archs[3];   /* what `all` stands for, once that is known */
     Map sticky_values;   /* variant name to the Strs that something sets it to */
@@ -63,6 +65,8 @@ typedef struct {
 PackageInfo *catalog_lookup(Catalog *catalog, const char *name);
 /* Returns the recipe, or NULL for a virtual and for a package with only externals or installs. */
 const Recipe *catalog_recipe(Catalog *catalog, PackageInfo *info);
+/* Returns the git refs that the requests and config ask for, as unlisted_refs does. */
+const Map *catalog_refs(Catalog *catalog);
 /* Gives a recipe that has been read its dependencies on the plugins for the graph's network. */
 void catalog_add_plugins(Catalog *catalog, PackageInfo *info);
 /* Returns the providers, sorted by name. Only a virtual has any. */

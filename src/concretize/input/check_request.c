@@ -317,6 +317,38 @@ static bool check_spec(Catalog *catalog, const Spec *spec, Err *err)
     return !catalog->failed && check_parts(catalog, info, spec, err);
 }
 
+/* "git.main" is a valid version, so the parser cannot refuse it. */
+static bool check_ref_is_complete(Catalog *catalog, const Spec *spec, Err *err)
+{
+    const char *text = spec->versions.text;
+    if (!text || !str_starts(text, "git.") || strchr(text, '='))
+        return true;
+    const Recipe *recipe = catalog_recipe(catalog, catalog_lookup(catalog, spec->name));
+    if (!recipe || recipe_has_version_in(recipe, &spec->versions))
+        return true;
+    err_record(err, ERR_USAGE, (Loc){0}, "@%s does not say which version the ref counts as", text);
+    err_record_hint(err, "write @%s=VERSION, as in @%s=%s", text, text,
+                    recipe->versions.len ? recipe->versions.items[0].version.text : "1.0");
+    return spec_blame(spec, spec->versions_offset, err);
+}
+
+static bool check_unlisted(Catalog *catalog, Specs specs, Err *err)
+{
+    const Config *config = catalog->problem->config;
+    vec_each (spec, &specs)
+        if (!check_ref_is_complete(catalog, *spec, err))
+            return false;
+    for (size_t i = 0; config->has_develop && i < config->packages.entries.len; i++) {
+        const PackageConfig *package = config->packages.entries.items[i].value;
+        const Recipe *recipe;
+        if (package->develop && !repos_get(catalog->problem->repos, package->name, &recipe, err)) {
+            err->loc = err->loc.file ? err->loc : package->develop->loc;
+            return false;
+        }
+    }
+    return true;
+}
+
 bool check_request_all(Catalog *catalog, Specs requests, Specs *out, Err *err)
 {
     Specs all = {0};
@@ -337,7 +369,7 @@ bool check_request_all(Catalog *catalog, Specs requests, Specs *out, Err *err)
             return spec_blame(*spec, (*spec)->offset, err);
         }
     }
-    if (!network_choose(catalog, all, err))
+    if (!check_unlisted(catalog, all, err) || !network_choose(catalog, all, err))
         return false;
     vec_each (spec, &all)
         if (!check_spec(catalog, *spec, err))

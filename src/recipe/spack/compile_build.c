@@ -175,6 +175,8 @@ bool compile_build(Compiler *compiler)
             version->source = source_of(compiler, source);
         version->source.none = compiler_flag(record, "no_code");
     }
+    recipe->git = doc_get_text(record, "git");
+    recipe->submodules = compiler_flag(record, "submodules");
     recipe->spack->digest = doc_get_text(record, "digest");
     BuildRules *always = block_for(compiler, NULL);
     always->code = str_fmt(compiler->arena, "%s:%s", recipe->spack->repo, recipe->spack->digest);

@@ -51,7 +51,6 @@ def test_an_include_may_have_a_condition(site, tmp_path):
     "text",
     [
         "include: [https://example.invalid/packages.yaml]",
-        "develop: {lib: {spec: lib@2, path: /src}}",
         "include_concrete: [/other]",
         "concretizer: {reuse: {from: [{type: environment, path: /other}]}}",
         "concretizer: {splice: {automatic: true}}",

@@ -1,8 +1,8 @@
-#include "author/carry_over.h"
+#include "build/carry_over.h"
 
-#include "author/includers.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "build/includers.h"
 
 #include <fcntl.h>
 #include <stdio.h>

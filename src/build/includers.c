@@ -1,4 +1,4 @@
-#include "author/includers.h"
+#include "build/includers.h"
 
 #include "base/file.h"
 #include "base/map.h"
