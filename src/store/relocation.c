@@ -271,18 +271,23 @@ bool relocation_read_sites(Arena *arena, const char *prefix, Sites *out, Err *er
 /* Every install and `load` asks this, so the sites, which are most of the file, are not parsed. */
 bool relocation_read_places(Arena *arena, const char *prefix, Places *out, Err *err)
 {
+    enum { SMALL_FILE = 16 << 10 };
     static const char key[] = "],\"sites\":[";
     const char *path = path_join(arena, prefix, PREFIX_RELOCATION);
     Str text;
     Doc *doc;
     *out = (Places){0};
-    if (!file_map(path, &text, err))
+    /* Reading a small file is quicker than mapping it. */
+    Err ignored = err_new(arena);
+    bool is_small = file_read_at_most(arena, path, SMALL_FILE, &text, &ignored);
+    if (!is_small && !file_map(path, &text, err))
         return err_forgive_absence(err);
     const char *sites = memmem(text.ptr, text.len, key, strlen(key));
     size_t len = sites ? (size_t)(sites - text.ptr) : text.len;
     const char *head = str_fmt(arena, "%s%s", str_slice(arena, text.ptr, len), sites ? "]}" : "");
     out->has_sites = !sites || !bytes_start(bytes_after(text, len + strlen(key)), "]");
-    file_unmap(text);
+    if (!is_small)
+        file_unmap(text);
     if (!json_read_text(arena, str_of(head), path, &doc, err))
         return damaged(err);
     Docs directories = doc_items(arena, doc_get(doc, "folders"));
