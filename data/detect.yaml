@@ -1,7 +1,7 @@
 # What hpcpkg looks for unasked: compilers, GPU toolkits and build tools. A library never belongs
 # here, since linking to one that happens to be installed has to be the user's choice.
-automatic: [gcc, llvm, nvhpc, intel-oneapi-compilers, llvm-amdgpu, cuda, hip, comgr, hsa-rocr-dev,
-  rocm-core, rocm-smi-lib, gmake, cmake, meson, ninja,
+automatic: [gcc, llvm, nvhpc, intel-oneapi-compilers, llvm-amdgpu, cce, cuda, hip, comgr,
+  hsa-rocr-dev, rocm-core, rocm-smi-lib, gmake, cmake, meson, ninja,
   autoconf, automake, libtool, m4, pkgconf, perl, python, which]
 
 # The packages that come in the prefix of a declared external, each with the library that shows it.

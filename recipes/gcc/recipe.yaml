@@ -23,6 +23,7 @@ vars:
 
 detect:
   program: 'gcc(-[0-9.]+)?'
+  places: [/opt/rh/gcc-toolset-*/root/usr, /opt/cray/pe/gcc/*.*, /opt/cray/pe/gcc-native/*]
   version: {run: [-dumpfullversion, -dumpversion], match: '^\d+\.\d+\.\d+$'}
   attributes:
     compilers.c: &c {text: "${file}"}
@@ -37,5 +38,7 @@ detect:
         match: '^${version}$'
         as: "${dir}/${name | sub gcc gfortran}"
       - path: "${dir}/gfortran-${version | upto 1}"
+    # Cray's bin/gcc is a script that runs an installation in snos/.
+    libdir: {path: snos/lib64}
   variants:
     languages: {c: *c, c++: *cxx, fortran: *fortran}
