@@ -17,6 +17,7 @@ typedef enum {
     CAUSE_DENIED,         /* a server will not say whether it has something */
     CAUSE_BAD_ARCHIVE,    /* an archive in a cache is missing, or not the one that was pushed */
     CAUSE_NO_SIGNING_KEY, /* this user has no secret key */
+    CAUSE_FOREIGN_BUILD,  /* a build from another system was chosen, and then proved unusable */
 } ErrCause;
 
 /* A place in a file or, with no file, in a word of the command line. Zero means unknown. */

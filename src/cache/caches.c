@@ -53,6 +53,17 @@ static int newest_first(const void *a, const void *b)
     return order ? order : strcmp(left->hash, right->hash);
 }
 
+static const char *entry_key(Arena *arena, const Cache *cache, const char *hash)
+{
+    return str_fmt(arena, "%s %s", hash, cache->label);
+}
+
+static bool is_rejected(const Caches *caches, const Cache *cache, const char *hash)
+{
+    return caches->rejected.entries.len &&
+           map_find(&caches->rejected, entry_key(caches->arena, cache, hash));
+}
+
 Nodes caches_nodes(Caches *caches, CachePolicy policy, const char *name, const char *hash)
 {
     Nodes nodes = {0};
@@ -65,7 +76,8 @@ Nodes caches_nodes(Caches *caches, CachePolicy policy, const char *name, const c
         if (!cache_list(*cache, name, &entries, &err))
             pass_over(caches, policy, err.message, &err);
         vec_each (entry, &entries) {
-            if (map_find(&seen, entry->id) || (hash && !str_starts(entry->id, hash)))
+            if (map_find(&seen, entry->id) || (hash && !str_starts(entry->id, hash)) ||
+                is_rejected(caches, *cache, entry->id))
                 continue;
             Lookup lookup =
                 cache_recall(*cache, caches_trust(caches, policy), entry->name, entry->id);
@@ -79,18 +91,13 @@ Nodes caches_nodes(Caches *caches, CachePolicy policy, const char *name, const c
     return nodes;
 }
 
-static const char *entry_key(Arena *arena, const Cache *cache, const char *hash)
-{
-    return str_fmt(arena, "%s %s", hash, cache->label);
-}
-
 bool caches_find(Caches *caches, CachePolicy policy, const Node *node, const Lookup **out, Err *err)
 {
     *out = NULL;
     if (policy.use == CACHE_NEVER)
         return true;
     vec_each (cache, &caches->all) {
-        if (map_find(&caches->rejected, entry_key(caches->arena, *cache, node->hash)))
+        if (is_rejected(caches, *cache, node->hash))
             continue;
         Lookup lookup = cache_lookup(*cache, caches_trust(caches, policy), node->name, node->hash);
         if (is_accepted(caches, policy, &lookup)) {

@@ -197,6 +197,31 @@ static bool install_parts(const Cli *cli, InstallParts parts, Err *err)
                                    parts.len, strs_join(cli->arena, failed, ", "));
 }
 
+static bool has_same_roots(const Graph *a, const Graph *b)
+{
+    bool is_same = a->roots.len == b->roots.len;
+    for (size_t i = 0; is_same && i < a->roots.len; i++)
+        is_same = str_eq(a->roots.items[i]->hash, b->roots.items[i]->hash);
+    return is_same;
+}
+
+/* A cached build from another system cannot be built here if it proves unusable. The caches no
+ * longer offer it then, so solving again finds what can take its place. */
+static bool install_operands(const Cli *cli, InstallPart *whole, Err *err)
+{
+    while (!install_part(cli, whole, err)) {
+        Graph other;
+        Err ignored = err_new(cli->arena);
+        if (err->cause != CAUSE_FOREIGN_BUILD || !solve_operands(cli, &other, &ignored) ||
+            has_same_roots(&other, &whole->graph))
+            return false;
+        notice(cli->notices, "Concretized again, without the cached build that is unusable here");
+        whole->graph = other;
+        *err = err_new(err->arena);
+    }
+    return true;
+}
+
 static bool run(Cli *cli, Err *err)
 {
     InstallOptions unused;
@@ -212,6 +237,8 @@ static bool run(Cli *cli, Err *err)
         return false;
     if (cli_flag(cli, "dry-run"))
         return dry_run(cli, parts, err);
+    if (!is_environment)
+        return install_operands(cli, &whole, err);
     return install_parts(cli, parts, err) && (!cli->env || env_publish(cli->env, err));
 }
 

@@ -135,7 +135,7 @@ static bool run_best(Cli *cli, Err *err)
                         strs_join(cli->arena, cli->operands, " or "));
     Hardware hardware;
     Install best;
-    if (!hardware_open(cli->arena, cli->workspace->layout.data_root, &hardware, err) ||
+    if (!hardware_open(cli->workspace, &hardware, err) ||
         !ranking_best_here(&hardware, preferred, candidates, &best, err))
         return false;
     puts(best.node->hash);

@@ -70,8 +70,7 @@ bool operands_to_load(Cli *cli, Installs *out, Err *err)
         return false;
     if (!is_configured && !cli_flag(cli, "best"))
         return operands_installs(cli, QUERY_ONE, out, err);
-    if (!operands_specs(cli, false, &specs, err) ||
-        !hardware_open(cli->arena, cli->workspace->layout.data_root, &hardware, err))
+    if (!operands_specs(cli, false, &specs, err) || !hardware_open(cli->workspace, &hardware, err))
         return false;
     *out = (Installs){0};
     vec_each (spec, &specs) {

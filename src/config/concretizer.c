@@ -1,5 +1,6 @@
 /* Reads the `concretizer:` section. */
 #include "config/reader.h"
+#include "config/stated_host.h"
 
 bool reader_unify(const Doc *doc, Unify *out, Err *err)
 {
@@ -102,11 +103,13 @@ static bool read_limits(ConfigReader *reader, const Doc *doc)
 bool reader_concretizer(ConfigReader *reader, const Doc *doc)
 {
     return reader_check_keys(reader, doc, "concretizer",
-                             "reuse unify timeout targets compiler_mixing duplicates",
+                             "reuse unify timeout targets compiler_mixing duplicates os_compatible",
                              "concretization_cache enable_node_namespace error_on_timeout "
-                             "externals force os_compatible splice static_analysis") &&
+                             "externals force splice static_analysis") &&
            reader_count(reader, doc, "timeout", &reader->config->solve_timeout) &&
            read_reuse(reader, doc_get(doc, "reuse")) &&
            read_targets(reader, doc_get(doc, "targets")) && read_limits(reader, doc) &&
+           stated_host_read_compatible(reader->arena, doc_get(doc, "os_compatible"),
+                                       &reader->config->host, reader->err) &&
            reader_unify(doc_get(doc, "unify"), &reader->config->unify, reader->err);
 }

@@ -71,7 +71,6 @@ bool stated_host_read(Arena *arena, const Doc *section, HostOptions *out, Err *e
 {
     const Doc *glibc = doc_get(section, "glibc");
     Strs keys = STRS("os", "target", "glibc", "facts", "cuda_arch", "amdgpu_target", INTERCONNECT);
-    *out = (HostOptions){0};
     if (!section)
         return true;
     if (!doc_check_keys(section, "host", keys, err) ||
@@ -90,6 +89,21 @@ bool stated_host_read(Arena *arena, const Doc *section, HostOptions *out, Err *e
            read_interconnect(arena, doc_get(section, INTERCONNECT), &out->probes, err) &&
            read_gpus(arena, section, GPU_CUDA, out, err) &&
            read_gpus(arena, section, GPU_AMD, out, err);
+}
+
+bool stated_host_read_compatible(Arena *arena, const Doc *doc, HostOptions *out, Err *err)
+{
+    if (!doc)
+        return true;
+    if (!doc_expect_map(doc, "os_compatible", err))
+        return err_hint(err, "list the systems whose builds each can use: {rhel9: [sles15]}");
+    vec_each (entry, &doc->entries) {
+        Strs *others = arena_make(arena, Strs);
+        if (!doc_strs(arena, entry->value, "an operating system", others, err))
+            return false;
+        map_put(arena, &out->os_compatible, entry->key, others);
+    }
+    return true;
 }
 
 const char *stated_host_interconnect(const HostOptions *host)

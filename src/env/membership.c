@@ -6,6 +6,7 @@
 #include "env/runtime.h"
 #include "resolve/bind.h"
 #include "spec/interconnect.h"
+#include "spec/os.h"
 
 /* How well a group suits this machine. */
 typedef struct {
@@ -31,7 +32,7 @@ static bool examine(Env *env, Machine *out, Err *err)
     const Workspace *workspace = env->workspace;
     Arena *arena = workspace->arena;
     const Doc *stated;
-    HostOptions options;
+    HostOptions options = {.os_compatible = workspace->config->host.os_compatible};
     *out = (Machine){.env = env, .arena = arena};
     vec_each (group, &env->manifest.groups)
         out->has_partitions |= (*group)->partition != NULL;
@@ -152,9 +153,11 @@ static bool judge(const Machine *machine, const Lockfile *lockfile, Fit *fit, Er
     Graph graph = lockfile_graph(machine->arena, &locked.lock);
     Nodes nodes = runtime_nodes(machine->arena, graph.roots);
     fit->obstacle = system_obstacle(machine, group->host.os, group->host.target);
-    vec_each (node, &nodes)
+    vec_each (node, &nodes) {
+        bool os_fits = os_accepts_build(machine->facts, (*node)->os, (*node)->glibc);
         if (!fit->obstacle)
-            fit->obstacle = system_obstacle(machine, (*node)->os, (*node)->target);
+            fit->obstacle = system_obstacle(machine, os_fits ? NULL : (*node)->os, (*node)->target);
+    }
     return fit->obstacle || !group->partition || compare_hardware(machine, nodes, fit) ||
            fit->obstacle || compare_externals(machine, &graph, fit, err);
 }

@@ -5,6 +5,7 @@
 #include "host/cpu.h"
 #include "host/gpu.h"
 #include "host/system.h"
+#include "spec/os.h"
 
 #include <sched.h>
 #include <sys/utsname.h>
@@ -78,6 +79,8 @@ bool host_open(Arena *arena, const HostOptions *options, Host **out, Err *err)
         .glibc = options->glibc ? options->glibc : running_glibc(arena),
         .probes = choose_probes(host, &options->probes),
     };
+    host->facts.compatible_oses =
+        os_declared_compatible(arena, &options->os_compatible, host->facts.os);
     for (GpuKind kind = GPU_CUDA; options->states_gpus && kind <= GPU_AMD; kind++) {
         host->gpus[kind].asked = true;
         host->gpus[kind].found = options->gpus[kind];

@@ -16,6 +16,7 @@ typedef struct {
     Map probes;       /* name to "true" or "false" */
     bool states_gpus; /* the machine has `gpus`, and no others */
     Strs gpus[GPU_AMD + 1];
+    Map os_compatible;   /* an OS to the Strs of those whose builds it can use */
     const char *root;    /* stands for "/" where /etc, /proc and /sys are read */
     const char *machine; /* as `uname -m` prints it */
 } HostOptions;

@@ -2,6 +2,7 @@
 
 #include "install/externals.h"
 #include "install/substitutes.h"
+#include "spec/os.h"
 
 typedef struct {
     Workspace *workspace;
@@ -13,7 +14,8 @@ typedef struct {
 static bool know_machine(Checker *checker)
 {
     Workspace *workspace = checker->workspace;
-    HostOptions options = {.data_root = workspace->layout.data_root};
+    HostOptions options = {.data_root = workspace->layout.data_root,
+                           .os_compatible = workspace->config->host.os_compatible};
     Host *host;
     if (checker->real)
         return true;
@@ -48,10 +50,14 @@ static bool refuse_system(const Checker *checker, const Node *node, const Facts 
                     is_stated ? "remove 'host:' and " : "");
 }
 
+static bool is_same_family(const Facts *facts, const Node *node)
+{
+    return str_eq(facts_family(facts, node->target), facts_family(facts, facts->target));
+}
+
 static bool is_same_system(const Facts *facts, const Node *node)
 {
-    return str_eq(node->os, facts->os) &&
-           str_eq(facts_family(facts, node->target), facts_family(facts, facts->target));
+    return str_eq(node->os, facts->os) && is_same_family(facts, node);
 }
 
 /* A newer CPU of the same family is allowed, since a login node installs for compute nodes. */
@@ -60,10 +66,24 @@ static bool check_can_run(Checker *checker, const Node *node)
     if (!know_machine(checker))
         return false;
     const Facts *real = checker->real;
-    bool glibc_suffices =
-        !node->glibc ||
-        facts_hold(real, "glibc", STRS(str_fmt(checker->workspace->arena, "%s:", node->glibc)));
-    return (is_same_system(real, node) && glibc_suffices) || refuse_system(checker, node, real);
+    return (is_same_family(real, node) && os_accepts_build(real, node->os, node->glibc)) ||
+           refuse_system(checker, node, real);
+}
+
+/* The node is from a system whose binaries may run here, but there is no binary that does. */
+static bool refuse_rebuild(const Checker *checker, const Node *node)
+{
+    Arena *arena = checker->workspace->arena;
+    const Facts *real = checker->real;
+    Err *err = checker->err;
+    err_record(
+        err, ERR_FAILED, (Loc){0},
+        "%s was concretized for %s, no cache has a usable build of it, and this machine is %s",
+        node_label(arena, node), system_text(arena, node->os, node->glibc, node->target),
+        system_text(arena, real->os, real->glibc, real->target));
+    err->cause = CAUSE_FOREIGN_BUILD;
+    return err_hint(err, "concretize for this machine with --fresh; in an environment, run "
+                         "'hpcpkg concretize --force --fresh'");
 }
 
 static bool names_target(const Spec *spec)
@@ -111,8 +131,12 @@ static bool check_can_build(Checker *checker, const Node *node)
     if (!know_machine(checker))
         return false;
     const Facts *real = checker->real, *stated = checker->workspace->facts;
+    bool is_stated = !str_eq(stated->os, real->os) || !str_eq(stated->glibc, real->glibc);
     if (!is_same_system(real, node) || !str_eq(node->glibc, real->glibc))
-        return refuse_system(checker, node, real);
+        return !is_stated && is_same_family(real, node) &&
+                       os_accepts_build(real, node->os, node->glibc)
+                   ? refuse_rebuild(checker, node)
+                   : refuse_system(checker, node, real);
     /* Recipes are evaluated with the facts that config states. */
     if (!is_same_system(stated, node) || !str_eq(node->glibc, stated->glibc))
         return refuse_system(checker, node, stated);

@@ -3,6 +3,7 @@
 
 #include "concretize/input/unlisted.h"
 #include "resolve/drift.h"
+#include "resolve/foreign.h"
 #include "resolve/identity.h"
 #include "spec/working_tree.h"
 #include "workspace/selector.h"
@@ -127,7 +128,10 @@ bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
         if (current && reuse->is_hopeful)
             map_put(arena, &reuse->unconfirmed, (*install)->hash, *install);
     }
-    return add_cached(reuse, name, out, err);
+    if (!add_cached(reuse, name, out, err))
+        return false;
+    foreign_sift(reuse->workspace, out);
+    return true;
 }
 
 static bool was_offered(const Reuse *reuse, const Node *node)

@@ -15,6 +15,8 @@ typedef struct {
     const char *glibc; /* NULL if there is none */
     Strs probes;       /* the `host=` names that hold */
     Map targets;       /* name to Target, for every known one */
+    /* The systems whose builds config declares to be usable here. */
+    Strs compatible_oses;
     /* The fast network that a solve has chosen; NULL for Ethernet, and outside a solve. */
     const char *interconnect;
 } Facts;

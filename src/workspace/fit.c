@@ -2,6 +2,7 @@
 
 #include "host/gpu.h"
 #include "spec/interconnect.h"
+#include "spec/os.h"
 
 typedef VEC(GpuArch) GpuArchs;
 
@@ -13,10 +14,12 @@ static const struct {
     {GPU_AMD, "AMD", "rocm", "amdgpu_target"},
 };
 
-bool hardware_open(Arena *arena, const char *data_root, Hardware *out, Err *err)
+bool hardware_open(const Workspace *workspace, Hardware *out, Err *err)
 {
-    *out = (Hardware){.arena = arena, .data_root = data_root};
-    return host_open(arena, &(HostOptions){.data_root = data_root}, &out->host, err);
+    HostOptions options = {.data_root = workspace->layout.data_root,
+                           .os_compatible = workspace->config->host.os_compatible};
+    *out = (Hardware){.arena = workspace->arena, .data_root = options.data_root};
+    return host_open(workspace->arena, &options, &out->host, err);
 }
 
 static const char *system_objection(Arena *arena, const Facts *facts, const Node *node)
@@ -26,11 +29,11 @@ static const char *system_objection(Arena *arena, const Facts *facts, const Node
     if (!facts_run_target(facts, node->target))
         return str_fmt(arena, "%s is for target=%s, and this CPU is %s", node->name, node->target,
                        facts->target);
+    if (os_accepts_build(facts, node->os, node->glibc))
+        return NULL;
     if (!str_eq(node->os, facts->os))
         return str_fmt(arena, "%s is for os=%s, and this is %s", node->name, node->os, facts->os);
-    if (node->glibc && !facts_hold(facts, "glibc", STRS(str_fmt(arena, "%s:", node->glibc))))
-        return str_fmt(arena, "%s needs glibc %s or later", node->name, node->glibc);
-    return NULL;
+    return str_fmt(arena, "%s needs glibc %s or later", node->name, node->glibc);
 }
 
 /* Words such as `none` are left out. */

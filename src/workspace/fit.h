@@ -5,6 +5,7 @@
 #include "host/driver.h"
 #include "host/host.h"
 #include "spec/graph.h"
+#include "workspace/workspace.h"
 
 /* The machine, as far as it has been asked about. */
 typedef struct {
@@ -23,6 +24,6 @@ typedef struct {
     bool uses_network; /* it was made for a fast network that the machine has */
 } Fit;
 
-bool hardware_open(Arena *arena, const char *data_root, Hardware *out, Err *err);
+bool hardware_open(const Workspace *workspace, Hardware *out, Err *err);
 /* Judges the node together with all that it links or runs. */
 bool fit_judge(Hardware *hardware, Node *node, Fit *out, Err *err);

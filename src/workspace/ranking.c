@@ -55,6 +55,7 @@ bool ranking_is_better(Arena *arena, const Facts *facts, Specs preferred,
         version_compare(a->node->version, b->node->version),
         COMPARE(a->is_explicit, b->is_explicit),
         COMPARE(other->fit.gpu_gap, candidate->fit.gpu_gap),
+        COMPARE(str_eq(a->node->os, facts->os), str_eq(b->node->os, facts->os)),
         COMPARE(a_target, b_target),
         COMPARE(a->installed_at, b->installed_at),
     };

@@ -4,6 +4,7 @@
 #include "concretize/input/unlisted.h"
 #include "config/external_settings.h"
 #include "recipe/spack/checkout.h"
+#include "spec/os.h"
 
 static VariantKind stated_kind(const Recipe *recipe, const Term *term)
 {
@@ -163,20 +164,12 @@ static void add_externals(Catalog *catalog, PackageInfo *info)
     }
 }
 
-static bool glibc_suffices(const Catalog *catalog, const char *needed)
-{
-    if (!needed || str_eq(needed, catalog->facts.glibc))
-        return true;
-    return facts_hold(&catalog->facts, "glibc", STRS(str_fmt(catalog->arena, "%s:", needed)));
-}
-
 static bool runs_here(const Catalog *catalog, const Node *node)
 {
     const Facts *facts = &catalog->facts;
-    return node->external ||
-           (str_eq(node->platform, facts->platform) && str_eq(node->os, facts->os) &&
-            node->target && facts_run_target(facts, node->target) &&
-            glibc_suffices(catalog, node->glibc));
+    return node->external || (str_eq(node->platform, facts->platform) && node->target &&
+                              facts_run_target(facts, node->target) &&
+                              os_accepts_build(facts, node->os, node->glibc));
 }
 
 /* An install must come from the repository that the solve takes its name from. A bundled recipe and
