@@ -1,6 +1,8 @@
 """What several benchmarks need."""
 
 import json
+import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,14 @@ def write_recipe(repo: Path, name: str, versions: int, depends: list[str]) -> No
     listed = [str(version) for version in range(versions)]
     recipe = {"source": "none", "versions": listed, "depends": depends}
     (repo / name / "recipe.yaml").write_text(json.dumps(recipe))
+
+
+def cpu_seconds(command: list[str], env: dict[str, str]) -> float:
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, env, file_actions=quiet), 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def closure(nodes: dict[str, Json], root: str) -> Iterator[str]:

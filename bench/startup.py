@@ -10,17 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from common import cpu_seconds
+
 HPCPKG = str(Path(__file__).resolve().parent.parent / "bin/hpcpkg")
 ROUNDS = 300
 MOST = 1.5
-
-
-def cpu_seconds(command: list[str], env: dict[str, str]) -> float:
-    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, env, file_actions=quiet), 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    return float(usage.ru_utime + usage.ru_stime)
 
 
 def main() -> int:

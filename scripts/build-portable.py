@@ -151,22 +151,26 @@ class Build:
     def tool(self, name: str) -> Path:
         return self.toolchain / f"bin/{self.triplet}-{name}"
 
-    def install(self, make_words: list[str]) -> None:
+    def install(self) -> None:
         shutil.rmtree(self.top, ignore_errors=True)
         shutil.copy2(self.libstdcxx, self.linked / "lib")
         work = self.work.relative_to(ROOT)
+        cflags = os.environ.get("CFLAGS", "-O2")
+        # make does not notice a change of flags, so each set of them has its own directory.
+        built = work / f"built{re.sub(r'[^A-Za-z0-9]+', '-', cflags)}"
         launcher = "ccache " if shutil.which("ccache") else ""
         variables = {
             "CC": f"{launcher}{self.tool('gcc').relative_to(ROOT)}",
             "AR": self.tool("ar").relative_to(ROOT),
+            "CFLAGS": cflags,
             "CPPFLAGS": f"-DHPCPKG_PORTABLE -isystem {work}/linked/include"
             f" -isystem {work}/loaded/include",
             "LDFLAGS": f"-L{work}/linked/lib -Wl,-z,relro -s",
             "LIBCRYPTO": "-lcrypto",
             "CXX_RUNTIME": "-lstdc++",
             "DEPS": "",
-            "OBJ": work / "objects",
-            "OUT": f"{work}/",
+            "OBJ": built / "objects",
+            "OUT": f"{built}/",
             "DESTDIR": "",
             "PREFIX": self.top.relative_to(ROOT),
             "EMULATOR": f"qemu-{self.arch}-static -L {self.sysroot.relative_to(ROOT)}"
@@ -175,7 +179,7 @@ class Build:
         }
         # The libraries are known to be there, and the loaded ones are not on the linker's path.
         skip_check = "--assume-old=deps-build"
-        words = [skip_check] + [f"{name}={value}" for name, value in variables.items()] + make_words
+        words = [skip_check] + [f"{name}={value}" for name, value in variables.items()]
         # The descriptors stay open for the job server of a parent make.
         if subprocess.call(["make", "-s", "install", *words], cwd=ROOT, close_fds=False):
             sys.exit(f"error: cannot build hpcpkg for {self.arch}")
@@ -270,14 +274,13 @@ class Build:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Builds a portable tarball of hpcpkg.")
     parser.add_argument("arch", choices=ARCHITECTURES)
-    parser.add_argument("settings", nargs="*", metavar="NAME=VALUE", help="variables for make")
     arguments = parser.parse_args()
     if os.uname().machine != "x86_64":
         sys.exit("error: both tarballs are built on x86-64")
     if missing := [name for name in ("micromamba", "apt-get") if not shutil.which(name)]:
         sys.exit(f"error: building a portable tarball needs {' and '.join(missing)}")
     build = Build(arguments.arch)
-    build.install(arguments.settings)
+    build.install()
     build.add_licences(build.bundle())
     tarball = build.pack()
     print(f"==> {tarball.relative_to(ROOT)} ({tarball.stat().st_size / 1e6:.1f} MB)")

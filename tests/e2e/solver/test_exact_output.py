@@ -13,7 +13,6 @@ A file has sections, and then commands, each followed by all that it prints:
 
 import json
 import os
-import platform
 import re
 import shlex
 import subprocess
@@ -27,6 +26,7 @@ MACHINE = """
     config: {detect: false}
     host: {os: testos, target: x86_64_v3, glibc: "2.36"}
 """
+TARGETS = {"x86_64": "x86_64_v3", "aarch64": "armv8.1a"}
 NO_GPUS = {"CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
 
 
@@ -52,20 +52,29 @@ def set_up(hpcpkg, head, body):
 
 
 def machine_for(hpcpkg, path):
-    """A case that installs has to use the real OS and glibc. Returns how to spell them in it."""
+    """A case that installs has to use the real system. Returns how to spell them in it."""
     if "\n$$ install" not in path.read_text():
         hpcpkg.config(MACHINE)
         return {}
-    if platform.machine() != "x86_64":
-        pytest.skip("the case builds for x86_64_v3")
     here = hpcpkg.json("arch")
-    hpcpkg.config(MACHINE.replace("testos", here["os"]).replace("2.36", here["glibc"]))
-    return {here["os"]: "testos", f"glibc {here['glibc']}": "glibc 2.36"}
+    family = hpcpkg("arch", "--family", "--target").stdout.strip()
+    if family not in TARGETS:
+        pytest.skip(f"the case does not build for {family}")
+    machine = MACHINE.replace("testos", here["os"]).replace("2.36", here["glibc"])
+    hpcpkg.config(machine.replace("x86_64_v3", TARGETS[family]))
+    return {
+        here["os"]: "testos",
+        f"glibc {here['glibc']}": "glibc 2.36",
+        TARGETS[family]: "x86_64_v3",
+        f"target={family}": "target=x86_64",
+    }
 
 
 def transcript(hpcpkg, line, hashes, spellings):
     for name, short in hashes.items():
         line = line.replace(f"/<{name}>", f"/{short}")
+    for real, spelling in spellings.items():
+        line = line.replace(spelling, real)
     done = subprocess.run(
         hpcpkg.command(*shlex.split(line)),
         env=hpcpkg.env | NO_GPUS,
