@@ -314,6 +314,27 @@ static void check_sonames(Proof *proof, Process *process)
     }
 }
 
+/* Only built packages get the new soname. A library from elsewhere would bring the old one back
+ * into the process, beside its successor. */
+static void check_outsiders(Proof *proof, const Process *process)
+{
+    vec_each (load, &process->loads) {
+        const SharedObject *library = load->object;
+        if (!library || path_within(library->path, proof->subject->directory))
+            continue;
+        vec_each (soname, &library->needed) {
+            const OpenSwap *open = swaps_find(proof->arena, proof->swaps, *soname);
+            const char *successor = open ? swap_successor(open, *soname) : NULL;
+            if (!successor || str_eq(path_base(successor), *soname))
+                continue;
+            const Supplier *holder = suppliers_holding(&proof->suppliers, library->path);
+            if (!holder || holder->node->external)
+                report(proof, process->file->relative, "loads %s, which would still need %s",
+                       library->path, *soname);
+        }
+    }
+}
+
 static bool check_file(Proof *proof, const DirEntry *file)
 {
     Process process = {.file = file};
@@ -328,6 +349,7 @@ static bool check_file(Proof *proof, const DirEntry *file)
         return false;
     if (process.object)
         check_sonames(proof, &process);
+    check_outsiders(proof, &process);
     vec_each (side, &proof->sides)
         if (!check_side(proof, &process, side))
             return false;

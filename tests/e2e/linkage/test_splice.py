@@ -262,6 +262,19 @@ def test_an_external_with_device_code_for_another_gpu_is_refused(hpcpkg, tmp_pat
     splice(hpcpkg, "app", "say")
 
 
+def test_an_external_that_would_bring_the_old_library_back_is_refused(hpcpkg, tmp_path):
+    old = external(tmp_path / "old", SAY % "1")
+    flags = [f"-L{old}/lib", "-lsay", f"-Wl,-rpath,{old}/lib"]
+    compile_library(tmp_path / "mid/lib/libmid.so", MID, *flags)
+    declare(hpcpkg, say=old, mid=tmp_path / "mid")
+    abi = "abi: say\nabi_libraries: {main: [libsay.so.1, libspeak.so.1]}"
+    recipe(hpcpkg, "say", {"2": library("speak", SAY % "2").replace(".so", ".so.1")}, abi)
+    source = "void mid(void), say(void); int main(void) { mid(); say(); }"
+    recipe(hpcpkg, "app", {"1": program(source, "-lmid -lsay")}, "depends: [mid, say]")
+    hpcpkg("install", "app", "^say@1.0", "say@2")
+    assert "libmid.so, which would still need libsay.so.1" in refusal(hpcpkg, "app", "say@2")
+
+
 def test_a_path_that_has_no_room_to_grow_is_refused(hpcpkg, tmp_path):
     declare(hpcpkg, say=external(tmp_path / "a", SAY % "1"))
     source = 'int puts(const char *); int main(void) { puts("${^say.prefix}/data"); }'
