@@ -211,6 +211,5 @@ bool env_manifest_read(const Workspace *workspace, const char *path, const Notic
     vec_push(arena, &own, config);
     add_unify_scope(arena, out, &own);
     vec_extend(arena, &out->scopes, &own);
-    return groups_read(&reader, own, out) && read_views(&reader, doc_get(out->body, "view"), out) &&
-           (!out->faults.len || fault_raise(out->faults.items, err));
+    return groups_read(&reader, own, out) && read_views(&reader, doc_get(out->body, "view"), out);
 }

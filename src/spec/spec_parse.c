@@ -290,12 +290,16 @@ static bool parse_when(Parser *parser, SpecEdge *edge)
     } else if (!take_value(parser, &text)) {
         return false;
     }
-    if (!*text || text[strcspn(text, "[]'\"")])
-        return fail_at(parser, start, "when= needs a spec, with no brackets or quotes in it");
+    if (text[strcspn(text, "[]")])
+        return fail_at(parser, start, "the spec after when= cannot have brackets");
     if (!spec_parse(parser->arena, text, (Loc){0}, &when, parser->err)) {
         blame(parser, start);
         return false;
     }
+    /* It must be possible to print the condition inside quotes. */
+    text = spec_format(parser->arena, when);
+    if (!*text || strpbrk(text, "'\""))
+        return fail_at(parser, start, "when= needs a spec whose values need no quotes");
     edge->when = when;
     return true;
 }

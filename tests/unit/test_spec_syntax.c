@@ -16,6 +16,8 @@ TEST(every_form_is_read)
         {"a ++debug ~~x y==1 z:=b,c w=True", "a++debug~~x+w y==1 z:=b,c"},
         {"a ^b %clang@17 ^mpi=mpich@4", "a ^b %llvm@17 ^mpi=mpich@4"},
         {"a %c,cxx=gcc ^[virtuals=mpi] openmpi", "a %c,cxx=gcc ^mpi=openmpi"},
+        {"a %[when=%c] c=gcc %%clang", "a %[when=%c]c=gcc %llvm"},
+        {"a %[virtuals=c when='+x %c'] gcc", "a %[when='+x %c']c=gcc"},
         {"a/abc123 ^/def", "a/abc123 ^/def"},
         {"a cflags=\"-O2 -g\" ldflags=-Wl,-z,now", "a cflags='-O2 -g' ldflags=-Wl,-z,now"},
         {"a amdgpu_target=gfx90a:xnack+ +rocm", "a+rocm amdgpu_target=gfx90a:xnack+"},
@@ -34,10 +36,10 @@ TEST(an_error_points_at_its_column)
         const char *text;
         int column;
     } bad[] = {
-        {"ucc@", 5},       {"ucc@1@2", 6}, {"ucc +", 5},           {"ucc ^", 6},
-        {"ucc +x ~x", 8},  {"ucc x=", 7},  {"ucc x='a", 7},        {"ucc $x", 5},
-        {"ucc ucx", 5},    {"ucc@3:2", 5}, {"ucc ^[when=x] y", 7}, {"ucc arch=a,b-c", 5},
-        {"ucc x=' '", 10},
+        {"ucc@", 5},       {"ucc@1@2", 6},         {"ucc +", 5},           {"ucc ^", 6},
+        {"ucc +x ~x", 8},  {"ucc x=", 7},          {"ucc x='a", 7},        {"ucc $x", 5},
+        {"ucc ucx", 5},    {"ucc@3:2", 5},         {"ucc ^[when=x] y", 7}, {"ucc arch=a,b-c", 5},
+        {"ucc x=' '", 10}, {"a %[when=x=*]b", 10}, {"a %[when=]b", 10},
     };
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         Spec *spec;

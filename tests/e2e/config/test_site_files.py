@@ -65,7 +65,7 @@ def error_of(done):
         ("lib: {externals: [{spec: lib@1, prefix: /l, buildable: false}]}", "unknown key"),
         ("lib: {externals: [{spec: lib2@1, prefix: /l}]}", "listed under lib"),
         ("mpi: {externals: [{spec: lib, prefix: /l}]}", "one version"),
-        ("lib: {version: [git.abc1234=1]}", "git.abc1234"),
+        ("lib: {version: ['1..?']}", "is not a version"),
         ("lib: {from_the_future: 1}", "unknown key"),
         ("lib: {package_attributes: {git: /elsewhere}}", "not supported"),
         ("lib@1: {buildable: false}", "not a valid package name"),
@@ -117,6 +117,15 @@ def test_a_faulty_repository_matters_only_if_it_is_used(site):
     site("spec", "lib")
     site.options = site.options[4:]
     assert "full commit id" in error_of(site("list", status=2))
+
+
+def test_a_locked_environment_is_not_installed_without_its_include(site, tmp_path):
+    included = write(tmp_path / "e/packages.yaml", "packages: {}")
+    write(tmp_path / "e/spack.yaml", "spack: {specs: [lib], include: [packages.yaml]}")
+    site("-e", "e", "concretize")
+    included.unlink()
+    site("-e", "e", "env", "status")
+    assert "does not exist" in error_of(site("-e", "e", "install", status=2))
 
 
 def test_an_optional_include_may_name_an_unset_variable(site):
