@@ -152,6 +152,20 @@ def removal_from_a_view(site):
     return "-e env remove other"
 
 
+def upgrade(site):
+    """An environment with a view and modules, whose library has a new version."""
+    modules = "{enable: [tcl], roots: {tcl: modules}, arch_folder: false, tcl: {hash_length: 0}}"
+    write(site.directory / "env/hpcpkg.yaml", f"hpcpkg: {{specs: [app], modules: {modules}}}\n")
+    site("-e", "env", "install")
+    site.package("lib", STEPS.replace("NAME", "lib"), version="2.0")
+    return "-e env upgrade -j1 lib"
+
+
+def rollback(site):
+    site(*upgrade(site).split())
+    return "-e env env rollback 1"
+
+
 SCENARIOS = {
     scenario.__name__: scenario
     for scenario in (
@@ -166,6 +180,8 @@ SCENARIOS = {
         gc,
         view_update,
         removal_from_a_view,
+        upgrade,
+        rollback,
     )
 }
 
@@ -243,12 +259,17 @@ class State:
         }
         self.litter = sorted(matching(tree, LITTER))
         self.files = matching(tree, f"{LITTER}|{DERIVED}", False)
-        view = site.directory / "env/view"
+        view = site.directory / "env/.hpcpkg-env/view"
         self.view = read_tree(view) if os.path.lexists(view) else None
         self.prefixes = {
             query_for(path.split("/")[1]): matching(self.files, f"^{Path(path).parents[1]}/")
             for path in matching(self.files, r"/install\.json$")
         }
+
+    def generation(self):
+        """What has to change together when an environment switches."""
+        pattern = r"^env/(hpcpkg\.lock|modules/|\.hpcpkg-env/history/state)"
+        return self.view, matching(self.files, pattern)
 
     def identity(self):
         """The same for two states that differ only in temporary names and the recipes' index."""
@@ -279,10 +300,10 @@ class Stage:
         self.after = State(self.site)
         assert self.after.files != self.before.files and not self.after.litter
 
-    def reset(self):
+    def reset(self, state=None):
         for top in STATE:
             shutil.rmtree(self.site.directory / top, ignore_errors=True)
-        write_tree(self.site.directory, self.before.tree)
+        write_tree(self.site.directory, (state or self.before).tree)
 
     def disturb(self, fault, call="", count=0):
         site = self.site
@@ -342,6 +363,14 @@ class Stage:
             )
             assert done.returncode == 1 and cause in done.stderr, "the cause is not named"
 
+    def check_switch(self, state):
+        """After a gc, any command finds one generation whole, and its packages installed."""
+        self.site("gc", "-y")
+        assert "missing" not in self.site("-e", "env", "env", "status").stdout
+        found = State(self.site).generation()
+        assert found in (self.before.generation(), self.after.generation()), "generations are mixed"
+        self.reset(state)
+
     def check_second_run(self, state):
         done = self.run(*self.site.command(*self.words))
         # A removal that had come to its end has nothing left to name.
@@ -372,6 +401,8 @@ class Stage:
             # Most calls change nothing, so the points between two changes leave one state.
             if state.identity() not in self.sound_states:
                 self.check_listing(state)
+                if self.scenario in ("upgrade", "rollback"):
+                    self.check_switch(state)
                 self.check_second_run(state)
                 self.sound_states.add(state.identity())
             problem = None

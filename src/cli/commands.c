@@ -18,6 +18,7 @@
     X(add) \
     X(remove) \
     X(concretize) \
+    X(upgrade) \
     X(fetch) \
     X(mirror) \
     X(buildcache) \

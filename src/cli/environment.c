@@ -46,10 +46,10 @@ static bool select_groups(Cli *cli, Err *err)
     if (is_one_of(cli, STRS("env activate")))
         return true;
     if (!takes_config &&
-        !is_one_of(cli,
-                   STRS("concretize", "install", "ci generate", "ci rebuild", "env status", "find",
-                        "load", "location", "run", "doctor", "verify", "test", "buildcache push",
-                        "mirror create", "module tcl loads", "module lmod loads")))
+        !is_one_of(cli, STRS("concretize", "install", "upgrade", "ci generate", "ci rebuild",
+                             "env status", "find", "load", "location", "run", "doctor", "verify",
+                             "test", "buildcache push", "mirror create", "module tcl loads",
+                             "module lmod loads")))
         return err_usage(err, "%s does not take --group", command_path(cli->arena, cli->command));
     if (!cli->env)
         return err_usage(err, "--group needs an environment");
@@ -189,38 +189,45 @@ static bool groups_to_install(Cli *cli, const Lockfile *all, EnvGroups *out, Err
     return true;
 }
 
-bool environment_roots_to_install(Cli *cli, InstallParts *out, Err *err)
+bool environment_parts(Cli *cli, const Lockfile *all, Specs wanted, InstallParts *out, Err *err)
 {
     Env *env = cli->env, *part;
+    EnvGroups here;
+    *out = (InstallParts){0};
+    if (!groups_to_install(cli, all, &here, err) || !workspace_need(cli->workspace, NEED_HOST, err))
+        return false;
+    Lockfile *chosen = arena_array(cli->arena, here.len, sizeof *chosen);
+    vec_each (spec, &wanted)
+        if (!add_matching_roots(cli, all, here, *spec, chosen, err))
+            return false;
+    if (!all->roots.len)
+        notice(cli->notices, "The environment has no specs; 'hpcpkg add SPEC' adds one");
+    for (size_t i = 0; i < here.len; i++) {
+        const EnvGroup *group = here.items[i];
+        LockedGroup locked = lockfile_group(all, group->name);
+        Graph graph = lockfile_graph(cli->arena, wanted.len ? &chosen[i] : &locked.lock);
+        if (!group_open(env, group, &part, err) ||
+            !outdated_check(part->workspace, &locked.lock, &graph, err))
+            return group_blame(env, group, err);
+        vec_push(cli->arena, out,
+                 (InstallPart){part->workspace, graph, group, !group->is_explicit});
+    }
+    return true;
+}
+
+bool environment_roots_to_install(Cli *cli, InstallParts *out, Err *err)
+{
+    Env *env = cli->env;
     bool adds = cli_flag(cli, "add");
     EnvSolveOptions options = {.save = !cli_flag(cli, "dry-run")};
     Specs wanted = {0};
     Lockfile all;
-    EnvGroups here;
-    *out = (InstallParts){0};
     if (adds && (!options.save || cli_flag(cli, "group")))
         return err_usage(err, "--add and %s contradict each other",
                          options.save ? "--group" : "--dry-run");
     if (!environment_require(cli, err) || !env_check_views(env, err) ||
         !solve_options(cli, &options.resolve, err) || !cli_specs(cli, adds, &wanted, err) ||
-        (adds && !env_add(env, wanted, err)) || !env_solve(env, &options, &all, err) ||
-        !groups_to_install(cli, &all, &here, err) ||
-        !workspace_need(cli->workspace, NEED_HOST, err))
+        (adds && !env_add(env, wanted, err)) || !env_solve(env, &options, &all, err))
         return false;
-    Lockfile *chosen = arena_array(cli->arena, here.len, sizeof *chosen);
-    vec_each (spec, &wanted)
-        if (!add_matching_roots(cli, &all, here, *spec, chosen, err))
-            return false;
-    if (!all.roots.len)
-        notice(cli->notices, "The environment has no specs; 'hpcpkg add SPEC' adds one");
-    for (size_t i = 0; i < here.len; i++) {
-        const EnvGroup *group = here.items[i];
-        LockedGroup locked = lockfile_group(&all, group->name);
-        Graph graph = lockfile_graph(cli->arena, wanted.len ? &chosen[i] : &locked.lock);
-        if (!group_open(env, group, &part, err) ||
-            !outdated_check(part->workspace, &locked.lock, &graph, err))
-            return group_blame(env, group, err);
-        vec_push(cli->arena, out, (InstallPart){part->workspace, graph, group});
-    }
-    return true;
+    return environment_parts(cli, &all, wanted, out, err);
 }

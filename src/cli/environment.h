@@ -21,11 +21,14 @@ typedef struct {
     Workspace *workspace;
     Graph graph;
     const EnvGroup *group; /* NULL outside an environment */
+    bool keeps_marks;      /* the roots do not become explicit installs */
 } InstallPart;
 typedef VEC(InstallPart) InstallParts;
 
 /* What `install` installs in an environment: the roots of each group that belongs to this machine,
  * or those of them that the operands match. It names the groups that it leaves out. */
 bool environment_roots_to_install(Cli *cli, InstallParts *out, Err *err);
+/* The same, for a lockfile that is solved already. With no `wanted` specs, all roots count. */
+bool environment_parts(Cli *cli, const Lockfile *all, Specs wanted, InstallParts *out, Err *err);
 /* The directory or the name of the environment that the command is to work in, or NULL. */
 const char *environment_place(const Cli *cli);

@@ -9,6 +9,7 @@
 #include "env/mismatch.h"
 #include "env/unify.h"
 #include "env/unsupported.h"
+#include "env/upgrade.h"
 #include "env/view.h"
 #include "resolve/bind.h"
 #include "resolve/identity.h"
@@ -102,6 +103,15 @@ bool env_requests(Env *env, Specs *out, Err *err)
     return true;
 }
 
+/* A group that is not named still has to follow those that it needs. */
+static bool is_upgraded(const Env *env, const EnvGroup *group)
+{
+    vec_each (name, &group->needs)
+        if (group_is_chosen(env, env_manifest_group(&env->manifest, *name)))
+            return true;
+    return group_is_chosen(env, group);
+}
+
 /* Adds the group to `solved`, which has the groups that it needs. */
 static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *options,
                         const Lockfile *old, Lockfile *solved, Err *err)
@@ -122,9 +132,15 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
     Graph graph = lockfile_graph(arena, &kept);
     LockedGroup locked = {.name = group->name, .host = group->host_text};
     group_offer_needs(workspace, group, solved);
-    bool ok = bind_externals(workspace, &graph, err) &&
-              unify_solve(workspace, &part->manifest, requests, &kept, &options->resolve,
-                          &locked.lock, err);
+    LockedGroup before = lockfile_group(old, group->name);
+    UpgradeGroup upgraded = {part, requests, &before.lock, group_needed_builds(arena, group, old)};
+    bool upgrades =
+        options->upgrade && is_upgraded(env, group) && str_eq(before.host, group->host_text);
+    bool ok = upgrades
+                  ? upgrade_solve(options->upgrade, &upgraded, &options->resolve, &locked.lock, err)
+                  : bind_externals(workspace, &graph, err) &&
+                        unify_solve(workspace, &part->manifest, requests, &kept, &options->resolve,
+                                    &locked.lock, err);
     workspace->offered = (Nodes){0};
     if (!ok)
         return false;
@@ -132,7 +148,7 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
     graph = lockfile_graph(arena, &locked.lock);
     group_note_workspace(env, group, workspace, &graph);
     /* A lockfile promises the same source on every machine and on any day. */
-    return !options->save || lockfile_equal(&kept, &locked.lock) ||
+    return !(options->save || upgrades) || lockfile_equal(&kept, &locked.lock) ||
            identity_check_pinned(workspace, &graph, err);
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     bool force;         /* keep nothing that the lockfile has for the chosen groups */
     bool save;          /* write the lockfile if it has changed */
     bool ends_rollback; /* follow the manifest even where that undoes one; see mismatch.h */
+    const struct Upgrade *upgrade; /* or NULL */
 } EnvSolveOptions;
 
 /* The lockfile, brought up to date with the manifest, and with this machine's externals. */

@@ -150,7 +150,7 @@ static Graph needed_graph(Arena *arena, const EnvGroup *group, const Lockfile *l
     return lockfile_graph(arena, &needed);
 }
 
-static Nodes needed_builds(Arena *arena, const EnvGroup *group, const Lockfile *lockfile)
+Nodes group_needed_builds(Arena *arena, const EnvGroup *group, const Lockfile *lockfile)
 {
     Graph graph = needed_graph(arena, group, lockfile);
     Nodes all = graph_nodes(arena, &graph), built = {0};
@@ -179,7 +179,7 @@ void group_offer_needs(Workspace *workspace, const EnvGroup *group, const Lockfi
 {
     Arena *arena = workspace->arena;
     Graph graph = needed_graph(arena, group, lockfile);
-    workspace->offered = needed_builds(arena, group, lockfile);
+    workspace->offered = group_needed_builds(arena, group, lockfile);
     for (size_t i = graph.roots.len; i-- > 0;) {
         const Node *root = graph.roots.items[i];
         prefer_root(workspace, root->name, root, group->loc);
@@ -218,8 +218,8 @@ Lockfile group_still_valid(const Env *env, const EnvGroup *group, const Lockfile
                    group->name);
         return (Lockfile){0};
     }
-    Map before = by_hash(arena, needed_builds(arena, group, old));
-    Map now = by_hash(arena, needed_builds(arena, group, solved));
+    Map before = by_hash(arena, group_needed_builds(arena, group, old));
+    Map now = by_hash(arena, group_needed_builds(arena, group, solved));
     Lockfile valid = {.settings = locked.lock.settings};
     vec_each (root, &locked.lock.roots)
         if (!before.entries.len || !uses_lost_node(arena, root->node, &before, &now))

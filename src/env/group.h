@@ -29,6 +29,8 @@ Workspace *group_workspace_of(const Env *env, const Node *node, Workspace *other
 
 /* Adds a group's roots to the lockfile that is being put together. */
 void group_lock(const Env *env, LockedGroup locked, Lockfile *lockfile);
+/* The nodes of the groups that it needs, less their externals. */
+Nodes group_needed_builds(Arena *arena, const EnvGroup *group, const Lockfile *lockfile);
 /* Offers the solver what the groups that it needs have built, and prefers their roots. */
 void group_offer_needs(Workspace *workspace, const EnvGroup *group, const Lockfile *lockfile);
 /* The part of `old` that the group can keep: nothing if it is for another machine now, and no root

@@ -15,7 +15,8 @@ static Map moving_and_above(Arena *arena, const Baseline *baseline, Nodes build_
 {
     Map hashes = {0};
     vec_each (node, &build_order)
-        if (map_get(&baseline->moves, (*node)->name))
+        if (map_get(&baseline->moves, (*node)->name) ||
+            map_get(&baseline->superseded, (*node)->hash))
             map_put(arena, &hashes, (*node)->hash, *node);
     add_dependents(arena, build_order, DEP_ANY, &hashes);
     return hashes;
@@ -110,6 +111,8 @@ Precedents *baseline_precedents(Arena *arena, const Baseline *baseline, Specs re
     Map above = moving_and_above(arena, baseline, graph_build_order(arena, &graph));
     precedents->interconnect = has_new ? NULL : ETHERNET;
     vec_each (node, &nodes) {
+        if (map_get(&baseline->superseded, (*node)->hash))
+            continue;
         Precedent *precedent = add_precedent(arena, precedents, (*node)->name, *node);
         describe(arena, baseline, *node, precedent);
         precedent->is_dependent |= map_get(&above, (*node)->hash) != NULL;

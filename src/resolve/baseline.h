@@ -5,9 +5,10 @@
 #include "workspace/workspace.h"
 
 typedef struct {
-    Map roots; /* a request, as spec_format gives it, to its Node */
-    Map moves; /* a package's name to the Range in which it is to get its best version */
-    Map stale; /* the hashes of the nodes that cannot stay as they are */
+    Map roots;      /* a request, as spec_format gives it, to its Node */
+    Map moves;      /* a package's name to the Range in which it is to get its best version */
+    Map stale;      /* the hashes of the nodes that cannot stay as they are */
+    Map superseded; /* the hashes of those that give way to the workspace's `offered` nodes */
 } Baseline;
 
 /* Returns the hashes of the nodes that are built again: the stale ones, those that link or run

@@ -26,7 +26,8 @@ static bool recipes_source(Workspace *workspace, const Scope *scope, const char 
     Arena *arena = workspace->arena;
     const VersionRule *version = recipe_version(scope->recipe, scope->node->version);
     Source *source;
-    const char *hex = NULL;
+    /* An upgrade gives a new node the commit that it had before. */
+    const char *hex = NULL, *kept = scope->node->hash ? NULL : scope->node->source;
     *out = NULL;
     if (!sources_main(scope, &source, err))
         return false;
@@ -34,6 +35,8 @@ static bool recipes_source(Workspace *workspace, const Scope *scope, const char 
         return true;
     if (source->kind == SOURCE_GIT) {
         hex = version->source.commit ? version->source.commit : source->commit;
+        if (!hex && kept)
+            hex = kept + strlen("commit:");
         if (!hex && !scope->node->hash && !pin_git(workspace, source, &hex, err))
             return false;
         *out = hex ? str_fmt(arena, "commit:%s", hex) : NULL;

@@ -67,8 +67,9 @@ static void keep_dependencies(Keeper *keeper, bool exactly)
     vec_each (at, &keeper->package->dependencies) {
         const Dependency *dependency = *at;
         const Node *old = old_dependency(keeper->old, dependency->target->name);
-        if (!old ||
-            (exactly && precedent_of(solver->catalog->problem->precedents, old->name)->moves))
+        const Precedent *precedent =
+            old ? precedent_of(solver->catalog->problem->precedents, old->name) : NULL;
+        if (!precedent || (exactly && precedent->moves))
             continue;
         Lit same = OR(solver->sat, -keeper->package->built, -dependency->on);
         for (size_t copy = 0; copy < MAX_COPIES && dependency->to[copy]; copy++)
@@ -154,12 +155,8 @@ static void add_version(Keeper *keeper)
     rank(keeper, LITS(sat_or(solver->sat, options)));
 }
 
-/* Only what is built again needs these: a package that stays brings its own. */
-static void add_settings(Keeper *keeper)
+static void keep_dependency_versions(Keeper *keeper)
 {
-    if (keeper->package->is_virtual)
-        return;
-    keep_variants(keeper);
     keep_dependencies(keeper, true);
 }
 
@@ -185,8 +182,9 @@ static void add_identity(Keeper *keeper)
 
 Choices keep_choices(Solver *solver)
 {
-    static void (*const STEPS[])(Keeper *) = {add_limits, add_move, add_version, add_identity,
-                                              add_settings};
+    /* Variants come before versions, or a package would lose a feature so that a library stays. */
+    static void (*const STEPS[])(Keeper *) = {
+        add_limits, add_move, keep_variants, add_version, keep_dependency_versions, add_identity};
     const Precedents *precedents = solver->catalog->problem->precedents;
     Keeper keeper = {.solver = solver};
     for (size_t step = 0; precedents && step < COUNT_OF(STEPS); step++)

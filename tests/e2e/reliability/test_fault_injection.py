@@ -47,12 +47,22 @@ def test_a_sample_of_faults_loses_nothing(injector, scenario, count):
         ("adding_an_output", "kill", r"worker (renameat2|rmdir) .*"),
         ("view_update", "kill", r"main rename .*"),
         ("removal_from_a_view", "kill", r"main rename .*"),
+        ("rollback", "kill", r"main rename .*"),
     ],
 )
 def test_the_points_that_are_most_at_risk(stage, scenario, fault, pattern):
     scene = stage(scenario)
     points = [p for p in scene.points() if p.fault == fault and re.fullmatch(pattern, p.call)]
     assert points and [problem for p in points if (problem := scene.attempt(p)[1])] == []
+
+
+def test_repeating_an_interrupted_rollback_goes_no_further_back(stage):
+    scene = stage("rollback")
+    last = [p for p in scene.points() if p.fault == "kill" and "state.json" in p.call][-1]
+    scene.reset()
+    assert scene.disturb(*last[1:])[0].returncode == faults.KILLED
+    scene.site("-e", "env", "env", "rollback")
+    assert faults.State(scene.site).files == scene.after.files
 
 
 @pytest.mark.parametrize("scenario", ["uninstall", "gc"])
