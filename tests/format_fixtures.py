@@ -2,11 +2,12 @@
 
 As a program it writes the fixtures of the present format anew. That is for a format that no release
 has had yet: the fixtures of a released one never change. The argument `spliced` writes those with a
-spliced install.
+spliced install, and `generations` those of an environment that was upgraded.
 """
 
 import base64
 import contextlib
+import hashlib
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ from harness import ROOT, Hpcpkg, write
 FORMATS = ROOT / "tests/formats"
 PRESENT = FORMATS / "1"
 SPLICED = FORMATS / "2/spliced"
+GENERATIONS = FORMATS / "2/generations"
 # Where the fixtures were made. The paths in the cache's archives start with it.
 ORIGIN = Path("/tmp/hpcpkg-formats")
 
@@ -76,8 +78,11 @@ def unpack(bundle, directory):
 
 def move_holds(store, directory):
     """As if the store's environment had been in `directory`."""
-    for hold in store.glob(".store/hold-*"):
-        hold.write_text(hold.read_text().replace(str(ORIGIN), str(directory)))
+    for hold in list(store.glob(".store/hold-*.json")):
+        text = hold.read_text().replace(str(ORIGIN), str(directory))
+        hold.unlink()
+        name = hashlib.sha256(json.loads(text)["holder"].encode()).hexdigest()
+        hold.with_name(f"hold-{name}.json").write_text(text)
 
 
 def regenerate(site):
@@ -109,12 +114,24 @@ def regenerate_spliced(site):
     shutil.copy(ORIGIN / "env/hpcpkg.lock", SPLICED / "env")
 
 
+def regenerate_generations(site):
+    """An environment that has gone from lib@1.0 to lib@1.1, and its store."""
+    for version in ("1.0", "1.1"):
+        write(ORIGIN / "env/hpcpkg.yaml", f"hpcpkg: {{specs: [app ^lib@{version}], view: false}}\n")
+        site("-e", "env", "install")
+    GENERATIONS.mkdir(exist_ok=True)
+    pack(ORIGIN / "env", GENERATIONS / "env.json")
+    pack(site.home / "store", GENERATIONS / "store.json")
+
+
 if __name__ == "__main__":
     os.umask(0o022)
     ORIGIN.mkdir()
     try:
         if sys.argv[1:] == ["spliced"]:
             regenerate_spliced(site_for(SPLICED, ORIGIN))
+        elif sys.argv[1:] == ["generations"]:
+            regenerate_generations(site_for(SPLICED, ORIGIN))
         else:
             regenerate(site_for(PRESENT, ORIGIN))
     finally:

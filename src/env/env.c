@@ -182,13 +182,12 @@ static bool save(Env *env, const Lockfile *old, const Lockfile *lockfile, Err *e
 {
     Arena *arena = env->workspace->arena;
     bool is_changed = !lockfile_equal(old, lockfile);
-    HistoryState state;
-    if (file_is_absent(path_join(arena, env->manifest.dir, ENV_STATE_NAME)))
-        return !is_changed || lockfile_write(arena, env->lock_path, lockfile, err);
-    if (!history_read_state(env, HISTORY_SETTLED, &state, err))
+    Timeline timeline = {0};
+    if (is_changed ? !generations_read(env, &timeline, err)
+                   : !history_read_state(env, HISTORY_SETTLED, &timeline.state, err))
         return false;
-    if (!is_changed && !state.undone.len)
-        return true;
+    if (!timeline.is_implied && !timeline.state.undone.len && !history_may_be_pending(env))
+        return !is_changed || lockfile_write(arena, env->lock_path, lockfile, err);
     LockFile *locks;
     bool ok = env_lock(env, &locks, err) && save_with_history(env, lockfile, is_changed, err);
     lock_file_close(locks);

@@ -35,19 +35,23 @@ static bool compose(Env *env, const Timeline *timeline, const Lockfile *lockfile
 }
 
 /* A lockfile alone is no sign of that, since it may have come with a clone. */
-static bool was_installed(const Env *env)
+static bool was_installed(Env *env, bool *out, Err *err)
 {
-    bool has_view = false;
+    if (!retention_has_hold(env, out, err))
+        return false;
     vec_each (view, &env->manifest.views)
-        has_view |= file_link_target(env->workspace->arena, view->root) != NULL;
-    return has_view || file_may_exist(retention_token(env));
+        *out |= file_link_target(env->workspace->arena, view->root) != NULL;
+    return true;
 }
 
 static bool imply_first(Env *env, Timeline *timeline, Err *err)
 {
     struct stat info;
     Generation first = {.number = 1, .cause = "install"};
-    if (!timeline->lockfile.roots.len || !was_installed(env))
+    bool is_installed = false;
+    if (timeline->lockfile.roots.len && !was_installed(env, &is_installed, err))
+        return false;
+    if (!is_installed)
         return true;
     if (stat(env->lock_path, &info) != 0)
         return err_system(err, "cannot examine %s", env->lock_path);

@@ -4,7 +4,8 @@
 #include "base/path.h"
 #include "store/holds.h"
 
-const char *retention_token(const Env *env)
+/* The file by which the store follows an environment that is moved. */
+static const char *token_of(const Env *env)
 {
     return path_join(env->workspace->arena, env->manifest.dir, ENV_STATE_NAME "/hold");
 }
@@ -15,6 +16,15 @@ static bool holder_path(const Env *env, const char *name, const char **out, Err 
     const char *real = file_real_path(env->workspace->arena, env->manifest.dir);
     *out = real ? path_join(env->workspace->arena, real, name) : NULL;
     return real || err_system(err, "cannot examine %s", env->manifest.dir);
+}
+
+bool retention_has_hold(Env *env, bool *out, Err *err)
+{
+    const char *holder;
+    return file_probe(token_of(env), out, err) &&
+           (*out || (holder_path(env, path_base(env->manifest.path), &holder, err) &&
+                     workspace_need(env->workspace, NEED_STORE, err) &&
+                     holds_probe(env->workspace->store, holder, out, err)));
 }
 
 static bool forgive_denial(const Env *env, Err *err)
@@ -40,7 +50,7 @@ static long age_of(const HistoryState *state, Generations all, size_t index)
 bool retention_hold(Env *env, const HistoryState *state, Generations all, Nodes packages, Err *err)
 {
     Arena *arena = env->workspace->arena;
-    Hold hold = {.token = retention_token(env), .nodes = packages};
+    Hold hold = {.token = token_of(env), .nodes = packages};
     for (size_t i = 0; i < all.len; i++)
         if (all.items[i].number != state->current)
             vec_each (hash, &all.items[i].packages)
@@ -71,7 +81,7 @@ bool retention_reserve(Env *env, const Lockfile *before, const Lockfile *after, 
         !file_replace(hold.holder, str_of(""), true, err))
         return false;
     Store *store = env->workspace->store;
-    if ((store_prepare(store, err) && holds_set(store, &hold, err)))
+    if (store_prepare(store, err) && holds_set(store, &hold, err))
         return true;
     /* Everything may be installed already, in a store that this user can only read. */
     bool is_denied = err_is_denial(err);

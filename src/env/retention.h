@@ -3,8 +3,8 @@
 
 #include "env/history.h"
 
-/* The file by which the store follows an environment that is moved. */
-const char *retention_token(const Env *env);
+/* Whether the store has, or had before the environment was moved, a record of it. */
+bool retention_has_hold(Env *env, bool *out, Err *err);
 /* `packages` are those of the generation in force. If the user cannot write to the store, it only
  * warns. */
 bool retention_hold(Env *env, const HistoryState *state, Generations all, Nodes packages, Err *err);

@@ -13,6 +13,17 @@
 #define HOLD_START "hold-"
 #define HOLD_END ".json"
 
+static const char *path_of(const Store *store, const char *holder)
+{
+    return str_fmt(store->arena, "%s/" HOLD_START "%s" HOLD_END, store->state_dir,
+                   sha256_hex(store->arena, str_of(holder)));
+}
+
+bool holds_probe(const Store *store, const char *holder, bool *out, Err *err)
+{
+    return file_probe(path_of(store, holder), out, err);
+}
+
 static const char *twin_of(Arena *arena, const char *hold)
 {
     return str_fmt(arena, "%s.token", hold);
@@ -63,9 +74,7 @@ bool holds_set(Store *store, const Hold *hold, Err *err)
 {
     Arena *arena = store->arena;
     const char *holder = hold->holder;
-    const char *path =
-        path_join(arena, store->state_dir,
-                  str_fmt(arena, HOLD_START "%s" HOLD_END, sha256_hex(arena, str_of(holder))));
+    const char *path = path_of(store, holder);
     Strs hashes = {0};
     vec_each (node, &hold->nodes) {
         const Store *found_in;

@@ -16,6 +16,8 @@ typedef struct {
 
 /* Maps the hash to this age, unless it has a lower one. */
 void holds_note_age(Arena *arena, Map *ages, const char *hash, long age);
+/* Whether the holder protects anything. */
+bool holds_probe(const Store *store, const char *holder, bool *out, Err *err);
 /* Replaces what the holder protects. */
 bool holds_set(Store *store, const Hold *hold, Err *err);
 

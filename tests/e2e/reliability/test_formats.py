@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from caches import manifest_of
 from faults import read_tree
-from format_fixtures import FORMATS, PRESENT, SPLICED, move_holds, site_for, unpack
+from format_fixtures import FORMATS, GENERATIONS, PRESENT, SPLICED, move_holds, site_for, unpack
 from harness import output_of, write
 
 pytestmark = pytest.mark.skipif(
@@ -72,6 +72,34 @@ def test_a_lockfile_is_installed_as_it_is(fixtures, tmp_path):
     site("-e", env, "install")
     assert hashes(site.json("find")) == locked_hashes(fixtures)
     assert (env / "hpcpkg.lock").read_text() == (fixtures / "env/hpcpkg.lock").read_text()
+
+
+@installs_for_their_os
+def test_an_environment_from_before_generations_has_a_first_one(tmp_path):
+    site = site_for(PRESENT, tmp_path)
+    store = unpack(PRESENT / "store.json", site.home / "store")
+    env = shutil.copytree(PRESENT / "env", tmp_path / "env")
+    move_holds(store, tmp_path)
+    site("reindex")
+    assert site("-e", env, "env", "history").stdout.startswith("* 1 ")
+    write(env / "hpcpkg.yaml", "specs: [app~fast]")
+    site("-e", env, "install")
+    site("gc", "-y")
+    site("-e", env, "env", "rollback")
+    assert (env / "hpcpkg.lock").read_text() == (PRESENT / "env/hpcpkg.lock").read_text()
+
+
+@installs_for_their_os
+def test_a_history_is_listed_collected_and_rolled_back(tmp_path):
+    site = site_for(SPLICED, tmp_path)
+    move_holds(unpack(GENERATIONS / "store.json", site.home / "store"), tmp_path)
+    env = unpack(GENERATIONS / "env.json", tmp_path / "env")
+    site("reindex")
+    site("gc", "-y")
+    assert "lib 1.0 -> 1.1" in site("-e", env, "env", "history").stdout
+    site("-e", env, "env", "rollback")
+    site("gc", "-y", "--keep-generations", "1")
+    assert site("find", "--format", "{version}", "lib").stdout == "1.0\n"
 
 
 @each_format
