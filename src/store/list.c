@@ -51,7 +51,9 @@ static bool examine(Store *store, Arena *scratch, const char *directory, const I
                is_changing(store, scratch, directory, &problem)) {
         return true;
     } else if (problem.system_error && problem.system_error != EACCES) {
-        return err_fail(err, "%s", problem.message);
+        err_record(err, ERR_FAILED, (Loc){0}, "%s", problem.message);
+        err->system_error = problem.system_error;
+        return false;
     } else {
         known->is_damaged = true;
         vec_push(store->arena, &store->passed_over, prefix);
