@@ -2,11 +2,6 @@
 
 #include "cli/output.h"
 
-static const char *name_of(const PackageChange *change)
-{
-    return (change->after ? change->after : change->before)->name;
-}
-
 static const char *side_text(Arena *arena, const Node *node)
 {
     return str_fmt(arena, "%s/%.*s", node->version.text, SHORT_HASH_LENGTH, node->hash);
@@ -23,7 +18,7 @@ static void print_change(Arena *arena, const PackageChange *change, int width)
                                !before  ? '+'
                                : !after ? '-'
                                         : '~',
-                               width, name_of(change), sides,
+                               width, change->name, sides,
                                is_inherited ? "  (only its dependencies differ)"
                                : (after ? after : before)->external ? "  (external)"
                                                                     : "");
@@ -38,7 +33,7 @@ void difference_print(Arena *arena, const LockDifference *difference)
     const char *group = NULL;
     size_t width = 0;
     vec_each (change, &difference->packages)
-        width = strlen(name_of(change)) > width ? strlen(name_of(change)) : width;
+        width = strlen(change->name) > width ? strlen(change->name) : width;
     if (difference->added_specs.len)
         printf("Specs added: %s\n", strs_join(arena, difference->added_specs, ", "));
     if (difference->removed_specs.len)
@@ -70,7 +65,7 @@ void difference_write_json(JsonWriter *json, const LockDifference *difference)
     json_begin_list(json, "packages");
     vec_each (change, &difference->packages) {
         json_begin_map(json, NULL);
-        json_string(json, "name", name_of(change));
+        json_string(json, "name", change->name);
         json_string(json, "group", change->group);
         write_side(json, "before", change->before);
         write_side(json, "after", change->after);

@@ -100,11 +100,11 @@ static void compare_group(Arena *arena, const char *group, const Lockfile *befor
     vec_each (node, &fresh) {
         const Node *old = map_get(&partners, (*node)->hash);
         Strs details = old ? details_of(arena, old, *node) : (Strs){0};
-        vec_push(arena, &out->packages, (PackageChange){group, old, *node, details});
+        vec_push(arena, &out->packages, (PackageChange){(*node)->name, group, old, *node, details});
     }
     vec_each (node, &gone)
         if (!map_get(&partners, (*node)->hash))
-            vec_push(arena, &out->packages, (PackageChange){.group = group, .before = *node});
+            vec_push(arena, &out->packages, (PackageChange){(*node)->name, group, .before = *node});
     add_specs(arena, group, after, before, &out->added_specs);
     add_specs(arena, group, before, after, &out->removed_specs);
 }
@@ -138,8 +138,7 @@ const char *difference_summary(Arena *arena, const LockDifference *difference)
     vec_each (change, &difference->packages) {
         const Node *before = change->before, *after = change->after;
         if (!before || !after)
-            strs_add(arena, &parts,
-                     str_fmt(arena, "%c%s", after ? '+' : '-', (after ? after : before)->name));
+            strs_add(arena, &parts, str_fmt(arena, "%c%s", after ? '+' : '-', change->name));
         else if (str_eq(before->version.text, after->version.text))
             rebuilt++;
         else

@@ -4,6 +4,7 @@
 #include "env/lockfile.h"
 
 typedef struct {
+    const char *name;
     const char *group;          /* NULL if neither lockfile has groups */
     const Node *before, *after; /* one is NULL for a package that is added or removed */
     Strs details; /* what differs besides the version; none if only its dependencies do */
