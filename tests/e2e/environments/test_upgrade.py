@@ -31,7 +31,8 @@ def plan(stack, *words):
 
 def modules(kind, root, hash_length=0):
     names = f"{{hash_length: {hash_length}, projections: {{all: '{{name}}/{{version}}'}}}}"
-    return f"modules: {{enable: [{kind}], roots: {{{kind}: {root}}}, arch_folder: false, {kind}: {names}}}"
+    place = f"roots: {{{kind}: {root}}}, arch_folder: false"
+    return f"modules: {{enable: [{kind}], {place}, {kind}: {names}}}"
 
 
 def from_module(kind, root, name):
@@ -87,6 +88,7 @@ def test_one_library_of_twenty_packages_goes_up_and_comes_back(stack, tmp_path, 
     assert stack.built() == [] and stack.generations() == "*1 2"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", MODULE_KINDS)
 @pytest.mark.parametrize("hash_length", [0, 7])
 def test_the_stores_modules_follow_the_generation_in_force(stack, tmp_path, kind, hash_length):
