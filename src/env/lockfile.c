@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-/* A lockfile has the first format unless it has groups or spliced nodes. */
+/* A lockfile has the first format unless it has groups, spliced nodes or git refs. */
 enum { FIRST_FORMAT = 1, LOCKFILE_FORMAT = 2 };
 
 LockedGroup lockfile_group(const Lockfile *lockfile, const char *name)
@@ -208,12 +208,12 @@ static void write_groups(JsonWriter *json, const Lockfile *lockfile)
     json_end_map(json);
 }
 
-static bool has_splice(Arena *arena, const Lockfile *lockfile)
+static bool has_newer_nodes(Arena *arena, const Lockfile *lockfile)
 {
     Graph graph = lockfile_graph(arena, lockfile);
     Nodes nodes = graph_nodes(arena, &graph);
     vec_each (node, &nodes)
-        if ((*node)->build_spec)
+        if ((*node)->build_spec || (*node)->version.has_ref)
             return true;
     return false;
 }
@@ -227,7 +227,8 @@ bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Er
     JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
     json_begin_map(&json, NULL);
     json_long(&json, "format",
-              lockfile->groups.len || has_splice(arena, lockfile) ? LOCKFILE_FORMAT : FIRST_FORMAT);
+              lockfile->groups.len || has_newer_nodes(arena, lockfile) ? LOCKFILE_FORMAT
+                                                                       : FIRST_FORMAT);
     (lockfile->groups.len ? write_groups : write_roots)(&json, lockfile);
     json_end_map(&json);
     const char *real = file_real_path(arena, path);

@@ -125,7 +125,7 @@ static bool configure(Args key, Args args)
         if (strstr(words.items[i], "-prefix-map="))
             args_add(&key, words.items[i]);
     const char *text = args_join(words, ' ');
-    if (!here || !args.len || defeats_cache(text) || defeats_cache(args_join(key, ' ')))
+    if (!here || defeats_cache(text) || defeats_cache(args_join(key, ' ')))
         return false;
     args_add(&key, here);
     add_program(&key, args.items[0]);
@@ -196,7 +196,8 @@ void ccache_run_compiler(Args args, const Command *command, const char *language
 static Args separate_host_compiler(Args args, Args *key)
 {
     Args out = {0};
-    for (size_t i = 0; i < args.len; i++) {
+    args_add(&out, args.items[0]);
+    for (size_t i = 1; i < args.len; i++) {
         const char *word = args.items[i], *host = NULL;
         if (starts(word, "-ccbin=") || starts(word, "--compiler-bindir="))
             host = strchr(word, '=') + 1;

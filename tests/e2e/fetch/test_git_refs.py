@@ -78,6 +78,17 @@ def test_a_branch_that_has_moved_is_built_again(hpcpkg, repository):
     assert hpcpkg.installed() == ["app", "app", "lib", "lib"]
 
 
+def test_a_build_of_a_ref_goes_through_a_cache(hpcpkg, repository, tmp_path):
+    spec = ["app", "^lib@git.v1=1.0"]
+    hpcpkg("install", *spec)
+    hpcpkg("buildcache", "push", "--unsigned", tmp_path / "cache", "app")
+    hpcpkg("uninstall", "-y", "--all")
+    hpcpkg.config(f"mirrors: {{site: {{url: {tmp_path}/cache, signed: false}}}}")
+    assert "git_ref" not in hpcpkg.nodes("app")["lib"]
+    hpcpkg("install", "--cache-only", *spec)
+    assert readme(hpcpkg, "lib@git.v1=1.0") == "first"
+
+
 def test_the_rules_of_the_version_apply(hpcpkg, repository):
     hpcpkg.recipe("peer", 'source: none\nversions: ["1.0", "2.0", "3.0"]')
     hpcpkg.recipe(
@@ -117,7 +128,7 @@ def test_a_lockfile_keeps_the_commit(hpcpkg, repository, tmp_path):
     write(tmp_path / "env/hpcpkg.yaml", "specs: [app, lib@git.fix/it=1.1]")
     hpcpkg("-e", "env", "concretize")
     locked = (tmp_path / "env/hpcpkg.lock").read_text()
-    assert repository.fix in locked
+    assert repository.fix in locked and json.loads(locked)["format"] == 2
     moved = repository.commit("later")
     hpcpkg("-e", "env", "install")
     assert readme(hpcpkg, "lib") == "fix"
