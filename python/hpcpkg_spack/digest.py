@@ -11,6 +11,7 @@ import functools
 import hashlib
 import importlib.util
 import re
+import sys
 from typing import Any, NamedTuple
 
 from spack import repo
@@ -31,10 +32,10 @@ _IGNORED_FIELDS = frozenset(
 )
 # Most of a file is directives with plain arguments, between `class` and the first method. Cutting
 # them from the text spares parsing them, and the tree would lose them anyway.
-_CLASS_HEAD = re.compile(rb"^class .*\n(?:(?:    (?!def |@).*)?\n)*", re.M)
+_CLASS_HEAD = re.compile(rb"^class .*\n(?:(?:    (?! *(?:def |@)).*)?\n)*", re.M)
+_ARGUMENTS = rb"""[\w\s=,.]*(?:(?:"[^"\\\n]*"|\([\w\s,"]*\))[\w\s=,.]*)*"""
 _PLAIN_DIRECTIVES = re.compile(
-    rb"""^(?:    (?:%s)\((?:[\w\s=,.]|"[^"\\\n]*"|\([\w\s,"]*\))*\)(?: *\#.*)?\n+)+"""
-    % "|".join(_DIRECTIVES).encode(),
+    rb"^(?=( +))(?:\1(?:%s)\(%s\)(?: *#.*)?\n+)+" % ("|".join(_DIRECTIVES).encode(), _ARGUMENTS),
     re.M,
 )
 
@@ -137,18 +138,21 @@ def _bindings(node: ast.Import | ast.ImportFrom, module: str) -> list[tuple[str,
 
 @functools.cache
 def source_file(module: str) -> str | None:
+    if module.startswith(repo.ROOT_MODULE) and module in sys.modules:
+        return getattr(sys.modules[module], "__file__", None)
     spec = repo.PATH.find_spec(module)
     return spec.origin if spec else None
 
 
 def _without_plain_directives(head: re.Match[bytes]) -> bytes:
-    return _PLAIN_DIRECTIVES.sub(b"    pass\n", head[0])
+    # A constant will do for a statement, and for a `patch(...)` among arguments.
+    return _PLAIN_DIRECTIVES.sub(lambda run: run[1] + b"0\n", head[0])
 
 
 @functools.cache
 def _summarize(module: str) -> Summary:
     path = source_file(module) or ""
-    with open(path, "rb") as stream:
+    with open(path, "rb", buffering=0) as stream:
         text = _CLASS_HEAD.sub(_without_plain_directives, stream.read())
     writer = _Writer()
     body = _prune(ast.parse(text, path).body, False)
@@ -176,7 +180,9 @@ def _summarize(module: str) -> Summary:
 def _closure(module: str, field: str) -> list[str]:
     found = [module]
     for each in found:
-        found.extend(name for name in getattr(_summarize(each), field) if name not in found)
+        for name in getattr(_summarize(each), field):
+            if name not in found:
+                found.append(name)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import json
 import os
@@ -16,6 +17,8 @@ from spack.builder import phases_of
 from spack.error import InstallError, RepoError
 from spack.package_base import PackageBase
 from spack.util.lang import dedupe
+
+_BATCH = 64
 
 
 def _summary(package: type[PackageBase]) -> str:
@@ -95,23 +98,47 @@ def _selected(names: list[str] | None) -> Iterator[tuple[str, repo.Repo | None]]
         yield name, repo.PATH.find(name, namespace)
 
 
+def _record_of(name: str, source: repo.Repo | None, only_constraints: bool) -> Json | None:
+    if source is None:
+        raise RepoError(f"no repository has a package named '{name}'")
+    with source.borrowed(name) as package:
+        if not only_constraints:
+            return _describe(package)
+        return None if getattr(package, "virtual", False) else rules.describe(package, False)
+
+
+def _prepare(batch: list[tuple[str, repo.Repo | None]], only_constraints: bool) -> None:
+    """Python's compiler is much faster when it stays in the CPU's caches from file to file.
+
+    No code runs here. A failure happens again in its package's turn, and is reported then.
+    """
+    known = [(name, source) for name, source in batch if source]
+    for name, source in known:
+        with contextlib.suppress(Exception):
+            source.compile_ahead(name)
+    for name, source in [] if only_constraints else known:
+        with contextlib.suppress(Exception):
+            digest.files(source.module_of(name))
+
+
 def write(names: list[str] | None, only_constraints: bool, out: TextIO) -> None:
-    # Nearly all that is allocated lives to the end, so looking for cycles would be wasted.
+    # What outlives its batch lives to the end, so it is searched for cycles only once.
     gc.disable()
     encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
-    for name, source in _selected(names):
-        if only_constraints and names is None and repo.PATH.find(name) is not source:
-            continue
-        os.chdir(sources.WORKING_DIRECTORY)
-        try:
-            if source is None:
-                raise RepoError(f"no repository has a package named '{name}'")
-            package = source.load(name)
-            if only_constraints and getattr(package, "virtual", False):
-                continue
-            found = rules.describe(package, False) if only_constraints else _describe(package)
-            line = encode(found)
-        except (Exception, SystemExit) as error:
-            line = encode(_broken(name, source, error))
-        out.write(line + "\n")
+    wanted = [
+        (name, source)
+        for name, source in _selected(names)
+        if not (only_constraints and names is None and repo.PATH.find(name) is not source)
+    ]
+    for start in range(0, len(wanted), _BATCH):
+        batch = wanted[start : start + _BATCH]
+        _prepare(batch, only_constraints)
+        for name, source in batch:
+            os.chdir(sources.WORKING_DIRECTORY)
+            try:
+                found = _record_of(name, source, only_constraints)
+                out.write(encode(found) + "\n" if found else "")
+            except (Exception, SystemExit) as error:
+                out.write(encode(_broken(name, source, error)) + "\n")
+        gc.collect(0)
     gc.freeze()  # The interpreter would collect once more as it exits.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -64,6 +65,11 @@ def _variants(declared: Declarations, prose: bool, place: Placer) -> Iterator[Js
             yield record(entry, sticky=variant.sticky, description=prose and variant.description)
 
 
+@functools.cache
+def _in_order(types: frozenset[str]) -> tuple[str, ...]:
+    return tuple(each for each in DEPENDENCY_TYPES if each in types)
+
+
 def describe(package: type[PackageBase], prose: bool) -> Json:
     """With `prose`, variants have their descriptions and rules their messages and lines."""
     declared = package.declared
@@ -81,11 +87,7 @@ def describe(package: type[PackageBase], prose: bool) -> Json:
         {**record({"name": declared.name}, tags=tags), "versions": versions},
         variants=list(_variants(declared, prose, place)),
         depends=[
-            record(
-                place(dep, {"spec": str(dep.spec)}),
-                types=[t for t in DEPENDENCY_TYPES if t in dep.types],
-                when=when,
-            )
+            record(place(dep, {"spec": str(dep.spec)}), types=_in_order(dep.types), when=when)
             for when, dependencies in declared.dependencies.items()
             for dep in dependencies.values()
         ],

@@ -36,6 +36,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_SIMPLE = re.compile(rf"(\w[\w-]*)?(?:@({_RANGE}))?")
 _ATTRIBUTE = re.compile(rf"(\w+):?=({_VALUE})")
 _PLAIN = re.compile(r"[\w,/.\-\[\]]+\Z")
 
@@ -89,8 +90,10 @@ class Constraint:
 
     def _format(self, name: str) -> str:
         text = name
-        if self.versions is not ANY and self.versions != ANY:
-            text += f"@{self.versions}"
+        if self.versions is not ANY and (versions := str(self.versions)) != ":":
+            text += f"@{versions}"
+        if not (self.variants or self.flags or self.arch or self.links):
+            return text
         for key, flags in sorted(self.flags.items()):
             text += f" {key}={quote(' '.join(flags))}"
         pairs = ""
@@ -152,6 +155,11 @@ def _read_link(token: re.Match[str]) -> Link:
 
 @functools.cache
 def parse(text: str) -> Constraint:
+    # Most of what a repository says is a name, versions, or both.
+    if simple := _SIMPLE.fullmatch(text):
+        only = Constraint(simple[1] or "")
+        only.versions = parse_versions(simple[2]) if simple[2] else ANY
+        return only
     # A `%` belongs to the last `^` before it, or else to the root.
     root = node = owner = Constraint()
     position, end, direct = 0, len(text.rstrip()), False

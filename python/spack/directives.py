@@ -26,10 +26,10 @@ from spack.util.lang import as_list
 from spack.variant import Variant, add_definition
 from spack.version import Version
 
-_SOURCE_KEYS = frozenset(
+_VERSION_KEYS = frozenset(
     "sha256 sha224 sha384 sha512 sha1 md5 checksum url extension expand fetch_options no_cache "
     "git commit tag branch get_full_repo git_sparse_paths submodules submodules_delete "
-    "hg svn cvs revision date".split()
+    "hg svn cvs revision date preferred deprecated".split()
 )
 
 
@@ -58,7 +58,8 @@ def _directive(when_at: int | None = None) -> Callable[[Callable[..., None]], Ca
                 if condition is False:
                     return None
                 if condition is not None and condition is not True:
-                    when = join(when, parse(str(condition)))
+                    parsed = parse(str(condition))
+                    when = parsed if when is ALWAYS else join(when, parsed)
             caller = sys._getframe(1)
             call = Directive(apply, args, kwargs, when, caller.f_code.co_filename, caller.f_lineno)
             class_body.directives.append(call)
@@ -101,9 +102,8 @@ def default_args(**kwargs: Any) -> Iterator[None]:
 def version(
     declared: Declarations, when: Constraint, ver: object, checksum: Any = None, **kwargs: Any
 ) -> None:
-    unknown = kwargs.keys() - _SOURCE_KEYS - {"preferred", "deprecated"}
-    if unknown:
-        raise DirectiveError(f"unknown argument '{min(unknown)}'")
+    if not _VERSION_KEYS.issuperset(kwargs):
+        raise DirectiveError(f"unknown argument '{min(kwargs.keys() - _VERSION_KEYS)}'")
     if isinstance(ver, float):
         raise DirectiveError(f"write the version {ver} as a string")
     given = {**kwargs, "checksum": checksum}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.abc
 import importlib.machinery
@@ -9,8 +10,8 @@ import keyword
 import os
 import re
 import sys
-from collections.abc import Sequence
-from types import ModuleType
+from collections.abc import Iterator, Sequence
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING
 
 import spack
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from spack.package_base import PackageBase
 
 ROOT_MODULE = "spack_repo"
+_compiled: dict[str, CodeType] = {}  # by path, until it runs
 
 
 def module_name(package: str) -> str:
@@ -40,6 +42,11 @@ def class_name(package: str) -> str:
 def _read(path: str) -> str:
     with open(path, encoding="utf-8") as stream:
         return stream.read()
+
+
+def _compile(path: str) -> CodeType:
+    with open(path, "rb", buffering=0) as stream:
+        return compile(stream.read(), path, "exec", dont_inherit=True)
 
 
 class Repo:
@@ -64,7 +71,7 @@ class Repo:
         self.packages_module = f"{self.module}.{subdirectory.replace('/', '.')}".rstrip(".")
 
     def file(self, name: str) -> str:
-        return os.path.join(self.packages, module_name(name), "package.py")
+        return f"{self.packages}/{module_name(name)}/package.py"
 
     def has(self, name: str) -> bool:
         return "_" not in name and os.path.isfile(self.file(name))
@@ -73,8 +80,32 @@ class Repo:
         entries = os.listdir(self.packages) if os.path.isdir(self.packages) else []
         return sorted(name for name in map(package_name, entries) if self.has(name))
 
+    def module_of(self, name: str) -> str:
+        return f"{self.packages_module}.{module_name(name)}.package"
+
+    def compile_ahead(self, name: str) -> None:
+        _compiled[self.file(name)] = _compile(self.file(name))
+
+    @contextlib.contextmanager
+    def borrowed(self, name: str) -> Iterator[type[PackageBase]]:
+        """Loads a package without the search of an import, and lets go of it after the block."""
+        fullname = self.module_of(name)
+        if fullname in sys.modules:
+            yield self.load(name)
+            return
+        module = sys.modules[fullname] = ModuleType(fullname)
+        module.__file__, module.__package__ = self.file(name), fullname.rpartition(".")[0]
+        try:
+            _Loader().exec_module(module)
+            yield self._class_in(module, name)
+        finally:
+            del sys.modules[fullname]
+
     def load(self, name: str) -> type[PackageBase]:
-        module = importlib.import_module(f"{self.packages_module}.{module_name(name)}.package")
+        return self._class_in(importlib.import_module(self.module_of(name)), name)
+
+    @staticmethod
+    def _class_in(module: ModuleType, name: str) -> type[PackageBase]:
         found: type[PackageBase] | None = getattr(module, class_name(name), None)
         if not isinstance(found, type) or not hasattr(found, "declared"):
             raise RepoError(f"the file defines no package class named {class_name(name)}")
@@ -97,8 +128,7 @@ class _Loader(importlib.abc.Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         if path := getattr(module, "__file__", None):
-            with open(path, "rb") as stream:
-                code = compile(stream.read(), path, "exec", dont_inherit=True)
+            code = _compiled.pop(path, None) or _compile(path)
             with class_body.isolated():
                 exec(code, module.__dict__)
 

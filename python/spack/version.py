@@ -191,11 +191,15 @@ def _touches(first: VersionRange, second: VersionRange) -> bool:
 class VersionList:
     """A union of versions and ranges, sorted and without overlaps."""
 
-    __slots__ = ("versions",)
+    __slots__ = ("_text", "versions")
 
     def __init__(self, intervals: Iterable[Interval] = ()) -> None:
+        self._text: str | None = None
+        self.versions = list(intervals)
+        if len(self.versions) < 2:
+            return
         merged: list[Interval] = []
-        for item in sorted(intervals, key=lambda i: (i.low, isinstance(i, Version))):
+        for item in sorted(self.versions, key=lambda i: (i.low, isinstance(i, Version))):
             last = merged[-1] if merged else None
             if last is not None and item in last:
                 continue
@@ -207,7 +211,9 @@ class VersionList:
         self.versions = merged
 
     def __str__(self) -> str:
-        return ",".join(f"={i}" if isinstance(i, Version) else str(i) for i in self.versions)
+        if self._text is None:
+            self._text = ",".join(f"={i}" if isinstance(i, Version) else str(i) for i in self)
+        return self._text
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, VersionList) and self.versions == other.versions

@@ -167,3 +167,30 @@ def test_the_digest_never_changes_by_itself(tmp_path):
     write_package(tmp_path, "fixed", body)
     [fixed] = index(repos=[tmp_path])
     assert fixed["digest"] == "9e8f16013d254e55614a989d2824899cb1bcb3d5cec8ec9adfcb93aee0bb456b"
+
+
+def test_directives_in_blocks_and_among_arguments_stay_out_of_the_digest(tmp_path):
+    body = """
+        version("1.0", url="https://a.invalid/a-1.0.tgz")
+        with when("@1:"):
+            depends_on(
+                "lib",
+                patches=[
+                    patch("https://a.invalid/fix", sha256="{}")
+                ],
+            )
+            conflicts("+{}")
+    """
+    digests = set()
+    for word in ("one", "two"):
+        write_package(tmp_path, "app", body.format(word, word))
+        (record,) = index("app", repos=[tmp_path])
+        assert record["dependency_patches"][0]["patch"]["sha256"] == word
+        digests.add(record["digest"])
+    assert len(digests) == 1
+
+
+def test_a_record_is_the_same_whatever_was_read_before(records):
+    forwards = index("hello", "hello-fork", "hello")
+    assert forwards == [records["hello"], records["hello-fork"], records["hello"]]
+    assert index("hello-fork", "hello") == forwards[1:]
