@@ -263,7 +263,10 @@ void buf_add(Buf *buf, const char *text)
 
 void buf_add_char(Buf *buf, char c)
 {
-    buf_add_bytes(buf, &c, 1);
+    if (buf->len + 1 < buf->cap)
+        buf->data[buf->len++] = c;
+    else
+        buf_add_bytes(buf, &c, 1);
 }
 
 void buf_fmt(Buf *buf, const char *format, ...)

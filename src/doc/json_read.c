@@ -36,14 +36,13 @@ static bool take(Reader *reader, char c)
 
 static void skip_space(Reader *reader)
 {
-    for (;;) {
-        if (take(reader, '\n')) {
+    const char *at = reader->at;
+    for (; at < reader->end && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'); at++)
+        if (*at == '\n') {
             reader->loc.line++;
-            reader->line_start = reader->at;
-        } else if (!take(reader, ' ') && !take(reader, '\t') && !take(reader, '\r')) {
-            return;
+            reader->line_start = at + 1;
         }
-    }
+    reader->at = at;
 }
 
 static bool take_token(Reader *reader, char c)
@@ -127,11 +126,11 @@ static bool read_string(Reader *reader, const char **out)
 {
     Buf escaped = {.arena = reader->arena};
     for (;;) {
-        const char *start = reader->at;
-        while (reader->at < reader->end && *reader->at != '"' && *reader->at != '\\' &&
-               (unsigned char)*reader->at >= ' ')
-            reader->at++;
-        size_t len = (size_t)(reader->at - start);
+        const char *start = reader->at, *at = start;
+        while (at < reader->end && *at != '"' && *at != '\\' && (unsigned char)*at >= ' ')
+            at++;
+        reader->at = at;
+        size_t len = (size_t)(at - start);
         bool closed = take(reader, '"');
         if (closed && !escaped.len) {
             *out = str_slice(reader->arena, start, len);

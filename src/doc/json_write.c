@@ -25,8 +25,11 @@ static void new_line(JsonWriter *json)
     if (!json->pretty)
         return;
     buf_add_char(&json->buf, '\n');
-    for (int i = 0; i < json->depth; i++)
-        buf_add(&json->buf, "  ");
+    static const char spaces[] = "                ";
+    for (size_t left = 2 * (size_t)json->depth, some; left; left -= some) {
+        some = left < strlen(spaces) ? left : strlen(spaces);
+        buf_add_bytes(&json->buf, spaces, some);
+    }
 }
 
 static void begin_value(JsonWriter *json, const char *key)
