@@ -104,10 +104,10 @@ static void report_changed_default(Solver *solver, Solver **explaining, Node **n
         cause = fault_text(arena, &fault);
     } else if (solver->requests.len > 1) {
         /* A core of a whole environment would take longer to find than its graph did. */
-        Solver *below = solver_explaining_below(solver, package);
-        cause = cause_against(below, package->info, 0, variant->name, expected);
-        cause = cause ? cause : "the other specs, or other preferences, take priority";
-        solver_free(below);
+        Solver *near = solver_explaining_near(solver, package);
+        cause = cause_against(near, package->info, 0, variant->name, expected);
+        cause = cause ? cause : "the default does not fit with the rest of the environment";
+        solver_free(near);
     } else {
         *explaining = *explaining ? *explaining : solver_explaining(solver);
         cause = cause_against(*explaining, package->info, package->copy, variant->name, expected);

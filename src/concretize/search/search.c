@@ -22,7 +22,7 @@ static void expand_to_requested(Solver *solver)
         expand_paths(solver, missing.items, missing.len, true);
 }
 
-Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
+static Solver *encode_requests(Catalog *catalog, Specs requests, bool explaining)
 {
     Solver *solver = arena_make(catalog->arena, Solver);
     *solver = (Solver){.arena = catalog->arena,
@@ -32,6 +32,12 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
                        .requests = requests,
                        .explaining = explaining};
     request_encode(solver);
+    return solver;
+}
+
+Solver *solver_new(Catalog *catalog, Specs requests, bool explaining)
+{
+    Solver *solver = encode_requests(catalog, requests, explaining);
     expand_from(solver, solver->roots);
     expand_to_requested(solver);
     return solver;
@@ -49,19 +55,7 @@ Solver *solver_explaining(const Solver *plain)
     return solver;
 }
 
-static void open_as_in_model(Solver *solver, const Solver *plain, const Package *package,
-                             bool *seen)
-{
-    if (seen[package->id])
-        return;
-    seen[package->id] = true;
-    package_open(solver, package_get(solver, package->info, package->copy));
-    vec_each (arc, &package->out)
-        if (sat_holds(plain->sat, arc->on))
-            open_as_in_model(solver, plain, arc->to, seen);
-}
-
-Solver *solver_explaining_below(const Solver *plain, const Package *top)
+Solver *solver_explaining_near(const Solver *plain, const Package *top)
 {
     Specs requests = {0};
     vec_each (request, &plain->requests)
@@ -71,10 +65,12 @@ Solver *solver_explaining_below(const Solver *plain, const Package *top)
         vec_push(plain->arena, &requests,
                  arena_copy(plain->arena, &(Spec){.name = top->name}, sizeof(Spec)));
     candidates_hide_installs(plain->catalog);
-    Solver *solver = solver_new(plain->catalog, requests, true);
+    Solver *solver = encode_requests(plain->catalog, requests, true);
     memcpy(solver->wants_fallback, plain->wants_fallback, sizeof plain->wants_fallback);
-    open_as_in_model(solver, plain, top,
-                     arena_array(plain->arena, plain->packages.len, sizeof(bool)));
+    package_open(solver, package_get(solver, top->info, 0));
+    vec_each (arc, &top->out)
+        if (sat_holds(plain->sat, arc->on))
+            package_open(solver, package_get(solver, package_resolved(plain, arc->to)->info, 0));
     round_begin(solver);
     return solver;
 }

@@ -9,8 +9,9 @@ Solver *solver_new(Catalog *catalog, Specs requests, bool explaining);
 /* Returns a new, explaining solver with the same packages open and encoded. It may hide the
  * catalog's installs, so `plain` must not search again. */
 Solver *solver_explaining(const Solver *plain);
-/* Does the same for one package as the only root, and what is below it in the saved model. */
-Solver *solver_explaining_below(const Solver *plain, const Package *top);
+/* Does the same with one package as the only root, and only it and its direct dependencies in the
+ * saved model open. Whatever that solver refutes is impossible in `plain` too. */
+Solver *solver_explaining_near(const Solver *plain, const Package *top);
 /* Releases a solver, which may be NULL. */
 void solver_free(Solver *solver);
 
