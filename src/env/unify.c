@@ -119,9 +119,9 @@ static bool refuse_unified(Session *session, Group all, Err *err)
     if (err->kind != ERR_NO_SOLUTION)
         return false;
     if (clashes.len)
-        err->detail = str_fmt(err->arena, "%s%sthe other specs fit together, but:\n  %s",
-                              err->detail ? err->detail : "", err->detail ? "\n" : "",
-                              strs_join(arena, clashes, "\n  "));
+        err->detail =
+            str_fmt(err->arena, "%s%sof all the specs:\n  %s", err->detail ? err->detail : "",
+                    err->detail ? "\n" : "", strs_join(arena, clashes, "\n  "));
     return err_hint(
         err,
         "each spec concretizes on its own, but they cannot share one build of every package%s; "

@@ -165,6 +165,8 @@ static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
 bool resolve_solve(const Problem *problem, Map *sealed, Graph *out, Err *err)
 {
     Workspace *workspace = ((Reuse *)problem->world.context)->workspace;
+    if (problem->progress.show)
+        problem->progress.show(problem->progress.stage);
     Arena *scratch = arena_new();
     bool ok = solve(scratch, problem, out, err);
     if (ok)

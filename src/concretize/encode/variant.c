@@ -186,7 +186,7 @@ static void open_variant(Solver *solver, Package *package, SolverVariant *varian
         const VariantRule *rule = *at;
         always |= !rule->when;
         variant->is_sparse &=
-            rule->sticky && rule->kind == VARIANT_MULTI && rule->values.len && !rule->architectures;
+            rule->sticky && rule->kind != VARIANT_BOOL && rule->values.len && !rule->architectures;
         variant->is_bool &= rule->kind == VARIANT_BOOL;
         variant->takes_any_value |=
             rule->architectures || (rule->kind != VARIANT_BOOL && !rule->values.len);
@@ -214,7 +214,7 @@ static void open_variant(Solver *solver, Package *package, SolverVariant *varian
                                   : sticky_values     ? sticky_values
                                                       : &none);
         if (always && variant->rules.len == 1 && !package->candidate_lits.len && values.len == 1 &&
-            rule->kind == VARIANT_SINGLE && !rule->values.items[0].when)
+            rule->kind == VARIANT_SINGLE && !variant->is_sparse && !rule->values.items[0].when)
             add_value(solver, variant, values.items[0], LIT_TRUE);
         Strs defaults = variant_defaults(solver, package, rule);
         vec_extend(solver->arena, &values, &defaults);
