@@ -1,11 +1,8 @@
 #include "base/path.h"
 #include "base/process.h"
-#include "cli/build_options.h"
-#include "cli/environment.h"
+#include "cli/installing.h"
 #include "cli/output.h"
-#include "cli/progress.h"
 #include "cli/solve.h"
-#include "install/slurm/client.h"
 #include "install/slurm/job.h"
 #include "install/slurm/slurm.h"
 #include "spec/graph_json.h"
@@ -84,75 +81,12 @@ static void print_plan(const Installation *installation)
                alias);
 }
 
-static bool read_cache_options(const Cli *cli, InstallOptions *out, Err *err)
-{
-    bool only = cli_flag(cli, "cache-only"), never = cli_flag(cli, "no-cache");
-    out->caches = solve_cache_policy(cli);
-    out->without_outputs =
-        str_split(cli->arena, strs_join(cli->arena, cli_values(cli, "without"), ","), ',');
-    if (only && never)
-        return err_usage(err, "--cache-only and --no-cache contradict each other");
-    if (out->without_outputs.len && !only)
-        return err_usage(err, "--without needs --cache-only, since a build needs every output");
-    if (strs_contain(out->without_outputs, MAIN_OUTPUT))
-        return err_usage(err, "the output '" MAIN_OUTPUT "' cannot be left out");
-    return true;
-}
-
-static bool read_slurm_options(const Cli *cli, InstallOptions *out, Err *err)
-{
-    if (!cli_flag(cli, "slurm"))
-        return !cli_flag(cli, "sbatch") || err_usage(err, "--sbatch needs --slurm");
-    Slurm *slurm = arena_make(cli->arena, Slurm);
-    slurm->jobs = out->jobs;
-    out->runner = arena_copy(cli->arena, &(Runner){slurm_run, slurm}, sizeof(Runner));
-    return slurm_options_read(cli->workspace, cli_values(cli, "sbatch"), out->jobs, &slurm->options,
-                              err) &&
-           (cli_flag(cli, "dry-run") || slurm_check_programs(err));
-}
-
-static bool read_options(const Cli *cli, InstallOptions *out, Err *err)
-{
-    const char *only = cli_value(cli, "only");
-    *out = (InstallOptions){
-        .keep_stage = cli_flag(cli, "keep-stage"),
-        .fail_fast = cli_flag(cli, "fail-fast"),
-        .test_roots = cli_flag(cli, "test"),
-        .only_dependencies = only != NULL,
-        .overwrite = cli_flag(cli, "overwrite"),
-        .is_for_environment = cli->env != NULL,
-    };
-    if (!build_options_jobs(cli, &out->jobs, err))
-        return false;
-    if (only && !str_eq(only, "dependencies"))
-        return err_usage(err, "--only takes 'dependencies', not '%s'", only);
-    if (only && out->overwrite)
-        return err_usage(err, "--overwrite is for the requested packages, which --only leaves out");
-    if (cli_flag(cli, "json") && !cli_flag(cli, "dry-run"))
-        return err_usage(err, "--json needs --dry-run");
-    return read_cache_options(cli, out, err) && read_slurm_options(cli, out, err);
-}
-
-static bool plan_part(const Cli *cli, const InstallPart *part, Installation *out, Err *err)
-{
-    Cli with_its_config = *cli;
-    InstallOptions options;
-    with_its_config.workspace = part->workspace;
-    if (!read_options(&with_its_config, &options, err))
-        return false;
-    options.keeps_marks = part->group && !part->group->is_explicit;
-    if (!install_plan(part->workspace, &part->graph, &options, out, err))
-        return false;
-    build_options_warn_unchecked(cli, out);
-    return true;
-}
-
 static bool dry_run(const Cli *cli, InstallParts parts, Err *err)
 {
     Installations plans = {0};
     vec_each (part, &parts) {
         Installation plan;
-        if (!plan_part(cli, part, &plan, err))
+        if (!installing_plan(cli, part, &plan, err))
             return false;
         vec_push(cli->arena, &plans, plan);
     }
@@ -162,39 +96,6 @@ static bool dry_run(const Cli *cli, InstallParts parts, Err *err)
         vec_each (plan, &plans)
             print_plan(plan);
     return true;
-}
-
-static bool install_part(const Cli *cli, const InstallPart *part, Err *err)
-{
-    Installation installation;
-    if (cli->env && cli->env->manifest.has_groups && part->graph.roots.len)
-        notice(cli->notices, "Installing the group %s", part->group->name);
-    if (!plan_part(cli, part, &installation, err))
-        return false;
-    InstallObserver observer =
-        progress_observer(part->workspace, &installation, cli_flag(cli, "verbose"));
-    return install_run(&installation, &observer, err);
-}
-
-/* As with packages, a group that fails stops only those that need it. */
-static bool install_parts(const Cli *cli, InstallParts parts, Err *err)
-{
-    if (parts.len == 1)
-        return install_part(cli, parts.items, err);
-    Strs failed = {0};
-    vec_each (part, &parts) {
-        Err problem = err_new(cli->arena);
-        bool is_stopped = failed.len && cli_flag(cli, "fail-fast");
-        vec_each (needed, &part->group->needs)
-            is_stopped |= strs_contain(failed, *needed);
-        if (!is_stopped && install_part(cli, part, &problem))
-            continue;
-        if (problem.message)
-            output_error(&problem);
-        vec_push(cli->arena, &failed, part->group->name);
-    }
-    return !failed.len || err_fail(err, "%zu of %zu groups could not be installed: %s", failed.len,
-                                   parts.len, strs_join(cli->arena, failed, ", "));
 }
 
 static bool has_same_roots(const Graph *a, const Graph *b)
@@ -209,7 +110,7 @@ static bool has_same_roots(const Graph *a, const Graph *b)
  * longer offer it then, so solving again finds what can take its place. */
 static bool install_operands(const Cli *cli, InstallPart *whole, Err *err)
 {
-    while (!install_part(cli, whole, err)) {
+    while (!installing_run_part(cli, whole, err)) {
         Graph other;
         Err ignored = err_new(cli->arena);
         if (err->cause != CAUSE_FOREIGN_BUILD || !solve_operands(cli, &other, &ignored) ||
@@ -224,14 +125,13 @@ static bool install_operands(const Cli *cli, InstallPart *whole, Err *err)
 
 static bool run(Cli *cli, Err *err)
 {
-    InstallOptions unused;
     InstallPart whole = {.workspace = cli->workspace};
     InstallParts parts = {.items = &whole, .len = 1};
     if (cli_flag(cli, "slurm-job"))
         return slurm_job_run(cli->workspace, cli_value(cli, "slurm-job"), err);
     bool is_environment = cli->env || cli_flag(cli, "add");
     /* A faulty option is reported before the lockfile is written. */
-    if (!read_options(cli, &unused, err) ||
+    if (!installing_check_options(cli, err) ||
         !(is_environment ? environment_roots_to_install(cli, &parts, err)
                          : solve_operands(cli, &whole.graph, err)))
         return false;
@@ -239,7 +139,7 @@ static bool run(Cli *cli, Err *err)
         return dry_run(cli, parts, err);
     if (!is_environment)
         return install_operands(cli, &whole, err);
-    return install_parts(cli, parts, err) && (!cli->env || env_publish(cli->env, err));
+    return installing_run(cli, parts, err) && (!cli->env || env_publish(cli->env, err));
 }
 
 const CliCommand install_command = {
@@ -250,24 +150,15 @@ const CliCommand install_command = {
                    "view are updated.",
     .options =
         (const Option[]){
-            {"jobs", 'j', "N",
-             "Run at most N jobs in all (default: one for each CPU, within memory)"},
+            INSTALLING_OPTIONS,
             {"dry-run", 0, NULL, "Print the exact plan, and do nothing"},
             {"json", 0, NULL, "Print that plan as JSON"},
-            {"verbose", 'v', NULL, "Show the builds' output"},
             {"test", 0, NULL, "Run the checks of the requested packages"},
             {"only", 0, "dependencies", "Install only the dependencies of the requested packages"},
             {"overwrite", 0, NULL,
              "Install the requested packages again; a failure keeps the old install"},
             {"add", 0, NULL, "First add the specs to the environment"},
-            {"cache-only", 0, NULL, "Build nothing: fail unless every package is in a build cache"},
-            {"no-cache", 0, NULL, "Do not use build caches"},
-            {"no-check-signature", 0, NULL, "Accept unsigned binaries, and any signer"},
             {"without", 0, "OUTPUT", "With --cache-only: leave out an output, such as dev"},
-            {"keep-stage", 0, NULL, "Keep the stage of a build that succeeds"},
-            {"fail-fast", 0, NULL, "Stop all builds when one fails"},
-            {"slurm", 0, NULL, "Run each build as a Slurm job; -j then sets the CPUs per job"},
-            {"sbatch", 0, "OPTION", "With --slurm: give sbatch this option; may be repeated"},
             {"slurm-job", 0, "PATH", "Internal: what each Slurm job runs"},
             {"yes-to-all", 'y', NULL, "Accepted for Spack's scripts; install asks nothing"},
             {0},
