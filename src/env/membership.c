@@ -192,7 +192,7 @@ bool membership_find(Env *env, const Lockfile *lockfile, MembershipPurpose purpo
     }
     Machine machine;
     Fits fits = {0};
-    if (!examine(env, &machine, err))
+    if (!workspace_need(env->workspace, NEED_CONFIG, err) || !examine(env, &machine, err))
         return false;
     vec_each (group, &env->manifest.groups) {
         Fit fit = {.group = *group};
