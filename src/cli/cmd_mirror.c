@@ -74,6 +74,8 @@ static bool write_mirror(Cli *cli, const char *name, const char *place, Err *err
                 mirror_edit(arena, name, SETTINGS[i].keys, cli_value(cli, SETTINGS[i].option)));
     if (cli_flag(cli, "unsigned"))
         vec_push(arena, &edits, mirror_edit(arena, name, "signed", "false"));
+    if (cli_flag(cli, "autopush"))
+        vec_push(arena, &edits, mirror_edit(arena, name, "autopush", "true"));
     if (edits.len == 1)
         edits.items[0] = mirror_edit(arena, name, "", place);
     ConfigEdited edited;
@@ -94,7 +96,7 @@ static bool run_add(Cli *cli, Err *err)
     const char *name = cli->operands.items[0];
     const char *place = url_is_file(&url) ? url.path : url.text;
     const Mirror *existing = find_mirror(cli->workspace->config, name);
-    bool has_settings = cli_flag(cli, "unsigned");
+    bool has_settings = cli_flag(cli, "unsigned") || cli_flag(cli, "autopush");
     for (size_t i = 0; i < COUNT_OF(SETTINGS); i++)
         has_settings |= cli_flag(cli, SETTINGS[i].option);
     if (existing && str_eq(existing->url, place) && !has_settings)
@@ -113,7 +115,8 @@ static bool run_add(Cli *cli, Err *err)
         return write_mirror(cli, name, cli->operands.items[1], err);
     const char *text =
         url_is_file(&url) ? config_path_text(cli->arena, &cli->workspace->layout, place) : place;
-    if (!write_mirror(cli, name, text, err))
+    if ((url_is_file(&url) && cli_flag(cli, "autopush") && !dir_make(place, err)) ||
+        !write_mirror(cli, name, text, err))
         return false;
     if (url_is_file(&url) && !file_exists(place))
         notice(cli->notices, "The directory %s does not exist yet", place);
@@ -240,6 +243,7 @@ static const CliCommand add_command = {
     .options =
         (const Option[]){
             {"unsigned", 0, NULL, "Neither sign nor check its binaries"},
+            {"autopush", 0, NULL, "Push each package that is built from source to it"},
             {"s3-endpoint-url", 0, "URL", "Use this S3 service, not Amazon's"},
             {"s3-profile", 0, "NAME", "Use this profile of ~/.aws/credentials"},
             {"s3-access-key-id-variable", 0, "NAME", "Take the access key from this variable"},

@@ -3,22 +3,37 @@
 #include "cli/environment.h"
 #include "cli/output.h"
 #include "cli/scope.h"
+#include "publish/autopush.h"
 
-/* Module trees follow whatever a command has done to the store, even if it then failed. */
-static bool run_and_update_modules(Cli *cli, Err *err)
+static bool update_modules(Cli *cli, Err *err)
 {
+    return store_touched(cli->workspace->store)->entries.len == cli->touches_followed ||
+           environment_update_modules(cli, err);
+}
+
+/* A Slurm job leaves this to the process that has submitted it, since its node may be offline. */
+static bool push_new_builds(Cli *cli, Err *err)
+{
+    return cli_flag(cli, "slurm-job") || autopush(cli->workspace, err);
+}
+
+/* Module trees and mirrors follow whatever a command has done to the store, even if it then failed.
+ */
+static bool run_and_follow_up(Cli *cli, Err *err)
+{
+    static bool (*const follow_ups[])(Cli * cli, Err * err) = {update_modules, push_new_builds};
     bool ok = cli->command->run(cli, err);
-    const Workspace *workspace = cli->workspace;
-    Err problem = err_new(cli->arena);
-    if (!workspace->store ||
-        store_touched(workspace->store)->entries.len == cli->touches_followed ||
-        environment_update_modules(cli, &problem))
-        return ok;
-    if (ok)
-        *err = problem;
-    else
-        output_error(&problem);
-    return false;
+    for (size_t i = 0; cli->workspace->store && i < COUNT_OF(follow_ups); i++) {
+        Err problem = err_new(cli->arena);
+        if (follow_ups[i](cli, &problem))
+            continue;
+        if (ok)
+            *err = problem;
+        else
+            output_error(&problem);
+        ok = false;
+    }
+    return ok;
 }
 
 static bool dispatch(Cli *cli, Strs words, Err *err)
@@ -43,7 +58,7 @@ static bool dispatch(Cli *cli, Strs words, Err *err)
     workspace->config_files = cli_values(cli, "config");
     workspace->offline = cli_flag(cli, "offline");
     return layout_find(cli->arena, &workspace->layout, err) && environment_select(cli, err) &&
-           scope_select(cli, err) && run_and_update_modules(cli, err);
+           scope_select(cli, err) && run_and_follow_up(cli, err);
 }
 
 int main(int argc, char **argv)

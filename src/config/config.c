@@ -100,12 +100,13 @@ static bool read_mirror(ConfigReader *reader, const DocEntry *entry)
     Mirror mirror = {.name = entry->key, .loc = entry->loc};
     bool has_binaries = true, is_signed = true;
     if (doc->kind == DOC_MAP) {
-        if (!reader_check_keys(
-                reader, doc, "a mirror",
-                "url fetch binary signed access_pair access_token_variable endpoint_url profile",
-                "push source autopush access_token view") ||
+        if (!reader_check_keys(reader, doc, "a mirror",
+                               "url fetch binary signed autopush access_pair access_token_variable "
+                               "endpoint_url profile",
+                               "push source access_token view") ||
             !doc_bool(doc_get(doc, "binary"), "binary", &has_binaries, reader->err) ||
             !doc_bool(doc_get(doc, "signed"), "signed", &is_signed, reader->err) ||
+            !doc_bool(doc_get(doc, "autopush"), "autopush", &mirror.autopush, reader->err) ||
             !read_access(reader, doc, &mirror))
             return false;
         doc = doc_get(doc, doc_get(doc, "fetch") ? "fetch" : "url");

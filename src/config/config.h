@@ -69,6 +69,7 @@ typedef struct {
     const char *url; /* a directory is given as its absolute path */
     Loc loc;
     bool no_binaries, allows_unsigned; /* `binary: false`, `signed: false` */
+    bool autopush;
     /* For S3 and OCI; each may be NULL. Config says where a secret is, and never holds one. */
     const char *endpoint_url, *profile;
     const char *id, *id_variable, *secret_variable, *secret_file, *token_variable;

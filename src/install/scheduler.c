@@ -302,6 +302,8 @@ static void finish(Scheduler *scheduler, size_t index, bool is_cancelled)
         fail(scheduler, task);
         return;
     }
+    if (succeeded && task->origin == &FROM_SOURCE)
+        store_note_build(scheduler->store, task->node);
     if (succeeded)
         lower_lock(scheduler, task);
     else

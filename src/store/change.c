@@ -317,6 +317,16 @@ const Map *store_touched(const Store *store)
     return &store->touched;
 }
 
+Nodes store_new_builds(const Store *store)
+{
+    return store->new_builds;
+}
+
+void store_note_build(Store *store, Node *node)
+{
+    vec_push(store->arena, &store->new_builds, node);
+}
+
 bool store_index(Store *store, Node *node, Err *err)
 {
     const Store *holder;

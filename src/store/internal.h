@@ -30,6 +30,7 @@ struct Store {
     Strs passed_over; /* prefixes whose record could not be read */
     Map *holders;     /* hash to the Store where it was last found; shared with the upstreams */
     Map touched;      /* see store_touched */
+    Nodes new_builds;
 };
 
 /* NAME-VERSION-HASH */

@@ -134,6 +134,9 @@ bool store_abort(Store *store, const Node *node, Err *err);
 
 /* Maps the hash of each node that was indexed, marked or removed through this Store to the node. */
 const Map *store_touched(const Store *store);
+/* Of those, the ones that were noted as built from source, here or by a batch job. */
+Nodes store_new_builds(const Store *store);
+void store_note_build(Store *store, Node *node);
 
 /* Who has made an install explicit. A later one in this list outranks an earlier one. */
 typedef enum { MARK_NONE, MARK_ENVIRONMENT, MARK_USER } Mark;

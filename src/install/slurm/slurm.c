@@ -232,6 +232,7 @@ static void finish(Run *run, Submission *submission, const char *state)
     SlurmResult result = slurm_job_read_result(run->workspace, submission->stem);
     task->started = clock_seconds() - (double)result.milliseconds / 1000;
     if (is_installed) {
+        store_note_build(run->workspace->store, task->node);
         change(run, task, TASK_DONE);
         return;
     }

@@ -290,5 +290,6 @@ def test_a_job_overwrites_an_install_only_if_it_succeeds(slurm, hpcpkg, tmp_path
     hpcpkg("install", "--slurm", "--overwrite", "tool", status=1)
     assert (hpcpkg.prefix("tool") / "data").read_text() == "first"
     data.write_text("second")
-    hpcpkg("install", "--slurm", "--overwrite", "tool")
+    hpcpkg("mirror", "add", "--autopush", "--unsigned", "site", "./cache")
+    assert hpcpkg("install", "--slurm", "--overwrite", "tool").stderr.count("Pushed tool") == 1
     assert (hpcpkg.prefix("tool") / "data").read_text() == "second"
