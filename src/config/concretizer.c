@@ -102,10 +102,11 @@ static bool read_limits(ConfigReader *reader, const Doc *doc)
 
 bool reader_concretizer(ConfigReader *reader, const Doc *doc)
 {
-    return reader_check_keys(reader, doc, "concretizer",
-                             "reuse unify timeout targets compiler_mixing duplicates os_compatible",
-                             "concretization_cache enable_node_namespace error_on_timeout "
-                             "externals force splice static_analysis") &&
+    return reader_check_keys(
+               reader, doc, "concretizer",
+               "reuse unify timeout targets compiler_mixing duplicates os_compatible splice",
+               "concretization_cache enable_node_namespace error_on_timeout "
+               "externals force static_analysis") &&
            reader_count(reader, doc, "timeout", &reader->config->solve_timeout) &&
            read_reuse(reader, doc_get(doc, "reuse")) &&
            read_targets(reader, doc_get(doc, "targets")) && read_limits(reader, doc) &&

@@ -10,8 +10,6 @@ static const struct {
     const char *way_out;
 } SETTINGS[] = {
     {"include_concrete", "", "list the other environment's specs here"},
-    {"concretizer:splice:automatic", "false", "ask for the replacement with ^"},
-    {"concretizer:splice:explicit", "", "ask for the replacement with ^"},
 };
 
 static const Doc *find(Arena *arena, const Doc *doc, const char *path)

@@ -87,6 +87,8 @@ bool resolve_problem(Workspace *workspace, Specs requests, const ResolveOptions 
             baseline_precedents(workspace->arena, options->baseline, requests, facts);
     reuse->rules = options->reuse == REUSE_AS_CONFIGURED ? config->reuse_rules : NULL;
     reuse->roots = requests;
+    if (!splicer_open(workspace, options->caches, &reuse->splicer, err))
+        return false;
     *out = (Problem){
         .arena = workspace->arena,
         .requests = requests,
@@ -173,7 +175,7 @@ bool resolve_solve(const Problem *problem, Map *sealed, Graph *out, Err *err)
         baseline_keep_commits(scratch, problem->precedents, out);
     ok = ok && adopt_graph(workspace, scratch, sealed, out, err);
     arena_free(scratch);
-    return ok;
+    return ok && splicer_apply(((Reuse *)problem->world.context)->splicer, problem, out, err);
 }
 
 bool resolve_select(const Problem *problem, Verdict *out, Err *err)

@@ -88,6 +88,21 @@ static bool is_allowed(const Reuse *reuse, const Node *node, bool is_cached)
     return false;
 }
 
+/* `judge` keeps the verdicts. A splice that is installed already is offered as an install. */
+static bool add_spliced(const Reuse *reuse, Reuse *judge, Node *node, Nodes *out, Err *err)
+{
+    Node *spliced = splicer_offer(reuse->splicer, node);
+    bool is_installed = true, current = false;
+    if ((spliced != node && !store_has(reuse->workspace->store, spliced, &is_installed, err)) ||
+        (!is_installed && !is_current(judge, spliced, &current, err)))
+        return false;
+    vec_each (offered, out)
+        current &= !str_eq((*offered)->hash, spliced->hash);
+    if (current)
+        vec_push(reuse->workspace->arena, out, spliced);
+    return true;
+}
+
 static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
 {
     Workspace *workspace = reuse->workspace;
@@ -107,6 +122,8 @@ static bool add_cached(Reuse *reuse, const char *name, Nodes *out, Err *err)
             return false;
         if (current)
             vec_push(workspace->arena, out, *node);
+        if (!add_spliced(reuse, &cached, *node, out, err))
+            return false;
     }
     reuse->cached_verdicts = cached.verdicts;
     return true;
@@ -127,6 +144,8 @@ bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
             vec_push(arena, out, *install);
         if (current && reuse->is_hopeful)
             map_put(arena, &reuse->unconfirmed, (*install)->hash, *install);
+        if (is_allowed(reuse, *install, false) && !add_spliced(reuse, reuse, *install, out, err))
+            return false;
     }
     if (!add_cached(reuse, name, out, err))
         return false;
@@ -180,6 +199,7 @@ bool reuse_confirm(Reuse *reuse, const Graph *graph)
         is_confirmed = is_confirmed && (!has_offered || confirm_from(reuse, *root, &seen));
     *reuse = (Reuse){reuse->workspace,
                      .caches = reuse->caches,
+                     .splicer = reuse->splicer,
                      .rules = reuse->rules,
                      .roots = reuse->roots,
                      .precedents = reuse->precedents,
@@ -199,7 +219,8 @@ static bool cached_by_hash(Reuse *reuse, const char *prefix, Installs *out, Err 
     }
     if (nodes.len != 1)
         return true;
-    Nodes needed = node_closure(workspace->arena, nodes.items[0], DEP_RUNTIME, DEP_RUNTIME);
+    Nodes needed = node_closure(workspace->arena, splicer_offer(reuse->splicer, nodes.items[0]),
+                                DEP_RUNTIME, DEP_RUNTIME);
     vec_each (node, &needed) {
         if (!(*node)->external || external_is_current(workspace, *node))
             continue;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "resolve/baseline.h"
+#include "resolve/splicer.h"
 
 typedef struct {
     Workspace *workspace;
     CachePolicy caches;
+    Splicer *splicer;        /* or NULL */
     const ReuseRules *rules; /* or NULL */
     Specs roots;
     Map verdicts, cached_verdicts; /* hash to bool: whether it is current */

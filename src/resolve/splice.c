@@ -245,6 +245,9 @@ bool splice_avoid_builds(Workspace *workspace, const Graph *graph, const SpliceD
     Graph result = {0};
     if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE | NEED_CACHES, err))
         return false;
+    Nodes locked = graph_nodes(workspace->arena, &(Graph){donors->locked});
+    vec_each (node, &locked)
+        map_put(workspace->arena, &avoider.done, (*node)->hash, *node);
     vec_extend(workspace->arena, &result.roots, &graph->roots);
     vec_each (root, &result.roots)
         if (!avoid_build(&avoider, *root, root))

@@ -35,6 +35,7 @@ typedef struct {
     void *context;
     CachePolicy caches;
     bool needs_stated_abi; /* only where recipes say that old and new share an ABI */
+    Nodes locked;          /* roots whose graphs stay as they are, installed or not */
 } SpliceDonors;
 
 /*

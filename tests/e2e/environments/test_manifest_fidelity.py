@@ -53,7 +53,6 @@ def test_an_include_may_have_a_condition(site, tmp_path):
         "include: [https://example.invalid/packages.yaml]",
         "include_concrete: [/other]",
         "concretizer: {reuse: {from: [{type: environment, path: /other}]}}",
-        "concretizer: {splice: {automatic: true}}",
     ],
 )
 def test_what_would_change_the_concretization_is_not_ignored(site, tmp_path, text):

@@ -60,6 +60,10 @@ def hash_of(prefix):
     return prefix.name[-32:]
 
 
+def splice_config(hpcpkg, **rule):
+    hpcpkg.config(json.dumps({"concretizer": {"splice": {"explicit": [rule]}}}))
+
+
 @pytest.fixture
 def stack(hpcpkg):
     """app links mid, which links say@1. say@2 is installed too."""
@@ -98,6 +102,7 @@ def test_the_package_and_those_between_are_new_and_the_original_stays(stack):
     assert len(stack.installed()) == 6
 
 
+@pytest.mark.slow
 def test_a_splice_outlives_its_original_and_can_be_spliced_again(stack):
     original, spliced = stack.prefix("app"), splice(stack, "app", "say@2")
     stack("mark", "--implicit", "app", "^say@1")
@@ -111,6 +116,7 @@ def test_a_splice_outlives_its_original_and_can_be_spliced_again(stack):
     stack("verify", "--all")
 
 
+@pytest.mark.slow
 def test_a_splice_goes_through_a_cache_and_a_lockfile(stack, tmp_path):
     spliced = splice(stack, "app", "say@2")
     stack("key", "create", "site")
@@ -205,6 +211,7 @@ def test_every_way_in_which_an_external_may_fall_short(hpcpkg, tmp_path, has_old
     subprocess.run([spliced / "bin/app"], check=True)
 
 
+@pytest.mark.slow
 def test_without_the_old_library_a_plugin_may_still_leave_symbols_to_its_host(hpcpkg, tmp_path):
     declare(hpcpkg, say=external(tmp_path / "old", SAY % "1" + "void unrelated(void) {}"))
     plugin = (
@@ -233,6 +240,7 @@ def test_a_library_that_was_linked_statically_is_refused(hpcpkg, flags, message)
     assert message in refusal(hpcpkg, "app", "say@2")
 
 
+@pytest.mark.slow
 def test_recipes_can_forbid_what_the_symbols_allow(hpcpkg):
     more = 'abi: "say-${version | upto 1}"\nvariants: {cuda_arch: {values: [80, 90], default: 80}}'
     versions = ("1.0", "1.1", "1.9", "2.0")
@@ -308,6 +316,7 @@ def test_providers_of_one_abi_may_have_other_sonames_and_dependencies(hpcpkg, tm
     user("verify", "--all")
 
 
+@pytest.mark.slow
 def test_transitive_and_intransitive(hpcpkg):
     recipe(hpcpkg, "say", {version: library("say", SAY % version) for version in "12"})
     recipe(hpcpkg, "mid", dict.fromkeys("12", library("mid", MID, "-lsay")), "depends: [say]")
@@ -317,4 +326,76 @@ def test_transitive_and_intransitive(hpcpkg):
     app, mid = (f"/{hash_of(hpcpkg.prefix(it))}" for it in ("app", "mid@2"))
     assert says(splice(hpcpkg, app, mid)) == "2\n2"
     assert says(splice(hpcpkg, "--intransitive", app, mid)) == "1\n1"
+    splice_config(hpcpkg, target="mid@1", replacement=f"mid{mid}", transitive=False)
+    nodes = hpcpkg.nodes(app)
+    assert (nodes["mid"]["version"], nodes["say"]["version"]) == ("2", "1")
     hpcpkg("verify", "--all")
+
+
+def test_config_puts_a_cached_build_on_an_external_that_its_builder_never_saw(hpcpkg, tmp_path):
+    declare(hpcpkg, say=external(tmp_path / "builders", SAY % "builder"))
+    recipe(hpcpkg, "mid", {"1": library("mid", MID, "-lsay")}, "depends: [say]")
+    recipe(hpcpkg, "app", {"1": program(APP, "-lmid")}, "depends: [mid]")
+    hpcpkg("install", "app")
+    hpcpkg("key", "create", "site")
+    hpcpkg("buildcache", "push", tmp_path / "cache", "app")
+    shutil.rmtree(tmp_path / "builders")
+    user = other_machine(hpcpkg, tmp_path / "user", tmp_path / "cache")
+    splice_config(user, target="say", replacement="say@2")
+    declare(user, "2", say=external(tmp_path / "lacking", "int nothing;"))
+    assert "needs the symbol say" in user("install", "--cache-only", "app", status=1).stderr
+    assert not prefixes_in(user)
+    declare(user, "2", say=external(tmp_path / "the-sites-own", SAY % "site"))
+    for spec in ("app", f"/{hash_of(hpcpkg.prefix('app'))}"):
+        user("install", "--cache-only", spec)
+        assert user.installed() == ["app", "mid"] and says(user.prefix("app")) == "site"
+    user("verify", "--all")
+
+
+@pytest.mark.slow
+def test_config_splices_an_environment(stack, tmp_path):
+    rule = {"target": "say@1", "replacement": f"say/{hash_of(stack.prefix('say@2'))}"}
+    manifest = {
+        "specs": ["app ^say@1"],
+        "view": True,
+        "concretizer": {"splice": {"explicit": [rule]}},
+    }
+    env = write(tmp_path / "env/hpcpkg.yaml", json.dumps({"hpcpkg": manifest})).parent
+    done = stack("-e", env, "install")
+    assert "no longer satisfies" in done.stderr and "Building" not in done.stderr
+    assert says(env / ".hpcpkg-env/view") == "2"
+    assert "Splicing" not in stack("-e", env, "install").stderr
+
+
+@pytest.mark.slow
+def test_automatic_splicing_takes_the_recipes_word(stack):
+    stack.config("concretizer: {splice: {automatic: true}}")
+
+    def actions(*words):
+        nodes = stack.json("install", "--dry-run", *words)["nodes"]
+        return [node["action"] for node in nodes if not node["external"]]
+
+    assert actions("app", "^say@3") == ["build", "splice", "splice"]
+    assert actions("--fresh", "app", "^say@3") == ["build"] * 3
+    stack("install", "app", "^say@3")
+    assert says(stack.prefix("app", "^say@3")) == "3"
+    path = stack.repo / "say/recipe.yaml"
+    path.write_text(path.read_text().replace("abi: say", ""))
+    assert actions("app", "^say@2") == ["installed", "build", "build"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{explicit: [{target: mpi}]}", "needs a 'target' and a 'replacement'"),
+        ("{explicit: [{target: mpi, replacement: '+cuda'}]}", "has to name a package or a hash"),
+        ("{explicit: [{target: mpi, replacement: a, transitiv: true}]}", "transitive"),
+        ("{explicit: [{target: 'mpi@@', replacement: a}]}", "mpi@@"),
+        ("{automatic: perhaps}", "automatic"),
+        ("true", "splice"),
+    ],
+)
+def test_bad_config_is_refused_with_its_place(hpcpkg, text, message):
+    path = hpcpkg.config(f"concretizer: {{splice: {text}}}")
+    error = hpcpkg("spec", "zlib", status=2).stderr
+    assert f"{path.name}:1:" in error and message in error
