@@ -21,9 +21,9 @@ static bool read_files(Arena *arena, const char *dir, Docs *out, Err *err)
 {
     /* Commands edit config.yaml, so it has the highest priority. */
     static const char *const names[] = {
-        "ci.yaml",         "compilers.yaml", "concretizer.yaml", "host.yaml",  "include.yaml",
-        "mirrors.yaml",    "modules.yaml",   "packages.yaml",    "repos.yaml", "slurm.yaml",
-        "toolchains.yaml", "upstreams.yaml", "config.yaml",
+        "ci.yaml",      "compilers.yaml",  "concretizer.yaml", "develop.yaml",  "host.yaml",
+        "include.yaml", "mirrors.yaml",    "modules.yaml",     "packages.yaml", "repos.yaml",
+        "slurm.yaml",   "toolchains.yaml", "upstreams.yaml",   "config.yaml",
     };
     if (!file_may_exist(dir))
         return true;
