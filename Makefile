@@ -48,13 +48,16 @@ LIBCRYPTO ?= -lcrypto
 # conda-forge's CaDiCaL is a shared library, which brings its own C++ runtime.
 CXX_RUNTIME ?= $(if $(wildcard $(DEPS)/lib/libcadical.so),,-lstdc++)
 endif
+# This is asked only when linking, by which time the missing packages have been installed.
+static_if_there = \
+    $(if $(filter /%,$(shell $(CC) -print-file-name=lib$1.a 2>/dev/null)),-l:lib$1.a,-l$1)
 # Every command needs SHA-256. libcrypto.a gives that alone; where there is none, as on RHEL and
 # SLES, the shared library is linked, and each start takes about 1.4 ms longer.
-LIBCRYPTO ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libcrypto.a)),-l:libcrypto.a,-lcrypto)
+LIBCRYPTO ?= $(call static_if_there,crypto)
 # CaDiCaL's C++ runtime is linked statically where it can be, since loading it doubles the start-up.
-CXX_RUNTIME ?= $(if $(filter /%,$(shell $(CC) -print-file-name=libstdc++.a)),-l:libstdc++.a,-lstdc++)
+CXX_RUNTIME ?= $(call static_if_there,stdc++)
 # libcurl, libarchive, zlib, zstd and the rest of libcrypto are loaded by the commands that use them.
-LIBS := $(DEPS_LDFLAGS) -lyaml -lpcre2-8 -lsqlite3 $(LIBCRYPTO) -lcadical $(CXX_RUNTIME) \
+LIBS = $(DEPS_LDFLAGS) -lyaml -lpcre2-8 -lsqlite3 $(LIBCRYPTO) -lcadical $(CXX_RUNTIME) \
     -lm -ldl -pthread
 
 HPCPKG := $(OUT)bin/hpcpkg
