@@ -15,7 +15,7 @@ PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 PYTEST_ARGS ?= -m "not slow"
 ARCHS = x86_64 aarch64
-CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+CONDA ?= $(firstword $(shell for name in micromamba mamba conda; do command -v $$name; done; true))
 # The prefix that holds the libraries, if they are not the system's.
 DEPS = $(patsubst %/lib/libyaml.so,%,$(wildcard deps/lib/libyaml.so))
 

@@ -38,7 +38,7 @@ def main() -> int:
                 [cpu_seconds([program, *words], env) for program, env in programs]
                 for _ in range(ROUNDS)
             ]
-            native, portable = map(statistics.median, zip(*rounds, strict=True))
+            native, portable = (statistics.median(each[i] for each in rounds) for i in (0, 1))
             ratio = portable / native
             print(f"{name}: {portable * 1e3:.2f} ms, {ratio:.2f} times native (at most {MOST})")
             is_missed |= ratio > MOST

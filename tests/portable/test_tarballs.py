@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, Hpcpkg, output_of, sha256, tarball, write
+from old_kernel import take_away
 from packages import library_files
 from planning import describe_machine
 from webserver import WebServer, self_signed
@@ -20,6 +21,7 @@ from webserver import WebServer, self_signed
 DEBIAN11 = os.environ.get("HPCPKG_TEST_DEBIAN11")
 ARCHS = ["x86_64", "aarch64"]
 USER = 61234
+CALLS_SINCE_LINUX_4_18 = range(335, 512)
 GLIBC_PART = re.compile(r"(lib(c|dl|m|pthread|resolv|rt|util)|ld-linux[\w-]*)\.so\.\d")
 
 pytestmark = [
@@ -164,6 +166,7 @@ class Debian11:
         (self.home / "bin").mkdir()
         (self.home / "bin/hpcpkg").symlink_to("../my tools/bin/hpcpkg")
         output_of("chown", "-hR", f"{USER}:{USER}", self.home)
+        self.lacking = []
         self.mounts = [
             ["--bind", self.etc, "etc"],
             ["--bind", self.home, "home"],
@@ -192,6 +195,7 @@ class Debian11:
                 line,
             ],
             cwd=DEBIAN11,
+            preexec_fn=lambda: take_away(self.lacking),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -224,13 +228,17 @@ def https(tmp_path, debian11):
         yield server
 
 
-def test_a_user_of_debian_11_builds_signs_and_installs_from_a_cache(debian11, https):
+@pytest.mark.parametrize("lacking", [[], CALLS_SINCE_LINUX_4_18], ids=["this-kernel", "linux-4.18"])
+def test_a_user_of_debian_11_builds_signs_and_installs_from_a_cache(debian11, https, lacking):
+    """The kernel gives no user namespace to a process in a chroot, as if they were turned off."""
+    debian11.lacking = lacking
     run = debian11.run
     assert run("id -u; hpcpkg arch --operating-system") == f"{USER}\ndebian11\n"
     libraries = run("/sbin/ldconfig -p")
     assert not [name for name in ("libcurl", "libarchive", "libyaml") if name in libraries]
     write(debian11.etc / "ssl/certs/ca-certificates.crt", https.certificate.read_text())
-    run("hpcpkg install refcoll app; hpcpkg key create site; hpcpkg key export site >site.pub")
+    assert "Builds are not fully isolated" in run("hpcpkg install refcoll app")
+    run("hpcpkg key create site; hpcpkg key export site >site.pub")
     run("hpcpkg buildcache push ./cache refcoll app")
     https.add_directory(debian11.home / "cache", "/cache")
     other = "export HPCPKG_HOME=/home/other;"

@@ -1,7 +1,5 @@
 """What a build can reach, with each means that a kernel may offer, as root and as another user."""
 
-import ctypes
-import errno
 import json
 import os
 import shutil
@@ -13,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, ROOT, Hpcpkg, output_of, write
+from old_kernel import LIBC, take_away
 from packages import is_running, library, scripted, unique_sleep, wait_until
 
-LIBC = ctypes.CDLL(None, use_errno=True)
 LANDLOCK_CREATE_RULESET, MOUNT_SETATTR = 444, 442
 UNSHARE, MOUNT = {"x86_64": (272, 165), "ppc64le": (282, 21)}.get(os.uname().machine, (97, 40))
 LANDLOCK = LIBC.syscall(LANDLOCK_CREATE_RULESET, None, 0, 1)
@@ -37,20 +35,6 @@ KERNELS = [
     pytest.param([UNSHARE], marks=needs_landlock, id="landlock"),
     pytest.param([MOUNT], marks=[needs_namespaces, needs_landlock], id="no-mounts"),
 ]
-
-
-def take_away(calls):
-    """A seccomp filter that makes the calls fail as on a kernel without them."""
-    load_number, jump_if_equal, give, fail, allow = 0x20, 0x15, 0x06, 0x50000, 0x7FFF0000
-    steps = [(load_number, 0, 0, 0)]
-    for call in calls:
-        steps += [(jump_if_equal, 0, 1, call), (give, 0, 0, fail | errno.ENOSYS)]
-    steps.append((give, 0, 0, allow))
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    no_new_privileges, set_seccomp, by_filter = 38, 22, 2
-    assert LIBC.prctl(no_new_privileges, 1, 0, 0, 0) == 0
-    program = struct.pack("HP", len(steps), ctypes.addressof(code))
-    assert LIBC.prctl(set_seccomp, by_filter, program, 0, 0) == 0
 
 
 def install(hpcpkg, *words, lacking=(), status=0, **options):
