@@ -16,8 +16,10 @@ static const struct {
 
 bool hardware_open(const Workspace *workspace, Hardware *out, Err *err)
 {
-    HostOptions options = {.data_root = workspace->layout.data_root,
-                           .os_compatible = workspace->config->host.os_compatible};
+    HostOptions options = {.data_root = workspace->layout.data_root};
+    /* A module file chooses without config, since its user's may be broken. */
+    if (workspace->config)
+        options.os_compatible = workspace->config->host.os_compatible;
     *out = (Hardware){.arena = workspace->arena, .data_root = options.data_root};
     return host_open(workspace->arena, &options, &out->host, err);
 }
