@@ -17,7 +17,7 @@ from spack.package_base import PackageBase
 from spack.spec import Spec
 from spack.util import executable
 from spack.util.environment import EnvironmentModifications, is_system_path
-from spack.util.lang import dedupe
+from spack.util.lang import as_list, dedupe
 from spack.version import Version
 
 _SEARCH_PATHS = ("PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH")
@@ -159,4 +159,4 @@ def submodules(root: Spec) -> list[str]:
     chosen = given.get("submodules", getattr(type(pkg), "submodules", None))
     if not callable(chosen):
         raise InstallError(f"{root.name}@{root.version} does not compute its submodules")
-    return list(chosen(pkg) or ())
+    return [str(path) for path in as_list(chosen(pkg) or ())]

@@ -75,6 +75,9 @@ def _prune(body: list[ast.stmt], in_class: bool) -> list[ast.stmt]:
                 continue
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             if in_class and getattr(node.value.func, "id", None) in _DIRECTIVES:
+                # A function that chooses submodules decides what is built.
+                chooser = (each.value for each in node.value.keywords if each.arg == "submodules")
+                kept += [ast.Expr(code) for code in chooser if isinstance(code, ast.Lambda)]
                 continue
         elif _is_prose(node) or (in_class and _describes(node)):
             continue

@@ -102,7 +102,7 @@ def _connect(settings: Json) -> Spec:
 
 def read(path: str) -> Build:
     try:
-        with open(path, encoding="utf-8") as stream:
+        with open(int(path[3:]) if path.startswith("fd:") else path, encoding="utf-8") as stream:
             settings = json.load(stream)
         repo.PATH.use(settings["repos"])
         root = _connect(settings)

@@ -38,6 +38,8 @@ static void add_input_text(Buf *buf, const PlanInput *input)
     buf_fmt(buf, "  %s: %s\n", ROLE_NAMES[input->role], origin_of(buf->arena, input));
     if (source && source->sha256.len)
         buf_fmt(buf, "    sha256 %s\n", strs_join(buf->arena, source->sha256, " or "));
+    if (source && source->sha2)
+        buf_fmt(buf, "    %s\n", str_replace(buf->arena, source->sha2, ":", " "));
     if (source && source->tree)
         buf_fmt(buf, "    tree %s\n", source->tree);
     if (source && source->commit)
@@ -77,6 +79,8 @@ static void write_input(JsonWriter *json, const PlanInput *input)
     json_string(json, "url", origin_of(json->buf.arena, input));
     if (source && source->sha256.len)
         json_strings(json, "sha256", source->sha256);
+    if (source && source->sha2)
+        json_string(json, "checksum", source->sha2);
     if (source && source->tree)
         json_string(json, "tree", source->tree);
     if (source && source->commit)

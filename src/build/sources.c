@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "build/spack_graph.h"
 #include "fetch/contents.h"
 #include "fetch/url.h"
 #include "spec/working_tree.h"
@@ -17,6 +18,7 @@ static bool source_from_rule(const Scope *scope, const SourceRule *rule, Templat
         .label = str_fmt(arena, "%s@%s", node->name, version_format(arena, node->version)),
         .other_urls = rule->other_urls,
         .sha256 = rule->sha256,
+        .sha2 = rule->sha2,
         .tree = rule->tree,
         .commit = rule->commit,
         .ref = rule->tag ? rule->tag : rule->branch,
@@ -33,7 +35,7 @@ static bool source_from_rule(const Scope *scope, const SourceRule *rule, Templat
     } else if (rule->is_users_file) {
         source->kind = rule->unexpanded ? SOURCE_FILE : SOURCE_ARCHIVE;
         source->url = path_absolute(arena, rule->url.text);
-    } else if (rule->sha256.len || rule->tree) {
+    } else if (rule->sha256.len || rule->sha2 || rule->tree) {
         source->kind = rule->unexpanded ? SOURCE_FILE : SOURCE_ARCHIVE;
         return scope_expand_one(scope, rule->url.text ? rule->url : url, &source->url, err) &&
                (source->url || err_at(err, loc, "%s has a checksum, but no url", source->label));
@@ -73,6 +75,18 @@ static bool check_supported(const Scope *scope, const SourceRule *rule, const ch
                          "git commit in a repository of your own");
 }
 
+/* Fetching them all would not do: some are large, and some are not public. */
+static bool choose_submodules(const Scope *scope, Node *node, Source *source, Err *err)
+{
+    Str graph = spack_graph_of_nodes(scope->arena, scope->site, node);
+    if (!spack_driver_submodules(scope->arena, repos_spack_driver(scope->site->repos), graph,
+                                 &source->only_submodules, err))
+        return err_context(err, "cannot tell the submodules of %s", source->label);
+    strs_sort_unique(&source->only_submodules);
+    source->submodules = source->only_submodules.len > 0;
+    return true;
+}
+
 static bool add_main(const Scope *scope, Plan *plan, Err *err)
 {
     const Node *node = scope->node;
@@ -82,6 +96,9 @@ static bool add_main(const Scope *scope, Plan *plan, Err *err)
     if ((version && !node_working_tree(node) &&
          !check_supported(scope, &version->source, "the source", loc, err)) ||
         !sources_main(scope, &source, err))
+        return false;
+    if (version && version->source.chooses_submodules && source->kind == SOURCE_GIT &&
+        !choose_submodules(scope, plan->node, source, err))
         return false;
     plan->may_install_nothing = version && version->source.none;
     if (source)

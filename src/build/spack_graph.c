@@ -46,16 +46,18 @@ static void write_inputs(JsonWriter *json, const Plan *plan)
 
 /* Unlike a dry run's, this graph has the build dependencies of installs too: a package may look at
  * how its dependency was built. */
-static void write_nodes(JsonWriter *json, const Plan *plan)
+static void write_nodes(JsonWriter *json, const SpackPlan *spack, Node *root)
 {
-    Graph graph = graph_of(json->buf.arena, plan->node);
+    Graph graph = graph_of(json->buf.arena, root);
     Nodes nodes = graph_nodes(json->buf.arena, &graph);
+    json_strings(json, "repos", spack->repos);
+    json_string(json, "root", root->hash);
     json_begin_list(json, "nodes");
     vec_each (node, &nodes) {
         json_begin_map(json, NULL);
         node_write_json(json, *node);
-        json_string(json, "prefix", store_build_prefix(plan->spack.store, *node));
-        if (strs_contain(plan->spack.yaml_externals, (*node)->hash))
+        json_string(json, "prefix", store_build_prefix(spack->store, *node));
+        if (strs_contain(spack->yaml_externals, (*node)->hash))
             json_bool(json, "has_yaml_recipe", true);
         json_end_map(json);
     }
@@ -67,8 +69,6 @@ bool spack_graph_write(Arena *arena, const Plan *plan, Err *err)
     const SpackPlan *spack = &plan->spack;
     JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
     json_begin_map(&json, NULL);
-    json_strings(&json, "repos", spack->repos);
-    json_string(&json, "root", plan->node->hash);
     json_string(&json, "stage", plan->build_dir);
     write_inputs(&json, plan);
     json_string(&json, "wrappers", plan->wrapper_dir);
@@ -76,7 +76,17 @@ bool spack_graph_write(Arena *arena, const Plan *plan, Err *err)
     json_bool(&json, "tests", spack->runs_tests);
     json_bool(&json, "develop", node_variant(plan->node, "dev_path") != NULL);
     json_string(&json, "results", spack->results);
-    write_nodes(&json, plan);
+    write_nodes(&json, spack, plan->node);
     json_end_map(&json);
     return file_replace(spack->graph, json_text(&json), false, err);
+}
+
+Str spack_graph_of_nodes(Arena *arena, const BuildSite *site, Node *root)
+{
+    JsonWriter json = {.buf = {.arena = arena}};
+    json_begin_map(&json, NULL);
+    write_nodes(&json, &(SpackPlan){.repos = repos_spack_roots(site->repos), .store = site->store},
+                root);
+    json_end_map(&json);
+    return json_text(&json);
 }

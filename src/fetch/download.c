@@ -200,8 +200,7 @@ static void request_over(Download *download)
     MirrorState *mirror = download->places.items[download->current].mirror;
     Err *err = &request->err;
     download->all->running--;
-    /* S3 answers 403 for a missing file if the client may not list the bucket. */
-    bool absent = request->status == 403 || request->status == 404 || request->status == 410;
+    bool absent = mirror_lacks_file(request->status);
     bool wrong = !err->kind && !admit(download, place_text(download), err);
     /* The pieces of a resumed download may be of two different files. */
     bool again = wrong && request->resumed && !download->restarted;
@@ -251,7 +250,7 @@ static bool check_hashes(const Source *source, Err *err)
     vec_each (hash, &hashes)
         if (!hash_is_hex(*hash, 64, 64))
             return err_usage(err, "the checksum '%s' is not 64 lower-case hex digits", *hash);
-    return hashes.len || err_usage(err, "the recipe gives no checksum");
+    return hashes.len || source->sha2 || err_usage(err, "the recipe gives no checksum");
 }
 
 static void begin(Downloads *all, Fetched *item)
@@ -310,7 +309,8 @@ void download_all(Arena *arena, const Fetcher *fetcher, Fetched **items, size_t 
     VEC(Fetched *) repeats = {0};
     for (size_t i = 0; i < count; i++) {
         const Source *source = items[i]->source;
-        const char *key = source->tree ? source->tree : strs_join(arena, source->sha256, " ");
+        const char *key = source_other_hash(source);
+        key = key ? key : strs_join(arena, source->sha256, " ");
         if (map_find(&asked, key)) {
             vec_push(arena, &repeats, items[i]);
             continue;

@@ -17,12 +17,14 @@ typedef struct {
     const char *url;     /* for a directory, its path */
     Strs other_urls;     /* of the same file, tried after `url` */
     Strs sha256;         /* of the file; any one will do */
+    const char *sha2;    /* or another of its family, as "sha512:HEX" */
     const char *tree;    /* or the Nix-style hash of the unpacked tree, in hex */
     const char *commit;  /* of a git source; see fetch_pin */
     const char *ref;     /* the branch or tag that it came from, or NULL */
     bool is_tag;         /* `ref` is a tag, and a branch of that name will not do */
     bool is_users_ref;   /* `ref` comes from a spec, so it may be a commit, or a mistake */
     bool submodules;
+    Strs only_submodules; /* if there are any, those at or below these paths */
     Loc loc;
 } Source;
 

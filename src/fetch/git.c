@@ -176,7 +176,10 @@ static bool check_out_from(const Git *git, const char *address, const char *comm
         return false;
     if (!found)
         return err_fail(err, "%s has no commit %s", url_redact(git->arena, address), commit);
-    return git_run(git, STRS("checkout", "-q", "--detach", found), NULL, err);
+    /* A fetch that fails may leave the commit without some of its files. checkout would then leave
+     * those out, and succeed. */
+    return git_run(git, STRS("rev-list", "--objects", "--no-walk", "--quiet", found), NULL, err) &&
+           git_run(git, STRS("checkout", "-q", "--detach", found), NULL, err);
 }
 
 /* The copy does not record its origin, whose query may hold a token. */
@@ -214,12 +217,34 @@ static bool check_out_by_copy(const Git *git, const char *package, const char *c
            check_out_from(git, copy, commit, err);
 }
 
+/* The repository has only objects, so it is told which commit to offer, and that it need not have
+ * that one's parents. */
+static bool check_out_from_tarball(const Git *git, const char *commit, Err *err)
+{
+    const char *repository = git->remote->from_tarball;
+    Str line = str_of(str_fmt(git->arena, "%s\n", commit));
+    if (!file_replace(path_join(git->arena, repository, "refs/heads/wanted"), line, false, err) ||
+        !file_replace(path_join(git->arena, repository, "shallow"), line, false, err))
+        return false;
+    Err failure = err_new(err->arena);
+    if (check_out_from(git, repository, commit, &failure))
+        return true;
+    err_record(err, ERR_FAILED, (Loc){0}, "it does not hold the whole of commit %s", commit);
+    err->detail = failure.detail;
+    return false;
+}
+
 static bool check_out(const Git *git, const char *package, const char *commit, Err *err)
 {
     const GitRemote *remote = git->remote;
-    if (!remote->usable && !remote->mirror)
+    bool has_origin = remote->usable || remote->mirror;
+    if (!has_origin && !remote->from_tarball)
         return git_fail_offline(package, remote, err);
     if (!dir_make(git->dir, err) || !git_run(git, STRS("init", "-q", "--template="), NULL, err))
+        return false;
+    if (remote->from_tarball && check_out_from_tarball(git, commit, err))
+        return true;
+    if (!has_origin)
         return false;
     if (git->copy_to)
         return check_out_by_copy(git, package, commit, err);
@@ -234,6 +259,14 @@ static bool check_out(const Git *git, const char *package, const char *commit, E
 
 static bool export_tree(const Git *git, const Source *source, const char *commit, int depth,
                         Err *err);
+
+static bool is_wanted(Arena *arena, const Source *source, const char *submodule)
+{
+    vec_each (path, &source->only_submodules)
+        if (path_within(path_absolute(arena, submodule), path_absolute(arena, *path)))
+            return true;
+    return !source->only_submodules.len;
+}
 
 /* Submodules are fetched here, not by git, so that mirrors and the offline rule apply to them. */
 static bool export_submodule(const Git *git, const Source *source, const char *name, int depth,
@@ -250,6 +283,8 @@ static bool export_submodule(const Git *git, const Source *source, const char *n
     const char *start = "160000 commit ", *tab = strchr(listing, '\t');
     if (!str_starts(listing, start) || !tab || !str_eq(tab + 1, path))
         return true;
+    if (!depth && !is_wanted(arena, source, path))
+        return true;
     const char *commit = listing + strlen(start);
     commit = str_slice(arena, commit, (size_t)(tab - commit));
 
@@ -263,6 +298,7 @@ static bool export_submodule(const Git *git, const Source *source, const char *n
                         path);
     if (!remote.login && url_same_origin(&remote.url, &git->remote->url))
         remote.login = git->remote->login;
+    remote.from_tarball = git->remote->from_tarball;
     Git child = {arena, git->fetcher, &remote, path_join(arena, git->dir, path), git->copy_to};
     return export_tree(&child, source, commit, depth + 1, err) ||
            err_context(err, "submodule %s", path);

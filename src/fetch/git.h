@@ -6,10 +6,11 @@
 
 typedef struct {
     Url url;
-    const char *address; /* the URL for git's command line, which has no password */
-    const char *login;   /* "user:password" for http and https; or NULL */
-    const char *mirror;  /* a bare repository, PACKAGE/NAME.git in a local mirror; or NULL */
-    bool usable;         /* false if offline mode forbids contacting the URL */
+    const char *address;      /* the URL for git's command line, which has no password */
+    const char *login;        /* "user:password" for http and https; or NULL */
+    const char *mirror;       /* a bare repository, PACKAGE/NAME.git in a local mirror; or NULL */
+    const char *from_tarball; /* a repository that git_tarball.c has made; or NULL */
+    bool usable;              /* false if offline mode forbids contacting the URL */
 } GitRemote;
 
 /* Also reads git's short form for ssh, user@host:path. */

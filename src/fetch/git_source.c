@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "fetch/git.h"
+#include "fetch/git_tarball.h"
 #include "fetch/nar.h"
 #include "fetch/source_cache.h"
 
@@ -97,7 +98,9 @@ bool git_source_pin(Arena *arena, const Fetcher *fetcher, const Source *source, 
         *commit = recall_pin(arena, fetcher, &remote, source);
         if (!*commit && remote.mirror && source->is_users_ref)
             return fail_unknown(source, remote.mirror, err);
-        return *commit || git_fail_offline(source->package, &remote, err);
+        if (!*commit && !git_fail_offline(source->package, &remote, err))
+            git_tarball_explain_unpinned(fetcher, source, err);
+        return *commit != NULL;
     }
 
     Err failure = err_new(err->arena);
@@ -163,18 +166,39 @@ static void emit(const Fetcher *fetcher, FetchStage stage, const Source *source,
                           &(FetchEvent){.stage = stage, .source = source, .from = from});
 }
 
+/* Tries a repository in a mirror, or else Spack's tarballs, and then upstream. */
+static bool export_commit(Arena *arena, const Fetcher *fetcher, const Source *source,
+                          const GitRemote *remote, const char *commit, const char *directory,
+                          const char **from, Err *err)
+{
+    Err refusal = err_new(err->arena);
+    const char *tarball = remote->mirror ? NULL
+                                         : git_tarball_export(arena, fetcher, source, remote,
+                                                              commit, directory, &refusal);
+    *from = tarball ? tarball : remote->mirror ? remote->mirror : remote->url.shown;
+    if (tarball || remote->mirror || remote->usable)
+        emit(fetcher, FETCH_STARTED, source, *from);
+    if (refusal.kind && (tarball || remote->usable))
+        warning(fetcher->notices, "%s", refusal.message);
+    if (tarball || git_export(arena, fetcher, source, remote, commit, directory, err))
+        return true;
+    /* The hint stays, which says how to make a mirror that will do. */
+    if (refusal.kind && !remote->usable) {
+        refusal.hint = err->hint;
+        *err = refusal;
+    }
+    return false;
+}
+
 static bool make_checkout(Arena *arena, const Fetcher *fetcher, const Source *source,
                           const char *commit, const char *checkout, const char **tree, Err *err)
 {
     GitRemote remote;
     if (!git_remote(arena, fetcher, source->package, source->url, &remote, err))
         return false;
-    const char *from = remote.mirror ? remote.mirror : remote.url.shown;
-    if (remote.mirror || remote.usable)
-        emit(fetcher, FETCH_STARTED, source, from);
-    const char *temp = file_temp_name(arena, file_sweep_temps_beside(checkout));
+    const char *from, *temp = file_temp_name(arena, file_sweep_temps_beside(checkout));
     /* If the rename finds a directory there, another process was quicker with the same commit. */
-    bool ok = git_export(arena, fetcher, source, &remote, commit, temp, err) &&
+    bool ok = export_commit(arena, fetcher, source, &remote, commit, temp, &from, err) &&
               level_times(arena, temp, err) && nar_hash(arena, temp, NULL, tree, err) &&
               source_cache_write_note(note_path(arena, checkout), *tree, err) &&
               (rename(temp, checkout) == 0 || errno == ENOTEMPTY || errno == EEXIST ||
@@ -193,6 +217,10 @@ bool git_source_fetch(Arena *arena, const Fetcher *fetcher, const Source *source
     if (!git_source_pin(arena, fetcher, source, &commit, err))
         return false;
     const char *key = str_fmt(arena, "%s%s", commit, source->submodules ? "-submodules" : "");
+    if (source->only_submodules.len) {
+        Str paths = str_of(strs_join(arena, source->only_submodules, "\n"));
+        key = str_fmt(arena, "%s-%.16s", key, sha256_hex(arena, paths));
+    }
     const char *checkout = source_cache_path(arena, fetcher, "git", key);
     const char *tree = find_checkout(arena, fetcher, source, checkout);
     if (!tree && !make_checkout(arena, fetcher, source, commit, checkout, &tree, err))

@@ -44,21 +44,45 @@ static const char *source_version(Arena *arena, const Source *source)
     return version && !strpbrk(version, " /") ? version : NULL;
 }
 
+static void add_path_by_name(Arena *arena, const Source *source, const char *extension, Strs *paths)
+{
+    const char *version = source_version(arena, source);
+    if (version)
+        vec_push(
+            arena, paths,
+            str_fmt(arena, "%s/%s-%s%s", source->package, source->package, version, extension));
+}
+
 Strs mirror_layout(Arena *arena, const Source *source, const Url *upstream)
 {
     const char *extension = archive_extension(upstream->path);
     if (!*extension && source->kind == SOURCE_ARCHIVE)
         extension = ".tar.gz";
     Strs paths = {0};
-    vec_each (sha256, &source->sha256)
+    Strs checksums = source->sha2 ? STRS(strchr(source->sha2, ':') + 1) : source->sha256;
+    vec_each (hex, &checksums)
         vec_push(arena, &paths,
-                 str_fmt(arena, "_source-cache/archive/%.2s/%s%s", *sha256, *sha256, extension));
-    const char *version = source_version(arena, source);
-    if (version)
-        vec_push(
-            arena, &paths,
-            str_fmt(arena, "%s/%s-%s%s", source->package, source->package, version, extension));
+                 str_fmt(arena, "_source-cache/archive/%.2s/%s%s", *hex, *hex, extension));
+    add_path_by_name(arena, source, extension, &paths);
     return paths;
+}
+
+Strs mirror_git_layout(Arena *arena, const Source *source, const char *repository_path,
+                       const char *commit)
+{
+    Strs paths = {0};
+    if (commit && !strstr(repository_path, "..")) {
+        const char *parts = strs_join(arena, str_split(arena, repository_path, '/'), "/");
+        vec_push(arena, &paths, str_fmt(arena, "_source-cache/git/%s/%s.tar.gz", parts, commit));
+    }
+    add_path_by_name(arena, source, ".tar.gz", &paths);
+    return paths;
+}
+
+bool mirror_lacks_file(long status)
+{
+    /* S3 answers 403 for a missing file if the client may not list the bucket. */
+    return status == 403 || status == 404 || status == 410;
 }
 
 MirrorDirectory *mirror_directory_new(Arena *arena, const Fetcher *fetcher, const char *path)

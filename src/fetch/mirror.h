@@ -9,6 +9,11 @@
 
 /* Paths below a mirror's root in Spack's layouts, by checksum and then by name. */
 Strs mirror_layout(Arena *arena, const Source *source, const Url *upstream);
+/* The same for a tarball of a git source. Without a commit, there is at most the path by name. */
+Strs mirror_git_layout(Arena *arena, const Source *source, const char *repository_path,
+                       const char *commit);
+/* Whether an HTTP status says that a mirror does not have a file. */
+bool mirror_lacks_file(long status);
 
 /* A local mirror. Its files are listed once, and each is hashed only when a search needs it. */
 typedef struct MirrorDirectory MirrorDirectory;

@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/sha2.h"
 #include "base/sha256.h"
 #include "fetch/contents.h"
 #include "fetch/nar.h"
@@ -50,12 +51,22 @@ static const char *find_file(Arena *arena, const Fetcher *fetcher, const Source 
     return NULL;
 }
 
+const char *source_other_hash(const Source *source)
+{
+    return source->sha2 ? strchr(source->sha2, ':') + 1 : source->tree;
+}
+
+static const char *note_of(Arena *arena, const Fetcher *fetcher, const Source *source)
+{
+    return source_cache_path(arena, fetcher, source->sha2 ? "sha2" : "tree",
+                             source_other_hash(source));
+}
+
 const char *source_cache_find(Arena *arena, const Fetcher *fetcher, const Source *source)
 {
     Strs wanted = source->sha256;
-    if (source->tree) {
-        const char *note = source_cache_path(arena, fetcher, "tree", source->tree);
-        const char *known = source_cache_read_note(arena, note);
+    if (source_other_hash(source)) {
+        const char *known = source_cache_read_note(arena, note_of(arena, fetcher, source));
         bool usable = known && (!wanted.len || strs_contain(wanted, known));
         return usable ? find_file(arena, fetcher, source, known) : NULL;
     }
@@ -93,7 +104,7 @@ bool partial_open(Arena *arena, const Fetcher *fetcher, const Source *source, Pa
     /* The host is in the name because some network file systems lock only within one machine. */
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    const char *key = source->sha256.len ? source->sha256.items[0] : source->tree;
+    const char *key = source->sha256.len ? source->sha256.items[0] : source_other_hash(source);
     const char *path = str_fmt(arena, "%s/partial/%s.%s", fetcher->config->source_cache, key, host);
     int fd;
     if (!dir_make(path_dir(arena, path), err) || !open_locked(path, &fd, err))
@@ -149,6 +160,15 @@ static bool check_tree(Arena *arena, const Source *source, const char *path, Err
     return ok && (str_eq(found, source->tree) || source_wrong_tree(source, found, err));
 }
 
+static bool check_sha2(Arena *arena, const Source *source, const char *path, Err *err)
+{
+    const char *algorithm = str_slice(arena, source->sha2, strcspn(source->sha2, ":")), *found;
+    return sha2_file(arena, algorithm, path, &found, err) &&
+           (str_eq(found, source_other_hash(source)) ||
+            err_fail(err, "wrong %s checksum: expected %s, got %s", algorithm,
+                     source_other_hash(source), found));
+}
+
 static bool check_content(Arena *arena, const Source *source, const char *path, const char **sha256,
                           Err *err)
 {
@@ -160,7 +180,8 @@ static bool check_content(Arena *arena, const Source *source, const char *path, 
         return err_hint(err, "if upstream has repacked the file and you trust the new one, list "
                              "both checksums in the recipe");
     }
-    return !source->tree || check_tree(arena, source, path, err);
+    return (!source->sha2 || check_sha2(arena, source, path, err)) &&
+           (!source->tree || check_tree(arena, source, path, err));
 }
 
 bool partial_admit(Arena *arena, const Fetcher *fetcher, const Source *source, Partial *partial,
@@ -174,8 +195,8 @@ bool partial_admit(Arena *arena, const Fetcher *fetcher, const Source *source, P
     const char *cached = source_cache_path(arena, fetcher, "archive", sha256);
     if (!dir_make(path_dir(arena, cached), err))
         return false;
-    if (source->tree && !source_cache_write_note(
-                            source_cache_path(arena, fetcher, "tree", source->tree), sha256, err))
+    if (source_other_hash(source) &&
+        !source_cache_write_note(note_of(arena, fetcher, source), sha256, err))
         return false;
     if (rename(partial->path, cached) != 0)
         return err_system(err, "cannot write %s", cached);

@@ -4,6 +4,7 @@
  *
  *   archive/ab/SHA256   a file, by its checksum
  *   tree/ab/HASH        a note: the checksum of an archive that unpacks to this tree
+ *   sha2/ab/HASH        a note: the checksum of the file that has this SHA-512 or the like
  *   partial/            downloads that can be resumed
  *   git/ab/COMMIT       a checkout, with its tree hash in the note COMMIT.tree
  *   pin/ab/KEY          a note: the commit that a branch was last seen at
@@ -22,6 +23,8 @@ bool source_cache_write_note(const char *path, const char *hash, Err *err);
 /* The error for a source that has a `tree` other than `found`. */
 bool source_wrong_tree(const Source *source, const char *found, Err *err);
 
+/* The source's `tree` or the hex of its `sha2`, which a note leads from; or NULL. */
+const char *source_other_hash(const Source *source);
 /* The verified copy of an archive or a file, or NULL. A damaged one is removed, with a warning. */
 const char *source_cache_find(Arena *arena, const Fetcher *fetcher, const Source *source);
 

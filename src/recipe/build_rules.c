@@ -26,7 +26,8 @@ const Setting *settings_find(const Settings *settings, const char *name)
 
 bool source_is_stated(const SourceRule *source)
 {
-    return source->sha256.len || source->tree || source->git || source->bundled || source->none;
+    return source->sha256.len || source->sha2 || source->tree || source->git || source->bundled ||
+           source->none;
 }
 
 static Templates concatenate(Arena *arena, Templates front, Templates back)

@@ -19,6 +19,8 @@ typedef struct {
 
     /* Only Spack's packages have these. */
     Strs other_urls;         /* of the same archive */
+    const char *sha2;        /* in place of `sha256`, as "sha512:HEX" */
+    bool chooses_submodules; /* a function of the package says which */
     bool is_users_file;      /* `url` is the name of a file in the working directory */
     const char *unsupported; /* why it cannot be fetched, in place of all the above */
 } SourceRule;

@@ -55,7 +55,7 @@ const char *describe_source(Arena *arena, const Recipe *recipe, const VersionRul
                                           : source->branch;
         return str_fmt(arena, "%s%s%s", redact_urls(arena, source->git), kind, name ? name : "");
     }
-    if (!source->sha256.len && !source->tree)
+    if (!source->sha256.len && !source->sha2 && !source->tree)
         return NULL;
     Node node = {.name = recipe->name, .version = rule->version};
     BuildRules rules = recipe_select(arena, recipe, &node, NULL);

@@ -61,6 +61,7 @@ static void add_source(Arena *arena, Sha256 *sha, const SourceRule *source)
     sha256_add_field(sha, pinned ? NULL : source->branch);
     sha256_add_field(sha, pinned ? NULL : source->tag);
     add_section(sha, "unexpanded", source->unexpanded);
+    add_section(sha, source->sha2, source->sha2 != NULL);
 }
 
 static bool add_patch(Arena *arena, Sha256 *sha, const PatchRule *patch, Err *err)

@@ -24,7 +24,7 @@ struct Repos {
     RepoIndex *upstream; /* of spack-packages; or NULL */
     bool uses_bundled;
     Manifest manifest;
-    Strs spack_roots;
+    SpackDriver spack; /* for all Spack repositories together */
     const char *mixin_dir;
     Recipe *interconnect_mixin; /* once it is needed */
     Map recipes;                /* name to Recipe, or to NULL if there is none */
@@ -191,7 +191,9 @@ static Places drop_hidden(Arena *arena, Places places)
 static RepoIndex *open_spack(Repos *repos, const Place *place, const ReposOptions *options,
                              const char *data_root)
 {
-    SpackDriver driver = {data_root, repos->spack_roots, options->confiner, options->notices};
+    repos->spack =
+        (SpackDriver){data_root, repos->spack.repos, options->confiner, options->notices};
+    SpackDriver driver = repos->spack;
     /* spack-packages imports from no other repository, so one index serves it under any of them. */
     if (is_upstream(place)) {
         driver.repos = (Strs){0};
@@ -213,7 +215,7 @@ bool repos_open(Arena *arena, const ReposOptions *options, Repos **out, Err *err
     places = drop_hidden(arena, order_places(arena, places, bundled));
     vec_each (place, &places)
         if (place->spack)
-            vec_push(arena, &repos->spack_roots, place->dir);
+            vec_push(arena, &repos->spack.repos, place->dir);
     repos->bundled = repo_index_open(arena, bundled, mixin_dir, options->cache_dir);
     vec_each (place, &places) {
         RepoIndex *index = repos->bundled;
@@ -242,9 +244,14 @@ bool repos_interconnect_mixin(Repos *repos, const Recipe **out, Err *err)
     return ok;
 }
 
+const SpackDriver *repos_spack_driver(const Repos *repos)
+{
+    return &repos->spack;
+}
+
 Strs repos_spack_roots(const Repos *repos)
 {
-    return repos->spack_roots;
+    return repos->spack.repos;
 }
 
 static bool yields(Repos *repos, const RepoIndex *index, const char *name)
@@ -320,7 +327,7 @@ bool repos_find(Repos *repos, const char *name, const Recipe **out, Err *err)
     if (home && !repo_index_find(home, without_namespace(name), &recipe, err))
         return false;
     if (recipe && recipe->spack) {
-        recipe->spack->repos = repos->spack_roots;
+        recipe->spack->repos = repos->spack.repos;
         /* Without the bundled stack, +cuda stays where it is put, so the graph is Spack's own. */
         vec_each (rule, &recipe->variants)
             rule->propagate &= repos->uses_bundled || rule->architectures;
@@ -334,7 +341,7 @@ bool repos_find(Repos *repos, const char *name, const Recipe **out, Err *err)
 
 bool repos_is_spacks(Repos *repos, const char *name)
 {
-    const RepoIndex *home = repos->spack_roots.len ? home_of(repos, name) : NULL;
+    const RepoIndex *home = repos->spack.repos.len ? home_of(repos, name) : NULL;
     return home && repo_index_namespace(home);
 }
 

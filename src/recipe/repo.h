@@ -35,6 +35,7 @@ bool repos_index_upstream(Repos *repos, Err *err);
 bool repos_interconnect_mixin(Repos *repos, const Recipe **out, Err *err);
 /* The roots of the Spack repositories, highest precedence first. */
 Strs repos_spack_roots(const Repos *repos);
+const SpackDriver *repos_spack_driver(const Repos *repos);
 
 /* In the next three, `name` may start with the namespace of a Spack repository: builtin.nccl. */
 

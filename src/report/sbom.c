@@ -93,7 +93,7 @@ static bool find_source(const Scope *scope, Source **out, Err *err)
     if (!sources_main(scope, out, err))
         return false;
     if (*out && !strs_contain((*out)->sha256, colon + 1) && !str_eq((*out)->tree, colon + 1) &&
-        !str_eq((*out)->commit, colon + 1))
+        !str_eq((*out)->commit, colon + 1) && !str_eq((*out)->sha2, identity))
         *out = NULL;
     return true;
 }

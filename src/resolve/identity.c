@@ -40,6 +40,8 @@ static bool recipes_source(Workspace *workspace, const Scope *scope, const char 
         if (!hex && !scope->node->hash && !pin_git(workspace, source, &hex, err))
             return false;
         *out = hex ? str_fmt(arena, "commit:%s", hex) : NULL;
+    } else if (source->sha2) {
+        *out = source->sha2;
     } else if (source->sha256.len) {
         /* The first, so that listing a repacked tarball's checksum after it rebuilds nothing. */
         *out = str_fmt(arena, "sha256:%s", source->sha256.items[0]);

@@ -13,10 +13,10 @@ CODED_SIZE(Spec, 136);
 CODED_SIZE(SpecEdge, 48);
 CODED_SIZE(Cond, 64);
 CODED_SIZE(Doc, 80);
-CODED_SIZE(SourceRule, 152);
+CODED_SIZE(SourceRule, 160);
 CODED_SIZE(StepRule, 80);
 CODED_SIZE(BuildRules, 760);
-CODED_SIZE(VersionRule, 200);
+CODED_SIZE(VersionRule, 208);
 CODED_SIZE(VariantRule, 136);
 CODED_SIZE(DependRule, 64);
 CODED_SIZE(Recipe, 384);
@@ -134,6 +134,8 @@ static void code_source(Coder *coder, SourceRule *source)
     coder_string(coder, &source->bundled);
     code_number(coder, source->none);
     coder_strs(coder, &source->other_urls);
+    coder_string(coder, &source->sha2);
+    code_number(coder, source->chooses_submodules);
     code_number(coder, source->is_users_file);
     coder_string(coder, &source->unsupported);
 }

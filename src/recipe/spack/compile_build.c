@@ -21,6 +21,7 @@ static SourceRule git_source(const Doc *doc)
                          .commit = doc_get_text(doc, "commit"),
                          .tag = doc_get_text(doc, "tag"),
                          .submodules = compiler_flag(doc, "submodules")};
+    source.chooses_submodules = str_eq(doc_get_text(doc, "submodules"), "computed");
     source.branch = source.tag ? NULL : doc_get_text(doc, "branch");
     if (source.commit && !is_hex(source.commit, 40) && !is_hex(source.commit, 64))
         return unsupported("its commit is not given in full");
@@ -34,28 +35,49 @@ static SourceRule git_source(const Doc *doc)
     return source;
 }
 
-static SourceRule archive_source(Compiler *compiler, const Doc *doc, const char *checksum_key)
+/* Gives the source its checksum. Returns why it has none that will do, or NULL. */
+static const char *set_checksum(Arena *arena, const Doc *doc, const char *sha256_key,
+                                SourceRule *source)
+{
+    const struct {
+        const char *key;
+        size_t length; /* 0 for an algorithm in which two files can be given one checksum */
+    } kinds[] = {{sha256_key, 64}, {"sha512", 128}, {"sha384", 96},
+                 {"sha224", 56},   {"sha1", 0},     {"md5", 0}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const char *text = doc_get_text(doc, kinds[i].key);
+        if (!text)
+            continue;
+        if (!kinds[i].length)
+            return str_fmt(arena, "its only checksum is %s, which can be forged", kinds[i].key);
+        char *hex = str_dup(arena, text);
+        for (char *c = hex; *c; c++)
+            *c = (char)(*c >= 'A' && *c <= 'F' ? *c - 'A' + 'a' : *c);
+        if (!is_hex(hex, kinds[i].length))
+            return str_fmt(arena, "its checksum is not %zu hex digits", kinds[i].length);
+        if (i == 0)
+            vec_push(arena, &source->sha256, hex);
+        else
+            source->sha2 = str_fmt(arena, "%s:%s", kinds[i].key, hex);
+        return NULL;
+    }
+    return "it has no checksum";
+}
+
+static SourceRule archive_source(Compiler *compiler, const Doc *doc, const char *sha256_key)
 {
     Arena *arena = compiler->arena;
-    const char *sha256 = doc_get_text(doc, checksum_key), *local = doc_get_text(doc, "local");
+    const char *local = doc_get_text(doc, "local");
     const char *url = local ? local : doc_get_text(doc, "url");
-    Strs others = STRS("sha512", "sha384", "sha224", "sha1", "md5");
-    vec_each (other, &others)
-        if (!sha256 && doc_get(doc, *other))
-            return unsupported(
-                str_fmt(arena, "its only checksum is %s, and hpcpkg verifies sha256", *other));
-    if (!url || !sha256)
-        return unsupported(url ? "it has no checksum" : "it has no URL");
-    char *lower = str_dup(arena, sha256);
-    for (char *c = lower; *c; c++)
-        *c = (char)(*c >= 'A' && *c <= 'F' ? *c - 'A' + 'a' : *c);
-    if (!is_hex(lower, 64))
-        return unsupported("its checksum is not 64 hex digits");
+    if (!url)
+        return unsupported("it has no URL");
     SourceRule source = {
         .url = {str_replace(arena, url, "${", "$${"), {.file = compiler->recipe->path}},
         .unexpanded = doc_get(doc, "expand") && !compiler_flag(doc, "expand"),
         .is_users_file = local != NULL};
-    vec_push(arena, &source.sha256, lower);
+    const char *fault = set_checksum(arena, doc, sha256_key, &source);
+    if (fault)
+        return unsupported(fault);
     Docs mirrors = compiler_list(doc, "mirrors");
     vec_each (mirror, &mirrors)
         vec_push(arena, &source.other_urls, (*mirror)->text);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "doc/json.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -102,16 +103,13 @@ static bool run_here(void *context, Err *err)
     return ok;
 }
 
-static bool run_index(Arena *arena, const SpackDriver *driver, Strs arguments, bool may_end_soon,
-                      Str *out, Err *err)
+static bool run_driver(Arena *arena, const SpackDriver *driver, Strs words, bool may_end_soon,
+                       Str *out, Err *err)
 {
     Run run = {.may_end_soon = may_end_soon};
     if (!spack_driver_command(arena, driver->data_root, &run.argv, err))
         return false;
-    vec_push(arena, &run.argv, "index");
-    vec_each (root, &driver->repos)
-        vec_push(arena, &run.argv, str_fmt(arena, "--repo=%s", *root));
-    vec_extend(arena, &run.argv, &arguments);
+    vec_extend(arena, &run.argv, &words);
     run.results = memfd_create("records", MFD_CLOEXEC);
     if (run.results < 0)
         return err_system(err, "cannot keep the index of Spack's packages");
@@ -125,6 +123,17 @@ static bool run_index(Arena *arena, const SpackDriver *driver, Strs arguments, b
     *out = (Str){text, size};
     close(run.results);
     return ok;
+}
+
+static bool run_index(Arena *arena, const SpackDriver *driver, Strs arguments, bool may_end_soon,
+                      Str *out, Err *err)
+{
+    Strs words = {0};
+    vec_push(arena, &words, "index");
+    vec_each (root, &driver->repos)
+        vec_push(arena, &words, str_fmt(arena, "--repo=%s", *root));
+    vec_extend(arena, &words, &arguments);
+    return run_driver(arena, driver, words, may_end_soon, out, err);
 }
 
 /* Appends the lines that are complete, and ends each in place. */
@@ -164,4 +173,22 @@ bool spack_driver_index(Arena *arena, const SpackDriver *driver, Strs names, Str
 bool spack_driver_constraints(Arena *arena, const SpackDriver *driver, Str *out, Err *err)
 {
     return run_index(arena, driver, STRS("--constraints"), false, out, err);
+}
+
+bool spack_driver_submodules(Arena *arena, const SpackDriver *driver, Str graph, Strs *out,
+                             Err *err)
+{
+    /* The driver inherits this file, since a plan has no directory to write to. */
+    int fd = memfd_create("graph", 0);
+    Str answer;
+    Doc *paths;
+    bool ok = ((fd >= 0 && fd_write_all(fd, graph.ptr, graph.len) && lseek(fd, 0, SEEK_SET) == 0) ||
+               err_system(err, "cannot pass the graph to Python")) &&
+              run_driver(arena, driver, STRS("submodules", str_fmt(arena, "fd:%d", fd)), false,
+                         &answer, err) &&
+              json_read_text(arena, answer, NULL, &paths, err) &&
+              doc_strs(arena, paths, "a submodule", out, err);
+    if (fd >= 0)
+        close(fd);
+    return ok;
 }

@@ -28,3 +28,6 @@ uint64_t spack_driver_stamp(const char *data_root);
 bool spack_driver_index(Arena *arena, const SpackDriver *driver, Strs names, Strs *lines, Err *err);
 /* Gives the constraints of every package, as `import spack` reads them. */
 bool spack_driver_constraints(Arena *arena, const SpackDriver *driver, Str *out, Err *err);
+/* Gives the paths of the git submodules that the root of a graph wants. */
+bool spack_driver_submodules(Arena *arena, const SpackDriver *driver, Str graph, Strs *out,
+                             Err *err);

@@ -3,36 +3,13 @@
 import base64
 import os
 import shutil
+import zlib
 
 import pytest
-from harness import output_of, write
+from git_repos import Repository
+from harness import write
 from sources import REMOTE, cached_files, copying_recipe, staged
 from webserver import WebServer, always, redirect, self_signed, serve
-
-
-class Repository:
-    def __init__(self, directory, text):
-        self.directory, self.url = directory, f"file://{directory}"
-        directory.mkdir()
-        self.git("init", "-b", "main")
-        self.first = self.commit(text)
-
-    def git(self, *words):
-        settings = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-        settings += ["-c", "protocol.file.allow=always"]
-        env = {"PATH": os.environ["PATH"], "HOME": self.directory.parent}
-        return output_of("git", *settings, *words, cwd=self.directory, env=env).strip()
-
-    def commit(self, text):
-        write(self.directory / "file", text)
-        self.git("add", "-A")
-        self.git("commit", "-m", text)
-        return self.git("rev-parse", "HEAD")
-
-    def publish(self, server):
-        self.git("update-server-info")
-        server.add_directory(self.directory / ".git", f"/{self.directory.name}")
-        return f"{server.url}/{self.directory.name}"
 
 
 @pytest.fixture
@@ -263,3 +240,17 @@ def test_a_login_reaches_the_server_and_no_command_line(hpcpkg, upstream, tmp_pa
         copying_recipe(hpcpkg, {"git": url, "branch": "main", "submodules": True})
         assert (staged(hpcpkg) / "inner/file").read_text() == "below"
     assert "remote-http" in trace.read_text() and written not in trace.read_text()
+
+
+def test_a_damaged_repository_gives_no_source_with_files_missing(hpcpkg, upstream):
+    commit = upstream.commit("two")
+    damaged = hpcpkg.directory / "damaged"
+    upstream.git("clone", "--depth=1", upstream.url, damaged)
+    shutil.rmtree(damaged / ".git/objects")
+    shutil.copytree(upstream.directory / ".git/objects", damaged / ".git/objects")
+    blob = upstream.git("rev-parse", "HEAD:file")
+    path = damaged / ".git/objects" / blob[:2] / blob[2:]
+    path.unlink()
+    path.write_bytes(zlib.compress(b"blob 3\0bad"))
+    copying_recipe(hpcpkg, {"git": f"file://{damaged}", "commit": commit})
+    assert blob in hpcpkg("fetch", "pkg", status=1).stderr
