@@ -5,13 +5,11 @@
 
 static bool run(Cli *cli, Err *err)
 {
-    EnvSolveOptions options = {
-        .force = cli_flag(cli, "force"), .save = true, .ends_rollback = true};
     Lockfile before, after;
+    EnvSolveOptions options = {
+        .force = cli_flag(cli, "force"), .save = true, .ends_rollback = true, .before = &before};
     if (!environment_require(cli, err) || !cli_expect_operands(cli, 0, 0, err) ||
-        !solve_options(cli, &options.resolve, err) ||
-        !lockfile_read(cli->arena, cli->env->lock_path, &before, err) ||
-        !env_solve(cli->env, &options, &after, err) ||
+        !solve_options(cli, &options.resolve, err) || !env_solve(cli->env, &options, &after, err) ||
         !workspace_need(cli->workspace, NEED_STORE, err))
         return false;
     Lockfile changed = lockfile_changed(cli->arena, &before, &after);

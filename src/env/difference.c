@@ -9,20 +9,6 @@ typedef struct {
     size_t distance, order;
 } Match;
 
-/* Returns the nodes of `lockfile` that `other` lacks, dependencies first. */
-static Nodes only_in(Arena *arena, const Lockfile *lockfile, const Lockfile *other)
-{
-    Graph ours = lockfile_graph(arena, lockfile), theirs = lockfile_graph(arena, other);
-    Nodes all = graph_build_order(arena, &ours), others = graph_nodes(arena, &theirs), only = {0};
-    Map known = {0};
-    vec_each (node, &others)
-        map_put(arena, &known, (*node)->hash, *node);
-    vec_each (node, &all)
-        if (!map_get(&known, (*node)->hash))
-            vec_push(arena, &only, *node);
-    return only;
-}
-
 static size_t distance(const Node *before, const Node *after)
 {
     Arena *scratch = arena_new();
@@ -95,7 +81,8 @@ static void add_specs(Arena *arena, const char *group, const Lockfile *lockfile,
 static void compare_group(Arena *arena, const char *group, const Lockfile *before,
                           const Lockfile *after, LockDifference *out)
 {
-    Nodes gone = only_in(arena, before, after), fresh = only_in(arena, after, before);
+    Nodes gone = lockfile_only_in(arena, before, after),
+          fresh = lockfile_only_in(arena, after, before);
     Map partners = pair_up(arena, gone, fresh);
     vec_each (node, &fresh) {
         const Node *old = map_get(&partners, (*node)->hash);

@@ -128,12 +128,13 @@ bool env_create(Workspace *workspace, const char *dir, const char *from, bool wi
     const char *existing = env_manifest_in(arena, dir);
     if (existing)
         return err_fail(err, "an environment already exists: %s", existing);
-    Lockfile lockfile = {0};
+    const char *lock_path = path_join(arena, dir, ENV_LOCK_NAME);
+    Lockfile lockfile = {0}, replaced;
     Str text;
     return first_text(workspace, dir, from, with_view, &lockfile, &text, err) &&
            dir_make(dir, err) &&
-           (!lockfile.settings ||
-            lockfile_write(arena, path_join(arena, dir, ENV_LOCK_NAME), &lockfile, err)) &&
+           (!lockfile.settings || (lockfile_read(arena, lock_path, &replaced, err) &&
+                                   lockfile_write(arena, lock_path, &lockfile, err))) &&
            (redact_adds_secret("", text.ptr) ? file_replace_private : file_replace)(
                path_join(arena, dir, ENV_MANIFEST_NAME), text, true, err);
 }

@@ -148,8 +148,8 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
     graph = lockfile_graph(arena, &locked.lock);
     group_note_workspace(env, group, workspace, &graph);
     /* A lockfile promises the same source on every machine and on any day. */
-    return !(options->save || upgrades) || lockfile_equal(&kept, &locked.lock) ||
-           identity_check_pinned(workspace, &graph, err);
+    return !(options->save || upgrades) ||
+           identity_check_pinned(workspace, lockfile_only_in(arena, &locked.lock, &kept), err);
 }
 
 /* Does for a lockfile that stays as it is what solve_group does besides solving. */
@@ -183,7 +183,7 @@ static bool save(Env *env, const Lockfile *old, const Lockfile *lockfile, Err *e
     Arena *arena = env->workspace->arena;
     bool is_changed = !lockfile_equal(old, lockfile);
     Timeline timeline = {0};
-    if (is_changed ? !generations_read(env, &timeline, err)
+    if (is_changed ? !generations_read_beside(env, old, &timeline, err)
                    : !history_read_state(env, HISTORY_SETTLED, &timeline.state, err))
         return false;
     if (!timeline.is_implied && !timeline.state.undone.len && !history_may_be_pending(env))
@@ -205,6 +205,8 @@ bool env_solve(Env *env, const EnvSolveOptions *options, Lockfile *out, Err *err
         (!options->ends_rollback &&
          !mismatch_check(env, &old, options->save, &is_rolled_back, err)))
         return false;
+    if (options->before)
+        *options->before = old;
     if (is_rolled_back) {
         *out = old;
         return take_as_locked(env, out, err);

@@ -40,6 +40,7 @@ typedef struct {
     bool save;          /* write the lockfile if it has changed */
     bool ends_rollback; /* follow the manifest even where that undoes one; see mismatch.h */
     const struct Upgrade *upgrade; /* or NULL */
+    Lockfile *before;              /* gets the lockfile as it was; or NULL */
 } EnvSolveOptions;
 
 /* The lockfile, brought up to date with the manifest, and with this machine's externals. */

@@ -68,13 +68,14 @@ static bool imply_first(Env *env, Timeline *timeline, Err *err)
 
 typedef enum { SWITCH_NONE, SWITCH_BEGUN, SWITCH_COMMITTED } SwitchStage;
 
-/* The state is the pending one if that has been committed. */
-static bool read_timeline(Env *env, Timeline *out, SwitchStage *stage, Err *err)
+/* The state is the pending one if that has been committed. `known` is the lockfile, or NULL. */
+static bool read_timeline(Env *env, const Lockfile *known, Timeline *out, SwitchStage *stage,
+                          Err *err)
 {
     HistoryState pending;
     Lockfile wanted;
-    *out = (Timeline){0};
-    if (!lockfile_read(env->workspace->arena, env->lock_path, &out->lockfile, err) ||
+    *out = (Timeline){.lockfile = known ? *known : (Lockfile){0}};
+    if ((!known && !lockfile_read(env->workspace->arena, env->lock_path, &out->lockfile, err)) ||
         !history_read_state(env, HISTORY_SETTLED, &out->state, err) ||
         !history_read_state(env, HISTORY_PENDING, &pending, err) ||
         (pending.current && !history_read_lockfile(env, pending.current, &wanted, err)))
@@ -89,11 +90,16 @@ static bool read_timeline(Env *env, Timeline *out, SwitchStage *stage, Err *err)
     return history_list(env, out->state.last, &out->all, err);
 }
 
-bool generations_read(Env *env, Timeline *out, Err *err)
+bool generations_read_beside(Env *env, const Lockfile *lockfile, Timeline *out, Err *err)
 {
     SwitchStage stage;
-    return read_timeline(env, out, &stage, err) &&
+    return read_timeline(env, lockfile, out, &stage, err) &&
            (out->state.current || imply_first(env, out, err));
+}
+
+bool generations_read(Env *env, Timeline *out, Err *err)
+{
+    return generations_read_beside(env, NULL, out, err);
 }
 
 bool generations_find(const Timeline *timeline, const char *text, const Generation **out, Err *err)
@@ -171,7 +177,7 @@ static bool complete(Env *env, const Timeline *timeline, Err *err)
 static bool resume(Env *env, Timeline *timeline, SwitchStage *stage, Err *err)
 {
     *stage = SWITCH_NONE;
-    if (!read_timeline(env, timeline, stage, err))
+    if (!read_timeline(env, NULL, timeline, stage, err))
         return false;
     return *stage == SWITCH_NONE ||
            (*stage == SWITCH_BEGUN ? abandon : complete)(env, timeline, err);
@@ -232,7 +238,7 @@ static void clear_away(Env *env)
     Err ignored = err_new(env->workspace->arena);
     Timeline timeline;
     SwitchStage stage;
-    if (read_timeline(env, &timeline, &stage, &ignored) && stage == SWITCH_BEGUN)
+    if (read_timeline(env, NULL, &timeline, &stage, &ignored) && stage == SWITCH_BEGUN)
         (void)abandon(env, &timeline, &ignored);
 }
 

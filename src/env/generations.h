@@ -25,6 +25,8 @@ typedef struct {
 } Timeline;
 
 bool generations_read(Env *env, Timeline *out, Err *err);
+/* Does the same for a caller that has just read the lockfile, which may be large. */
+bool generations_read_beside(Env *env, const Lockfile *lockfile, Timeline *out, Err *err);
 /* Fails with a usage error unless `text` is the number of a generation. */
 bool generations_find(const Timeline *timeline, const char *text, const Generation **out, Err *err);
 bool generations_lockfile(const Env *env, const Timeline *timeline, const Generation *generation,

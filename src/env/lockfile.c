@@ -83,6 +83,19 @@ Graph lockfile_graph(Arena *arena, const Lockfile *lockfile)
     return graph;
 }
 
+Nodes lockfile_only_in(Arena *arena, const Lockfile *lockfile, const Lockfile *other)
+{
+    Graph ours = lockfile_graph(arena, lockfile), theirs = lockfile_graph(arena, other);
+    Nodes all = graph_build_order(arena, &ours), others = graph_nodes(arena, &theirs), only = {0};
+    Map known = {0};
+    vec_each (node, &others)
+        map_put(arena, &known, (*node)->hash, *node);
+    vec_each (node, &all)
+        if (!map_get(&known, (*node)->hash))
+            vec_push(arena, &only, *node);
+    return only;
+}
+
 static bool read_roots(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
 {
     Map nodes = {0};
@@ -220,10 +233,6 @@ static bool has_newer_nodes(Arena *arena, const Lockfile *lockfile)
 
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)
 {
-    Lockfile old;
-    /* Never overwrite a file that cannot be read, least of all one of a newer format. */
-    if (!lockfile_read(arena, path, &old, err))
-        return false;
     JsonWriter json = {.buf = {.arena = arena}, .pretty = true};
     json_begin_map(&json, NULL);
     json_long(&json, "format",

@@ -30,7 +30,8 @@ struct LockedGroup {
 /* An absent file is an empty lockfile, with no `settings`. Every hash is checked. */
 bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err);
 /* Everything is sorted, so changing one package changes only its own lines and its dependents'
- * hashes. */
+ * hashes. Read the path first, so as never to replace a file that is damaged or of a newer format.
+ */
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err);
 
 /* A lockfile without groups is all the default group. One that is absent has an empty `lock`. */
@@ -38,6 +39,9 @@ LockedGroup lockfile_group(const Lockfile *lockfile, const char *name);
 void lockfile_add_group(Arena *arena, Lockfile *lockfile, LockedGroup group);
 /* The roots of `after` that are new to their group, or have another hash. */
 Lockfile lockfile_changed(Arena *arena, const Lockfile *before, const Lockfile *after);
+
+/* The nodes of `lockfile` that `other` lacks, dependencies first. */
+Nodes lockfile_only_in(Arena *arena, const Lockfile *lockfile, const Lockfile *other);
 
 /* NULL if the spec is not locked. Of a lockfile with groups, ask the group's `lock`. */
 Node *lockfile_find(const Lockfile *lockfile, const char *spec);

@@ -149,9 +149,10 @@ bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err
     return true;
 }
 
-bool identity_check_pinned(Workspace *workspace, const Graph *graph, Err *err)
+bool identity_check_pinned(Workspace *workspace, Nodes nodes, Err *err)
 {
-    Nodes nodes = graph_nodes(workspace->arena, graph);
+    if (!nodes.len)
+        return true;
     if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
         return false;
     BuildSite site = workspace_build_site(workspace, 1);

@@ -23,4 +23,4 @@ bool identity_source(Workspace *workspace, const Node *node, const char **out, E
 /* Compares only the source. The recipe must have the node's version. */
 bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err *err);
 /* Fails if a node of the graph has a git source for which identity_seal found no commit. */
-bool identity_check_pinned(Workspace *workspace, const Graph *graph, Err *err);
+bool identity_check_pinned(Workspace *workspace, Nodes nodes, Err *err);
