@@ -18,10 +18,11 @@ typedef struct {
     const char *commit;
     const char *directory;
     const char *scratch;
+    bool is_down; /* the mirror at hand cannot be reached */
 } Export;
 
-/* Returns false with no error if the server lacks it, or cannot be reached. */
-static bool download(const Export *export, const char *url, const char *path, Err *err)
+/* Returns false with no error if the server lacks it. */
+static bool download(Export *export, const char *url, const char *path, Err *err)
 {
     Http *http;
     if (!http_open(export->arena, export->fetcher->config, export->fetcher->notices, &http, err))
@@ -35,7 +36,8 @@ static bool download(const Export *export, const char *url, const char *path, Er
         close(request.fd);
     }
     http_close(http);
-    if (!ok && request.status && !mirror_lacks_file(request.status))
+    export->is_down = !request.status;
+    if (request.err.kind && !mirror_lacks_file(request.status))
         *err = request.err;
     return ok;
 }
@@ -64,7 +66,7 @@ static bool make_repository(Arena *arena, const char *clone, const char *reposit
                       str_of(buf_text(&alternates)), err);
 }
 
-static bool export_from(const Export *export, const char *tarball, Err *err)
+static bool export_from(Export *export, const char *tarball, Err *err)
 {
     Arena *arena = export->arena;
     const char *clone = path_join(arena, export->scratch, "clone");
@@ -79,7 +81,7 @@ static bool export_from(const Export *export, const char *tarball, Err *err)
 }
 
 /* Returns false with no error if the mirror has no such file. */
-static bool try_place(const Export *export, const Url *mirror, const char *address, Err *err)
+static bool try_place(Export *export, const Url *mirror, const char *address, Err *err)
 {
     const char *tarball =
         url_is_file(mirror) ? address : path_join(export->arena, export->scratch, "download");
@@ -105,19 +107,21 @@ const char *git_tarball_export(Arena *arena, const Fetcher *fetcher, const Sourc
                                const GitRemote *remote, const char *commit, const char *directory,
                                Err *err)
 {
-    Export export = {arena,
-                     fetcher,
-                     source,
-                     remote,
-                     commit,
-                     directory,
-                     file_temp_name(arena, file_sweep_temps_beside(directory))};
+    Export export = {.arena = arena,
+                     .fetcher = fetcher,
+                     .source = source,
+                     .remote = remote,
+                     .commit = commit,
+                     .directory = directory,
+                     .scratch = file_temp_name(arena, file_sweep_temps_beside(directory))};
     Strs names = mirror_git_layout(arena, source, remote->url.path, commit);
     vec_each (configured, &fetcher->config->mirrors) {
         Url mirror;
         if (!open_mirror(arena, configured->url, &mirror))
             continue;
-        vec_each (name, &names) {
+        export.is_down = false;
+        for (const char **name = names.items; name < names.items + names.len && !export.is_down;
+             name++) {
             const char *address = url_is_file(&mirror) ? path_join(arena, mirror.path, *name)
                                                        : url_join(arena, &mirror, *name);
             Err refusal = err_new(err->arena);

@@ -53,17 +53,32 @@ static void add_path_by_name(Arena *arena, const Source *source, const char *ext
             str_fmt(arena, "%s/%s-%s%s", source->package, source->package, version, extension));
 }
 
+/* Spack gives no extension to a file that it does not unpack. For an archive, it also looks before
+ * SourceForge's "/download", and in the query. */
+static const char *spacks_extension(Arena *arena, const Source *source, const Url *upstream)
+{
+    const char *path = upstream->path;
+    if (source->kind == SOURCE_FILE)
+        return "";
+    if (str_ends(path, "/download"))
+        path = path_dir(arena, path);
+    const char *extension = archive_extension(*archive_extension(path) ? path : upstream->query);
+    return *extension ? extension : str_ends(path, ".tar.Z") ? ".tar.Z" : ".tar.gz";
+}
+
 Strs mirror_layout(Arena *arena, const Source *source, const Url *upstream)
 {
-    const char *extension = archive_extension(upstream->path);
-    if (!*extension && source->kind == SOURCE_ARCHIVE)
-        extension = ".tar.gz";
-    Strs paths = {0};
+    const char *own = archive_extension(upstream->path);
+    Strs extensions = {0}, paths = {0};
+    strs_add(arena, &extensions, !*own && source->kind == SOURCE_ARCHIVE ? ".tar.gz" : own);
+    strs_add(arena, &extensions, spacks_extension(arena, source, upstream));
     Strs checksums = source->sha2 ? STRS(strchr(source->sha2, ':') + 1) : source->sha256;
-    vec_each (hex, &checksums)
-        vec_push(arena, &paths,
-                 str_fmt(arena, "_source-cache/archive/%.2s/%s%s", *hex, *hex, extension));
-    add_path_by_name(arena, source, extension, &paths);
+    vec_each (extension, &extensions)
+        vec_each (hex, &checksums)
+            vec_push(arena, &paths,
+                     str_fmt(arena, "_source-cache/archive/%.2s/%s%s", *hex, *hex, *extension));
+    vec_each (extension, &extensions)
+        add_path_by_name(arena, source, *extension, &paths);
     return paths;
 }
 

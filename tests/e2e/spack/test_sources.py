@@ -49,6 +49,24 @@ def test_the_other_sha2_checksums_are_verified(hpcpkg, spack, algorithm):
     assert installed_files(hpcpkg) == {"file": "right"}
 
 
+@pytest.mark.parametrize(
+    ("tail", "expand", "extension"),
+    [
+        ("app-1.0-py3-none-any.whl", False, ""),
+        ("app-1.0.tar.bz2/download", True, ".tar.bz2"),
+        ("get.cgi?file=app-1.0.tgz", True, ".tgz"),
+    ],
+)
+def test_a_web_mirror_is_asked_for_spacks_name_of_a_file(hpcpkg, spack, tail, expand, extension):
+    content = tarball(spack.sources / "any", {"file": "right"}).read_bytes()
+    digest = hashlib.sha256(content).hexdigest()
+    spack.scripted("app", source=f'url="{REMOTE}/{tail}", sha256="{digest}", expand={expand}')
+    with WebServer() as server:
+        server.files[f"/_source-cache/archive/{digest[:2]}/{digest}{extension}"] = content
+        hpcpkg("mirror", "add", "site", server.url)
+        hpcpkg("fetch", "app")
+
+
 def test_only_the_submodules_that_a_function_chooses_are_fetched(hpcpkg, spack, tmp_path):
     top = Repository(tmp_path / "top", "top")
     for name in ("extra", "private"):
