@@ -63,7 +63,7 @@ def _describes(node: ast.stmt) -> bool:
 
 def _prune(body: list[ast.stmt], in_class: bool) -> list[ast.stmt]:
     """Drops directives and descriptions, and the blocks that held nothing else."""
-    kept = []
+    kept: list[ast.stmt] = []
     for node in body:
         if isinstance(node, ast.ClassDef):
             node.body = _prune(node.body, True)
