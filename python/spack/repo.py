@@ -46,7 +46,8 @@ def _read(path: str) -> str:
 
 def _compile(path: str) -> CodeType:
     with open(path, "rb", buffering=0) as stream:
-        return compile(stream.read(), path, "exec", dont_inherit=True)
+        code: CodeType = compile(stream.read(), path, "exec", dont_inherit=True)
+    return code
 
 
 class Repo:
