@@ -43,7 +43,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     container: rockylinux:8
     steps:
-      - run: dnf install --assumeyes gcc gzip make tar
+      - run: dnf install --assumeyes gcc gcc-c++ gzip make tar
       - uses: actions/download-artifact@v4
         with:
           name: tarballs

@@ -1,6 +1,6 @@
 """The tarballs of `make portable`, as a cluster's users get them. scripts/test-portable runs this.
 
-HPCPKG_TEST_DEBIAN11 names a Debian 11 root that has only a C compiler and make.
+HPCPKG_TEST_DEBIAN11 names a Debian 11 root that has only GCC and make.
 """
 
 import json
