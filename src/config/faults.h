@@ -5,8 +5,7 @@
 #include "base/err.h"
 
 typedef enum {
-    BEARS_ON_PACKAGE, /* a graph that has the package or the virtual; or a use of "%TOOLCHAIN"; or a
-                         use of "%TOOLCHAIN" */
+    BEARS_ON_PACKAGE, /* a graph that has the package or the virtual; or a use of "%TOOLCHAIN" */
     BEARS_ON_SOLVING,
     BEARS_ON_SOURCES, /* fetching, staging and building */
     BEARS_ON_MIRRORS,
