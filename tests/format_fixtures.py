@@ -2,7 +2,8 @@
 
 As a program it writes the fixtures of the present format anew. That is for a format that no release
 has had yet: the fixtures of a released one never change. The argument `spliced` writes those with a
-spliced install, and `generations` those of an environment that was upgraded.
+spliced install, `generations` those of an environment that was upgraded, and `git-ref` those with a
+build of a git tag.
 """
 
 import base64
@@ -17,12 +18,13 @@ import sys
 from pathlib import Path
 
 from faults import read_tree, write_tree
-from harness import ROOT, Hpcpkg, write
+from harness import ROOT, Hpcpkg, output_of, write
 
 FORMATS = ROOT / "tests/formats"
 PRESENT = FORMATS / "1"
 SPLICED = FORMATS / "2/spliced"
 GENERATIONS = FORMATS / "2/generations"
+GIT_REF = FORMATS / "2/git-ref"
 # Where the fixtures were made. The paths in the cache's archives start with it.
 ORIGIN = Path("/tmp/hpcpkg-formats")
 
@@ -124,6 +126,19 @@ def regenerate_generations(site):
     pack(site.home / "store", GENERATIONS / "store.json")
 
 
+def regenerate_git_ref(site):
+    """A lockfile and a store with a tag of `lib`. The repository is not kept."""
+    source = write(ORIGIN / "lib.git/README", "tagged\n").parent
+    git = ["git", "-C", source, "-c", "user.name=t", "-c", "user.email=t@example.org"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "Start"], ["tag", "v1"]):
+        output_of(*git, *words)
+    shutil.copytree(GIT_REF / "env", ORIGIN / "env", ignore=shutil.ignore_patterns("*.lock"))
+    site("-e", "env", "concretize")
+    shutil.copy(ORIGIN / "env/hpcpkg.lock", GIT_REF / "env")
+    site("install", "lib@git.v1=1.0")
+    pack(site.home / "store", GIT_REF / "store.json")
+
+
 if __name__ == "__main__":
     os.umask(0o022)
     ORIGIN.mkdir()
@@ -132,6 +147,8 @@ if __name__ == "__main__":
             regenerate_spliced(site_for(SPLICED, ORIGIN))
         elif sys.argv[1:] == ["generations"]:
             regenerate_generations(site_for(SPLICED, ORIGIN))
+        elif sys.argv[1:] == ["git-ref"]:
+            regenerate_git_ref(site_for(GIT_REF, ORIGIN))
         else:
             regenerate(site_for(PRESENT, ORIGIN))
     finally:

@@ -224,11 +224,7 @@ static void write_groups(JsonWriter *json, const Lockfile *lockfile)
 static bool has_newer_nodes(Arena *arena, const Lockfile *lockfile)
 {
     Graph graph = lockfile_graph(arena, lockfile);
-    Nodes nodes = graph_nodes(arena, &graph);
-    vec_each (node, &nodes)
-        if ((*node)->build_spec || (*node)->version.has_ref)
-            return true;
-    return false;
+    return nodes_need_second_format(graph_nodes(arena, &graph));
 }
 
 bool lockfile_write(Arena *arena, const char *path, const Lockfile *lockfile, Err *err)

@@ -104,6 +104,14 @@ static void write_nodes(JsonWriter *json, const char *key, Nodes nodes)
     json_end_list(json);
 }
 
+bool nodes_need_second_format(Nodes nodes)
+{
+    vec_each (node, &nodes)
+        if ((*node)->build_spec || (*node)->version.has_ref)
+            return true;
+    return false;
+}
+
 void graph_write_build_specs(JsonWriter *json, Nodes nodes)
 {
     Nodes others = graph_build_specs(json->buf.arena, nodes);

@@ -6,6 +6,8 @@
 
 /* Writes a node's keys into the open map, so that the caller can add its own. */
 void node_write_json(JsonWriter *json, const Node *node);
+/* Whether one is spliced or has a git ref, which the first format of a file cannot hold. */
+bool nodes_need_second_format(Nodes nodes);
 /* Writes the key "build_specs" into the open map, if the build specs of `nodes` lead to others. */
 void graph_write_build_specs(JsonWriter *json, Nodes nodes);
 /* Writes the keys "roots", "nodes" and "build_specs" into the open map. */

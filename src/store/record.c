@@ -12,6 +12,10 @@
 #include <time.h>
 #include <unistd.h>
 
+/* A record has the second format only if it needs it, so that a reader of the first does not take
+ * it for damaged. */
+enum { FIRST_FORMAT = 1, RECORD_FORMAT = 2 };
+
 static void write_lines(Buf *text, const char *key, Nodes nodes)
 {
     buf_fmt(text, ",\"%s\":[\n", key);
@@ -33,8 +37,9 @@ bool record_write(const char *prefix, Node *node, Err *err)
     Graph graph = graph_of(scratch, node);
     Nodes nodes = graph_nodes(scratch, &graph), build_specs = graph_build_specs(scratch, nodes);
     Buf text = {.arena = scratch};
-    buf_fmt(&text, "{\"format\":%d,\"roots\":[\"%s\"],\"installed_at\":%ld", STORE_FORMAT,
-            node->hash, (long)time(NULL));
+    buf_fmt(&text, "{\"format\":%d,\"roots\":[\"%s\"],\"installed_at\":%ld",
+            nodes_need_second_format(nodes) ? RECORD_FORMAT : FIRST_FORMAT, node->hash,
+            (long)time(NULL));
     write_lines(&text, "nodes", nodes);
     if (build_specs.len)
         write_lines(&text, "build_specs", build_specs);
@@ -109,7 +114,7 @@ static bool interpret(Arena *arena, const Doc *doc, Map *known, Install *out, Er
     if (!doc_long(doc_get(doc, "format"), "format", &format, err) ||
         !doc_long(doc_get(doc, "installed_at"), "installed_at", &out->installed_at, err))
         return false;
-    if (format > STORE_FORMAT)
+    if (format > RECORD_FORMAT)
         return err_at(err, doc->loc, "this record has format %ld, from a newer hpcpkg", format);
     if (!graph_read_json(arena, doc, known, &graph, err))
         return false;

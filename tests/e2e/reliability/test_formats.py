@@ -9,7 +9,16 @@ from pathlib import Path
 import pytest
 from caches import manifest_of
 from faults import read_tree
-from format_fixtures import FORMATS, GENERATIONS, PRESENT, SPLICED, move_holds, site_for, unpack
+from format_fixtures import (
+    FORMATS,
+    GENERATIONS,
+    GIT_REF,
+    PRESENT,
+    SPLICED,
+    move_holds,
+    site_for,
+    unpack,
+)
 from harness import output_of, write
 
 pytestmark = pytest.mark.skipif(
@@ -152,6 +161,18 @@ def test_a_spliced_install_comes_back(tmp_path, source):
     text = (site.prefix(f"/{app['hash']}") / "share/app.txt").read_text()
     assert text.strip() == str(site.prefix("lib@1.1"))
     site("verify", "--all")
+
+
+@installs_for_their_os
+def test_a_git_ref_comes_back_without_its_repository(tmp_path):
+    site = site_for(GIT_REF, tmp_path)
+    unpack(GIT_REF / "store.json", site.home / "store")
+    env = shutil.copytree(GIT_REF / "env", tmp_path / "env")
+    site("reindex")
+    assert "already installed" in site("-e", env, "install").stderr
+    assert hashes(site.json("find", "lib@git.v1=1.0")) == locked_hashes(GIT_REF)
+    assert (site.prefix("lib") / "README").read_text() == "tagged\n"
+    assert (env / "hpcpkg.lock").read_text() == (GIT_REF / "env/hpcpkg.lock").read_text()
 
 
 @pytest.fixture
