@@ -1,9 +1,11 @@
 #include "env/outdated.h"
 
 #include "concretize/concretize.h"
+#include "config/splices.h"
 #include "resolve/bind.h"
 #include "resolve/drift.h"
 #include "resolve/identity.h"
+#include "spec/match.h"
 #include "spec/working_tree.h"
 
 typedef struct {
@@ -21,18 +23,36 @@ static void add_pins(Arena *arena, const Spec *spec, Strs *pins)
         add_pins(arena, edge->spec, pins);
 }
 
-/* Sets `*out` to how the recipe or config now disagrees with the node, or to NULL. */
-static bool find_change(Workspace *workspace, const Node *node, const char **out, Err *err)
+/* Config's own splices come after the solve, so its requirements held for the build spec, and were
+ * never asked of the replacement. */
+static bool check_config(Workspace *workspace, const Node *node, const char **out, Err *err)
 {
     Arena *arena = workspace->arena;
     Problem problem = {
         .repos = workspace->repos, .config = workspace->config, .facts = workspace->facts};
+    SpliceSettings splices = {0};
+    if (!concretize_check_config(arena, &problem, node, out, err) ||
+        (*out && !splices_read(arena, workspace->config, &splices, err)))
+        return false;
+    vec_each (rule, &splices.rules)
+        if (node_matches(node, rule->replacement, workspace->facts))
+            *out = NULL;
+    if (!*out || !splices.rules.len || !node->build_spec)
+        return true;
+    *out = NULL;
+    return concretize_check_config(arena, &problem, node->build_spec, out, err);
+}
+
+/* Sets `*out` to how the recipe or config now disagrees with the node, or to NULL. */
+static bool find_change(Workspace *workspace, const Node *node, const char **out, Err *err)
+{
+    Arena *arena = workspace->arena;
     const char *change = NULL;
     if (!node->external && !drift_find(workspace, node, &change, err))
         return false;
     if (change)
         change = str_fmt(arena, "its recipe has changed: %s", change);
-    else if (!concretize_check_config(arena, &problem, node, &change, err))
+    else if (!check_config(workspace, node, &change, err))
         return false;
     *out = change;
     return true;

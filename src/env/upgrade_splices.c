@@ -11,15 +11,26 @@ typedef struct {
     Nodes old;
 } Donors;
 
-/* An old node that is no longer installed would have to be built just to be spliced, and a working
- * tree may have changed since its build. */
+static bool is_built_on_a_tree(Arena *arena, const Node *node)
+{
+    node = node_as_built(node);
+    Nodes below = node_closure(arena, node, DEP_ANY, DEP_ANY);
+    vec_each (each, &below)
+        if (node_working_tree(*each))
+            return true;
+    return node_working_tree(node) != NULL;
+}
+
+/* An old node that is no longer installed would have to be built just to be spliced, and so would
+ * one that is built on a working tree, after every edit. */
 static bool list_donors(void *context, const char *name, Nodes *out, Err *err)
 {
     const Donors *donors = context;
     *out = (Nodes){0};
     vec_each (node, &donors->old) {
         bool is_installed;
-        if ((*node)->external || node_working_tree(*node) || !str_eq((*node)->name, name) ||
+        if ((*node)->external || !str_eq((*node)->name, name) ||
+            is_built_on_a_tree(donors->workspace->arena, *node) ||
             map_get(&donors->splices->refused, node_as_built(*node)->hash))
             continue;
         if (!store_has(donors->workspace->store, *node, &is_installed, err))

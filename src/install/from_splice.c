@@ -13,8 +13,13 @@ static bool claim(const Installation *installation, Task *task, Err *err)
     const Lookup *finished;
     if (!built)
         return true;
-    if (!splicing_find_donor(workspace, task->node, options->without_outputs, &task->donor, err))
+    bool is_stale = false;
+    if (!splicing_find_donor(workspace, task->node, options->without_outputs, &task->donor, err) ||
+        (task->donor &&
+         !working_trees_have_changed(installation->trees, task->donor, &is_stale, err)))
         return false;
+    if (is_stale)
+        task->donor = NULL;
     if (task->donor) {
         task->origin = &FROM_SPLICE;
         return store_references(workspace->store, task->donor, &task->references, err);

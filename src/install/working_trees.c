@@ -37,22 +37,37 @@ static bool describe_own(WorkingTrees *trees, const Node *node, const char **out
     return true;
 }
 
+/* Adds the lines of every tree that the node's dependencies come from or were built on. */
+static bool add_below(WorkingTrees *trees, const Node *node, Map *seen, Strs *lines, Err *err)
+{
+    Arena *arena = trees->workspace->arena;
+    vec_each (edge, &node->edges) {
+        TreeState state;
+        if (map_get(seen, edge->node->hash))
+            continue;
+        map_put(arena, seen, edge->node->hash, edge->node);
+        /* The state of a splice does not cover what has been put under it. */
+        if (!working_trees_state(trees, edge->node, &state, err) ||
+            (edge->node->build_spec && !add_below(trees, edge->node, seen, lines, err)))
+            return false;
+        Strs more = str_split(arena, str_fmt(arena, "%s%s", state.own, state.below), '\n');
+        vec_extend(arena, lines, &more);
+    }
+    return true;
+}
+
 bool working_trees_state(WorkingTrees *trees, const Node *node, TreeState *out, Err *err)
 {
     Arena *arena = trees->workspace->arena;
+    /* A splice has the files of its build spec, and with them that build's record. */
+    node = node_as_built(node);
     const TreeState *known = map_get(&trees->states, node->hash);
     *out = known ? *known : (TreeState){"", ""};
-    /* A splice is not compiled, so it has nothing to take from an edit. */
-    if (known || !trees->workspace->config->has_develop || node->external || node->build_spec)
+    if (known || !trees->workspace->config->has_develop || node->external)
         return true;
     Strs lines = {0};
-    vec_each (edge, &node->edges) {
-        TreeState state;
-        if (!working_trees_state(trees, edge->node, &state, err))
-            return false;
-        Strs more = str_split(arena, str_fmt(arena, "%s%s", state.own, state.below), '\n');
-        vec_extend(arena, &lines, &more);
-    }
+    if (!add_below(trees, node, &(Map){0}, &lines, err))
+        return false;
     strs_sort_unique(&lines);
     if (lines.len)
         out->below = str_fmt(arena, "%s\n", strs_join(arena, lines, "\n"));

@@ -98,7 +98,8 @@ bool identity_is_developed(const Config *config, const Node *node)
 bool identity_check_shareable(Arena *arena, Node *node, Err *err)
 {
     Graph graph = graph_of(arena, node);
-    Nodes nodes = graph_nodes(arena, &graph);
+    Nodes nodes = graph_nodes(arena, &graph), build_specs = graph_build_specs(arena, nodes);
+    vec_extend(arena, &nodes, &build_specs);
     vec_each (each, &nodes) {
         if (!node_working_tree(*each))
             continue;

@@ -79,7 +79,7 @@ static bool run_here(Run *run, Err *err)
 {
     Arena *arena = run->workspace->arena;
     Installation part = {run->workspace, run->installation->graph,
-                         .options = run->installation->options};
+                         .options = run->installation->options, .trees = run->installation->trees};
     Map chosen = {0};
     vec_each (item, &run->installation->tasks) {
         Task *task = *item;

@@ -399,3 +399,29 @@ def test_bad_config_is_refused_with_its_place(hpcpkg, text, message):
     path = hpcpkg.config(f"concretizer: {{splice: {text}}}")
     error = hpcpkg("spec", "zlib", status=2).stderr
     assert f"{path.name}:1:" in error and message in error
+
+
+def test_a_spliced_working_tree_follows_its_edits(stack, tmp_path):
+    def edit(word):
+        source = f"int puts(const char *); {MID.replace('say(); ', f'puts({word}); say(); ')}"
+        write(tmp_path / "env/mid/mid.c", source)
+
+    script = "mkdir -p $P/lib; $CC -shared -fPIC mid.c -lsay -o $P/lib/libmid.so"
+    recipe(stack, "mid", {"1": script}, "depends: [say]")
+    splice_config(stack, target="say", replacement="say@2")
+    write(tmp_path / "env/hpcpkg.yaml", "specs: [app ^say@1]\ndevelop: {mid: {spec: mid@1}}")
+    for word in ("first", "second"):
+        edit(f'"{word}"')
+        stack("-e", "env", "install")
+        assert says(tmp_path / "env/.hpcpkg-env/view").split() == [word, "2"]
+    assert "already installed" in stack("-e", "env", "install").stderr
+    stack("verify", "--all")
+
+
+def test_requirements_apply_to_what_config_splices_from(stack, tmp_path):
+    stack.config("packages: {say: {require: '@1'}}")
+    splice_config(stack, target="say", replacement="say@2")
+    write(tmp_path / "env/hpcpkg.yaml", "specs: [app]")
+    stack("-e", "env", "install")
+    assert says(tmp_path / "env/.hpcpkg-env/view") == "2"
+    assert "nothing to upgrade" in stack("-e", "env", "upgrade").stderr
