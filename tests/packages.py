@@ -44,6 +44,20 @@ def library(hpcpkg, name, below=None, text="", value=1):
     )
 
 
+def spliced_stack(hpcpkg):
+    """top links low@1.0 when it is built, and config splices it onto the installed alt, with which
+    it prints 11. Returns that config."""
+    for name, value in ("low", 1), ("alt", 10):
+        files = library_files("low", value=value)
+        hpcpkg.package(name, "use: [makefile]\nprovides: [lows]", files)
+    hpcpkg.package("top", "use: [makefile]\ndepends: [lows]", library_files("top", "low"))
+    hpcpkg("install", "alt")
+    return """
+packages: {lows: {require: low}}
+concretizer: {splice: {explicit: [{target: low, replacement: alt}]}}
+"""
+
+
 def scripted(hpcpkg, name, script, text=""):
     """A package whose install step is a shell script, with the prefix as $1."""
     run = json.dumps(["sh", "-ec", f'{script}\ntouch "$1/stamp"', "sh", "${prefix}"])

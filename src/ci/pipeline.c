@@ -67,6 +67,8 @@ static CiJob *new_build(Survey *survey, Node *node)
     job->group = survey->part->group;
     /* A cached dependency is usable only once its own run-time dependencies are cached too. */
     Nodes used = node_closure(arena, node, DEP_ANY, DEP_RUNTIME);
+    if (node->build_spec)
+        vec_push(arena, &used, node->build_spec);
     vec_each (each, &used) {
         CiJob *needed = map_get(&survey->by_hash, (*each)->hash);
         if (needed)
@@ -74,6 +76,18 @@ static CiJob *new_build(Survey *survey, Node *node)
     }
     vec_push(arena, &survey->jobs, job);
     return job;
+}
+
+static bool visit(Survey *survey, Node *node, Err *err);
+
+/* A splice is made from its build spec, which gets a job of its own unless it is cached. A cached
+ * one does not need the libraries that it was built against. */
+static bool visit_build_spec(Survey *survey, Node *node, Err *err)
+{
+    DestinationState state;
+    return destination_look_up(survey->workspace, survey->cache, node,
+                               survey->part->settings.verifies_archives, &state, err) &&
+           (state == DESTINATION_HAS || visit(survey, node, err));
 }
 
 static bool visit(Survey *survey, Node *node, Err *err)
@@ -88,7 +102,8 @@ static bool visit(Survey *survey, Node *node, Err *err)
         return false;
     bool is_built = state != DESTINATION_HAS;
     survey->distrusted += state == DESTINATION_DISTRUSTS;
-    if (is_built && !check_buildable(survey->part->workspace, node, err))
+    if (is_built && (!check_buildable(survey->part->workspace, node, err) ||
+                     (node->build_spec && !visit_build_spec(survey, node->build_spec, err))))
         return false;
     vec_each (edge, &node->edges)
         if ((is_built || (edge->types & DEP_RUNTIME)) && !visit(survey, edge->node, err))

@@ -12,6 +12,14 @@
 #include "publish/publish.h"
 #include "resolve/bind.h"
 
+/* A pipeline has jobs for the build specs of spliced nodes too. */
+static Nodes nodes_with_jobs(Arena *arena, const Graph *graph)
+{
+    Nodes nodes = graph_nodes(arena, graph), build_specs = graph_build_specs(arena, nodes);
+    vec_extend(arena, &nodes, &build_specs);
+    return nodes;
+}
+
 static bool find_one(const Env *env, Nodes nodes, const char *hash, Node **out, Err *err)
 {
     size_t count = 0;
@@ -42,7 +50,7 @@ static bool take_from_group(Env *env, const EnvGroup *group, const Lockfile *loc
     Arena *arena = env->workspace->arena;
     LockedGroup own = lockfile_group(lockfile, group->name);
     Graph graph = lockfile_graph(arena, &own.lock);
-    Nodes nodes = graph_nodes(arena, &graph);
+    Nodes nodes = nodes_with_jobs(arena, &graph);
     vec_each (node, &nodes) {
         Env *part;
         Specs requests;
@@ -80,13 +88,13 @@ bool ci_find_locked(Env *env, Strs hashes, LockedNodes *out, Err *err)
         !order_groups(env, &lockfile, &groups, err))
         return false;
     Graph graph = lockfile_graph(arena, &lockfile);
-    Nodes nodes = graph_nodes(arena, &graph);
+    Nodes nodes = nodes_with_jobs(arena, &graph);
     vec_each (hash, &hashes) {
         LockedNode locked = {0};
         if (!find_one(env, nodes, *hash + (**hash == '/'), &locked.node, err))
             return false;
         vec_each (root, &graph.roots)
-            locked.is_root |= str_eq((*root)->hash, locked.node->hash);
+            locked.is_root |= str_eq(node_as_built(*root)->hash, locked.node->hash);
         vec_each (group, &groups)
             if (!locked.workspace && !take_from_group(env, *group, &lockfile, &locked, err))
                 return false;
@@ -176,6 +184,9 @@ static bool build(Rebuild *rebuild, Err *err)
     InstallOptions options = {.test_roots =
                                   rebuild->options->test_roots && rebuild->locked->is_root};
     Installation installation = {0};
+    /* The build spec of a splice has a job of its own. */
+    if (rebuild->locked->node->build_spec)
+        options.caches.use = CACHE_ONLY;
     bool ok = install(rebuild, options, &installation, err);
     if (ok)
         keep_log(rebuild,

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from caches import archives_in, flip_a_bit, listed, other_machine
 from harness import ROOT, output_of, write
-from packages import library, needs_nvcc, scripted
+from packages import library, needs_nvcc, scripted, spliced_stack
 from pipelines import commit_all, hashes_of, jobs_of, lint_workflow, run_gitlab, runner_env
 
 EXAMPLE = ROOT / "examples/pipeline"
@@ -299,3 +299,19 @@ def test_the_example_fills_a_cache_and_then_has_nothing_to_build(hpcpkg, example
         assert "GPU: " in output_of(
             hpcpkg.prefix(f"site-check cuda_arch={arch}") / "bin/site-check"
         )
+
+
+@pytest.mark.slow
+def test_a_splice_and_its_build_spec_each_have_a_job(hpcpkg):
+    site = Site(hpcpkg, "[top]", spliced_stack(hpcpkg))
+    jobs = jobs_of(hpcpkg("-e", site.dir, "-c", "config:build_jobs:3", "ci", "generate").stdout)
+    assert all("--config=config:build_jobs:3" in job["script"][-1] for job in jobs.values())
+    done = []
+    for job in jobs.values():
+        errors = site.runner()("-e", site.dir, "ci", "rebuild", *hashes_of(job)).stderr
+        done += re.findall(r"==> (Building|Splicing) (\w+)@", errors)
+    built = [("Building", name) for name in ("alt", "low", "top")]
+    assert sorted(done) == [*built, ("Splicing", "top")]
+    user = other_machine(hpcpkg, hpcpkg.directory / "user")
+    user("-e", site.dir, "install", "--cache-only")
+    assert output_of(user.prefix("top") / "bin/top") == "11" and "low" not in user.installed()

@@ -8,7 +8,7 @@ import time
 import pytest
 from caches import archives_in, flip_a_bit, other_machine, prefixes_in
 from harness import output_of, sha256, tarball, write
-from packages import library, scripted, wait_until
+from packages import library, scripted, spliced_stack, wait_until
 from slurm import cluster
 from webserver import WebServer
 
@@ -293,3 +293,26 @@ def test_a_job_overwrites_an_install_only_if_it_succeeds(slurm, hpcpkg, tmp_path
     hpcpkg("mirror", "add", "--autopush", "--unsigned", "site", "./cache")
     assert hpcpkg("install", "--slurm", "--overwrite", "tool").stderr.count("Pushed tool") == 1
     assert (hpcpkg.prefix("tool") / "data").read_text() == "second"
+
+
+@pytest.mark.slow
+def test_jobs_build_below_and_above_a_splice_with_the_commands_settings(slurm, hpcpkg, tmp_path):
+    config = hpcpkg.config(spliced_stack(hpcpkg))
+    scripted(hpcpkg, "tool", f"${{^top.prefix}}/bin/top > {tmp_path}/log/seen", "depends: [top]")
+    write(tmp_path / "log/seen", "")
+    hpcpkg("install", "--slurm", "top")
+    config.write_text("")
+    setting = f"config:sandbox:writable:[{tmp_path}/log]"
+    (spliced,) = (node for node in hpcpkg.json("find", "top") if "build_spec" in node)
+    done = hpcpkg("-c", setting, "install", "--slurm", "tool", f"^top/{spliced['hash']}")
+    assert "Submitted tool" in done.stderr
+    assert output_of(hpcpkg.prefix("/" + spliced["hash"]) / "bin/top") == "11"
+    assert (tmp_path / "log/seen").read_text() == "11"
+
+
+def test_a_working_tree_is_refused(hpcpkg, tmp_path):
+    diamond(hpcpkg)
+    write(tmp_path / "e/base/README", "")
+    write(tmp_path / "e/hpcpkg.yaml", "specs: [top]\ndevelop: {base: {spec: base@1.0}}")
+    assert "working tree" in hpcpkg("-e", "e", "install", "--slurm", status=2).stderr
+    assert hpcpkg.installed() == []
