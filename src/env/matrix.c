@@ -8,7 +8,8 @@ enum { MOST_SPECS = 20000 };
 typedef struct {
     Arena *arena;
     const Notices *notices;
-    Map definitions; /* name to Specs* */
+    Map definitions;     /* name to Specs* */
+    ConfigFaults unread; /* the manifest's includes that could not be read */
     Err *err;
 } Expander;
 
@@ -41,6 +42,11 @@ static bool expand_reference(Expander *expander, const char *text, Loc loc, Spec
     const Specs *defined = map_get(&expander->definitions, name);
     if (!defined) {
         err_record(expander->err, ERR_USAGE, loc, "'%s' is not defined before this line", name);
+        if (expander->unread.len)
+            return err_hint(expander->err,
+                            "%s, and may be what defines it; restore that file, or put the list "
+                            "under 'definitions'",
+                            expander->unread.items[0].error.message);
         return err_suggest(expander->err, name, map_keys(arena, &expander->definitions));
     }
     vec_each (spec, defined) {
@@ -173,7 +179,8 @@ static bool define(Expander *expander, const Doc *doc, const Facts *facts)
 bool matrix_requests(Arena *arena, const EnvManifest *manifest, const Facts *facts,
                      const Notices *notices, Specs *out, Err *err)
 {
-    Expander expander = {.arena = arena, .notices = notices, .err = err};
+    Expander expander = {
+        .arena = arena, .notices = notices, .unread = manifest->faults, .err = err};
     Docs definitions = doc_items(arena, doc_get(manifest->body, "definitions"));
     vec_each (definition, &definitions)
         if (!define(&expander, *definition, facts))

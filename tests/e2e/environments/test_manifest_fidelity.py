@@ -84,3 +84,9 @@ def test_a_branch_with_no_known_commit_is_not_locked(site, tmp_path):
     use_manifest(site, "view: false")
     assert "cannot be locked" in site("concretize", status=1).stderr
     assert not (tmp_path / "e/hpcpkg.lock").exists()
+
+
+def test_an_undefined_list_points_to_the_include_that_is_missing(hpcpkg, tmp_path):
+    write(tmp_path / "e/spack.yaml", "spack: {include: [lists.yaml], specs: [$apps]}")
+    *_, error, hint = hpcpkg("-e", "e", "concretize", status=2).stderr.splitlines()
+    assert "'apps' is not defined" in error and "lists.yaml does not exist" in hint
