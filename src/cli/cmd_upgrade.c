@@ -35,7 +35,9 @@ static void print_actions(Arena *arena, const LockDifference *difference, const 
     map_each (entry, actions) {
         Strs labels = {0};
         vec_each (node, (const Nodes *)entry->value)
-            vec_push(arena, &labels, str_fmt(arena, "%s@%s", (*node)->name, (*node)->version.text));
+            vec_push(
+                arena, &labels,
+                str_fmt(arena, "%s@%s", (*node)->name, version_format(arena, (*node)->version)));
         printf("To %s: %s\n",
                str_eq(entry->key, FROM_CACHE.action) ? "take from a cache" : entry->key,
                strs_join(arena, labels, ", "));
@@ -150,7 +152,8 @@ static bool run(Cli *cli, Err *err)
         !cli_specs(cli, 0, &packages, err) ||
         !lockfile_read(cli->arena, env->lock_path, &goal.before, err) ||
         !upgrade_begin(env, &goal.before, packages, &upgrade, err) ||
-        !env_solve(env, &options, &goal.solved, err))
+        !env_solve(env, &options, &goal.solved, err) ||
+        !upgrade_choose_dependents(env, &goal.solved, cli_flag(cli, "slurm"), err))
         return false;
     goal.splices.caches = options.resolve.caches;
     if (!aim(cli, &goal, err))

@@ -4,7 +4,8 @@
 
 static const char *side_text(Arena *arena, const Node *node)
 {
-    return str_fmt(arena, "%s/%.*s", node->version.text, SHORT_HASH_LENGTH, node->hash);
+    return str_fmt(arena, "%s/%.*s", version_format(arena, node->version), SHORT_HASH_LENGTH,
+                   node->hash);
 }
 
 static void print_change(Arena *arena, const PackageChange *change, int width)
@@ -54,6 +55,8 @@ static void write_side(JsonWriter *json, const char *key, const Node *node)
     }
     json_begin_map(json, key);
     json_string(json, "version", node->version.text);
+    if (node->version.has_ref)
+        json_string(json, "git_ref", version_ref(node->version));
     json_string(json, "hash", node->hash);
     json_end_map(json);
 }

@@ -7,6 +7,7 @@
 #include "env/generations.h"
 #include "env/membership.h"
 #include "env/outdated.h"
+#include "env/published.h"
 #include "modules/tree/tree.h"
 #include "spec/match.h"
 #include "workspace/selector.h"
@@ -59,10 +60,33 @@ static bool select_groups(Cli *cli, Err *err)
         return !needs_one ||
                err_usage(err, "%s takes one --group", command_path(cli->arena, cli->command));
     Env *part;
-    if (!group_open(cli->env, env_manifest_group(&cli->env->manifest, names.items[0]), &part, err))
+    const EnvGroup *group = env_manifest_group(&cli->env->manifest, names.items[0]);
+    if (!group_open(cli->env, group, &part, err))
         return false;
     cli->workspace = part->workspace;
+    if (!is_one_of(cli, STRS("why")))
+        return true;
+    Lockfile lockfile;
+    if (!lockfile_read(cli->arena, cli->env->lock_path, &lockfile, err) ||
+        !workspace_need(part->workspace, NEED_CONFIG, err))
+        return false;
+    group_offer_needs(part->workspace, group, &lockfile);
     return true;
+}
+
+/* A tree has the modules of all groups, whichever the command is limited to. As in the views, a
+ * group keeps its old packages until it has installed the new ones. */
+static bool query_all_groups(const Cli *cli, Query *out, Err *err)
+{
+    Env whole = *cli->env;
+    Timeline timeline;
+    whole.chosen_groups = (Strs){0};
+    *out = (Query){.workspace = cli->workspace, .environment = whole.manifest.dir};
+    if (!generations_read(&whole, &timeline, err))
+        return false;
+    const Generation *current = history_find(timeline.all, timeline.state.current);
+    return published_in_use(&whole, &timeline.lockfile, current ? &current->shown : &(Map){0},
+                            &out->locked, err);
 }
 
 static bool update_modules(void *context, bool was_interrupted, Err *err)
@@ -73,13 +97,8 @@ static bool update_modules(void *context, bool was_interrupted, Err *err)
     cli->touches_followed = store_touched(workspace->store)->entries.len;
     if (!doc_get(workspace->config->doc, "modules"))
         return true;
-    /* A tree has the modules of all groups, whichever the command is limited to. */
-    Cli whole = *cli;
-    if (cli->env) {
-        whole.env = arena_copy(cli->arena, cli->env, sizeof *cli->env);
-        whole.env->chosen_groups = (Strs){0};
-    }
-    return environment_query(&whole, &query, err) &&
+    return (cli->env && cli->env->manifest.has_groups ? query_all_groups(cli, &query, err)
+                                                      : environment_query(cli, &query, err)) &&
            module_trees_follow(&query, was_interrupted, err);
 }
 

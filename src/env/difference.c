@@ -61,7 +61,7 @@ static Strs details_of(Arena *arena, const Node *before, const Node *after)
 {
     Arena *scratch = arena_new();
     NodePairs pairs = graph_diff(scratch, before, after);
-    bool is_new_version = !str_eq(before->version.text, after->version.text);
+    bool is_new_version = version_compare(before->version, after->version) != 0;
     Strs details = {0}, implied = STRS("version", "source", "build rules and patches");
     vec_each (it, &pairs.items[0].differences)
         if (!is_new_version || !strs_contain(implied, it->what))
@@ -114,7 +114,7 @@ LockDifference difference_between(Arena *arena, const Lockfile *before, const Lo
 bool difference_is_inherited(const PackageChange *change)
 {
     return change->before && change->after && !change->details.len &&
-           str_eq(change->before->version.text, change->after->version.text);
+           version_compare(change->before->version, change->after->version) == 0;
 }
 
 const char *difference_summary(Arena *arena, const LockDifference *difference)
@@ -126,12 +126,13 @@ const char *difference_summary(Arena *arena, const LockDifference *difference)
         const Node *before = change->before, *after = change->after;
         if (!before || !after)
             strs_add(arena, &parts, str_fmt(arena, "%c%s", after ? '+' : '-', change->name));
-        else if (str_eq(before->version.text, after->version.text))
+        else if (version_compare(before->version, after->version) == 0)
             rebuilt++;
         else
             strs_add(arena, &parts,
-                     str_fmt(arena, "%s %s -> %s", after->name, before->version.text,
-                             after->version.text));
+                     str_fmt(arena, "%s %s -> %s", after->name,
+                             version_format(arena, before->version),
+                             version_format(arena, after->version)));
     }
     if (parts.len > MOST_TO_NAME + 1) {
         parts.items[MOST_TO_NAME] = str_fmt(arena, "%zu more", parts.len - MOST_TO_NAME);

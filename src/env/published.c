@@ -96,6 +96,42 @@ bool published_open(Env *env, const Lockfile *lockfile, const Map *shown, Public
     return true;
 }
 
+static bool lags_behind(const Graph *locked, Strs shown)
+{
+    vec_each (hash, &shown) {
+        bool is_locked = false;
+        vec_each (root, &locked->roots)
+            is_locked |= str_eq((*root)->hash, *hash);
+        if (!is_locked)
+            return true;
+    }
+    return false;
+}
+
+bool published_in_use(Env *env, const Lockfile *lockfile, const Map *shown, Map *out, Err *err)
+{
+    Arena *arena = env->workspace->arena;
+    *out = (Map){0};
+    if (!workspace_need(env->workspace, NEED_STORE, err))
+        return false;
+    vec_each (group, &env->manifest.groups) {
+        LockedGroup locked = lockfile_group(lockfile, (*group)->name);
+        Graph graph = lockfile_graph(arena, &locked.lock);
+        const Strs *hashes = map_get(shown, (*group)->name);
+        if (hashes && lags_behind(&graph, *hashes)) {
+            InstalledRoots roots = {0};
+            vec_each (hash, hashes)
+                if (!add_installed(env->workspace, *hash, &roots, err))
+                    return false;
+            graph.roots = roots.nodes;
+        }
+        Nodes nodes = graph_nodes(arena, &graph);
+        vec_each (node, &nodes)
+            map_put(arena, out, (*node)->hash, *node);
+    }
+    return true;
+}
+
 /* A view of other partitions alone is left as it is unless this store has all of it, since they may
  * have stores of their own. */
 static bool visit_view(Env *env, const EnvView *view, Publication groups, bool switches, Err *err)

@@ -27,6 +27,9 @@ typedef VEC(Shown) Publication;
 /* Finds the roots that a generation shows in the store. */
 bool published_open(Env *env, const Lockfile *lockfile, const Map *shown, Publication *out,
                     Err *err);
+/* Maps the hash of each node that the groups have in use to that node. These are the lockfile's,
+ * except for a group that still shows roots which the lockfile has replaced. */
+bool published_in_use(Env *env, const Lockfile *lockfile, const Map *shown, Map *out, Err *err);
 /* The packages to protect from gc, externals among them. */
 Nodes published_packages(const Env *env, Publication publication);
 /* These do as view_prepare and view_update do, for every view. */

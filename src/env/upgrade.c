@@ -3,6 +3,7 @@
 #include "env/edit.h"
 #include "env/generations.h"
 #include "env/group.h"
+#include "env/membership.h"
 #include "env/outdated.h"
 #include "env/runtime.h"
 #include "env/unify.h"
@@ -214,6 +215,27 @@ bool upgrade_solve(const Upgrade *upgrade, const UpgradeGroup *group, const Reso
         vec_extend(arena, &out->roots, &solved.roots);
     }
     return upgrade_report(workspace, &upgrade->moves, group->requests, out, err);
+}
+
+bool upgrade_choose_dependents(Env *env, const Lockfile *lockfile, bool is_anywhere, Err *err)
+{
+    Strs named = env->chosen_groups, chosen = {0};
+    Membership membership;
+    if (!named.len)
+        return true;
+    env->chosen_groups = (Strs){0};
+    if (!membership_find(env, lockfile, FOR_INSTALL, &membership, err))
+        return false;
+    vec_each (group, &env->manifest.groups) {
+        bool follows = false;
+        vec_each (name, &(*group)->needs)
+            follows |= strs_contain(named, *name);
+        if (strs_contain(named, (*group)->name) ||
+            (follows && (is_anywhere || membership_has(&membership, (*group)->name))))
+            vec_push(env->workspace->arena, &chosen, (*group)->name);
+    }
+    env->chosen_groups = chosen;
+    return true;
 }
 
 static bool commit(Env *env, const Upgrade *upgrade, const Lockfile *before, const Lockfile *after,

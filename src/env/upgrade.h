@@ -22,6 +22,9 @@ typedef struct {
 /* Takes the place of unify_solve for one group, and says why packages change or stay. */
 bool upgrade_solve(const Upgrade *upgrade, const UpgradeGroup *group, const ResolveOptions *options,
                    Lockfile *out, Err *err);
+/* Adds to the groups that the command names those that need them, since they have changed too and
+ * must be installed. Unless `is_anywhere`, only those of this machine are added. */
+bool upgrade_choose_dependents(Env *env, const Lockfile *lockfile, bool is_anywhere, Err *err);
 /* Puts `after` in force once it is installed. It fails if the lockfile is no longer `before`. */
 bool upgrade_commit(Env *env, const Upgrade *upgrade, const Lockfile *before, const Lockfile *after,
                     Err *err);

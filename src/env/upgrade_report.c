@@ -75,8 +75,15 @@ static bool report_move(const Report *report, const Node *node, const Range *ran
     Version newest = node->version;
     const char *obstacle;
     if (!range_contains(range, node->version)) {
+        Arena *arena = report->workspace->arena;
         err_record(report->err, ERR_NO_SOLUTION, (Loc){0}, "%s cannot move from %s to @%s",
-                   node->name, node->version.text, range->text);
+                   node->name, version_format(arena, node->version), range->text);
+        /* The lockfile alone could not hold on to a ref: the next upgrade would drop it. */
+        if (range_refs(arena, range).len)
+            return err_hint(report->err,
+                            "a git ref is built only where the manifest or config asks for it: put "
+                            "%s@%s in the manifest, and run 'hpcpkg upgrade'",
+                            node->name, range->text);
         return err_hint(report->err,
                         "'hpcpkg spec ROOT ^%s@%s' says why, for a ROOT of the manifest",
                         node->name, range->text);

@@ -1,6 +1,7 @@
 """`upgrade` moves what it is told to, keeps the rest, and switches only once all is installed."""
 
 import json
+import platform
 import shutil
 
 import pytest
@@ -391,3 +392,39 @@ def test_a_working_tree_that_comes_or_goes_is_followed(stack):
     assert stack.built() == ["app", "lib"] and plan(stack) == {}
     stack.manifest("specs: [app]")
     assert plan(stack) == {"lib": "1", "app": "1"}
+
+
+def test_a_group_that_needs_the_named_one_is_installed_too(stack):
+    stack.package("lib")
+    stack.package("app", uses=["lib"])
+    start(stack, "specs: [{group: core, specs: [lib]}, {group: apps, needs: [core], specs: [app]}]")
+    stack.package("lib", "1 2")
+    stack("upgrade", "--group", "core", "lib")
+    assert stack.output("app") == ["app 1", "lib 2"]
+    assert stack("why", "--group", "apps", "app", "lib").stdout.startswith("lib@2 ")
+    stack("env", "rollback")
+    assert stack("why", "--group", "apps", "app", "lib").stdout.startswith("lib@1 ")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the partitions are for x86_64")
+def test_another_partition_keeps_its_modules_until_it_has_installed(stack, tmp_path):
+    def names():
+        return sorted(str(path.relative_to(root)) for path in root.glob("*/[0-9]"))
+
+    def packages(versions):
+        for name in ("here", "there"):
+            stack.package(name, versions)
+
+    root = tmp_path / "modules"
+    packages("1")
+    near = "{group: near, override: {host: {target: x86_64_v2}}, specs: [here]}"
+    far = "{group: far, override: {host: {target: x86_64}}, specs: [there]}"
+    start(stack, f"specs: [{near}, {far}]\n{modules('tcl', root)}")
+    on_far = ["install", "--group", "far"]
+    stack(*on_far)
+    packages("1 2")
+    stack("upgrade", "here", "there")
+    stack.hpcpkg("gc", "-y", "--keep-generations", "1")
+    assert names() == ["here/2", "there/1"]
+    stack(*on_far)
+    assert names() == ["here/2", "there/2"]

@@ -200,3 +200,17 @@ def test_two_refs_of_one_package_cannot_be_unified(hpcpkg, repository, tmp_path)
     write(tmp_path / "env/hpcpkg.yaml", "specs: [app ^lib@git.v1=1.0, lib@git.main=1.0]")
     errors = hpcpkg("-e", "env", "concretize", status=3).stderr
     assert "git.v1=1.0" in errors and "git.main=1.0" in errors
+
+
+def test_upgrade_and_history_show_the_ref(hpcpkg, repository, tmp_path):
+    manifest = write(tmp_path / "env/hpcpkg.yaml", "specs: [app]")
+    hpcpkg("-e", "env", "install")
+    refusal = hpcpkg("-e", "env", "upgrade", "lib@git.v1=1.0", status=3).stderr
+    assert "put lib@git.v1=1.0 in the manifest" in refusal
+    manifest.write_text("specs: [app ^lib@git.v1=1.0]")
+    shown = hpcpkg("-e", "env", "upgrade").stdout
+    assert "-> git.v1=1.0/" in shown and "To build: lib@git.v1=1.0, app@1.0" in shown
+    assert "lib 1.0 -> git.v1=1.0" in hpcpkg("-e", "env", "env", "history").stdout
+    for name in ("lib", "app"):
+        record = hpcpkg.prefix(name, "^lib@git.v1=1.0" if name == "app" else "@git.v1=1.0")
+        assert json.loads((record / ".hpcpkg/install.json").read_text())["format"] == 2
