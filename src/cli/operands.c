@@ -53,9 +53,9 @@ static bool best_match(Cli *cli, Hardware *hardware, Spec *spec, Specs preferred
         !query_each(&query, (Specs){.items = &spec, .len = 1}, &rules, &matches, err))
         return false;
     *out = matches.items[0];
-    Candidates candidates = {0};
-    vec_each (install, &matches)
-        vec_push(cli->arena, &candidates, (Candidate){.install = *install});
+    Candidates candidates;
+    if (!ranking_candidates(cli->workspace, matches, preferred, &candidates, err))
+        return false;
     return spec->hash || ranking_best_here(hardware, preferred, candidates, out, err) ||
            err_hint(err, "install one for this node, or name one by its hash to use it anyway");
 }

@@ -244,8 +244,8 @@ const char *module_text(Arena *arena, ModuleKind kind, const Module *module)
     Buf buf = {.arena = arena};
     add_head(&buf, syntax, module->mark,
              module->summary ? module->summary : node_format(arena, node),
-             str_fmt(arena, "%s@%s%s\n%s", node->name, node->version.text, module->description,
-                     module->prefix));
+             str_fmt(arena, "%s@%s%s\n%s", node->name, version_format(arena, node->version),
+                     module->description, module->prefix));
     fill(&buf, syntax, syntax->guard,
          STRS("@PREFIX@", module->prefix, "@GONE@",
               str_fmt(arena, "%s is not installed any more", node_label(arena, node))));

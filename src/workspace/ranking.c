@@ -65,6 +65,37 @@ bool ranking_is_better(Arena *arena, const Facts *facts, Specs preferred,
     return compare_graphs(arena, a->node, b->node) > 0;
 }
 
+static bool has_preferred_version(const Facts *facts, const Node *node, Specs preferred)
+{
+    vec_each (spec, &preferred)
+        if ((*spec)->versions.text && node_matches(node, *spec, facts))
+            return true;
+    return false;
+}
+
+bool ranking_is_retired(const Holds *holds, const Facts *facts, Specs preferred, const Node *node)
+{
+    return !node->external && holds_retired_age(holds, node->hash) &&
+           !has_preferred_version(facts, node, preferred);
+}
+
+bool ranking_candidates(Workspace *workspace, Installs installs, Specs preferred, Candidates *out,
+                        Err *err)
+{
+    Candidates all = {0};
+    Holds holds;
+    *out = (Candidates){0};
+    if (!workspace_need(workspace, NEED_HOST, err) || !holds_read(workspace->store, &holds, err))
+        return false;
+    vec_each (install, &installs) {
+        vec_push(workspace->arena, &all, (Candidate){.install = *install});
+        if (!ranking_is_retired(&holds, workspace->facts, preferred, install->node))
+            vec_push(workspace->arena, out, (Candidate){.install = *install});
+    }
+    *out = out->len ? *out : all;
+    return true;
+}
+
 static bool fail_none_runs(Arena *arena, Candidates candidates, Err *err)
 {
     Strs names = {0}, lines = {0};

@@ -9,7 +9,7 @@
 #include "modules/tree/place.h"
 #include "modules/tree/workers.h"
 #include "spec/distinguish.h"
-#include "store/holds.h"
+#include "workspace/ranking.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -66,8 +66,8 @@ static void refuse_shared_name(Update *update, const ModuleEntry *entry, const M
     Node *pair[] = {entry->install.node, rival->install.node};
     Strs texts = nodes_distinguish(arena, (Nodes){.items = pair, .len = COUNT_OF(pair)}, 0);
     for (size_t i = 0; i < texts.len; i++)
-        texts.items[i] =
-            str_fmt(arena, "%s@%s%s", pair[i]->name, pair[i]->version.text, texts.items[i]);
+        texts.items[i] = str_fmt(arena, "%s@%s%s", pair[i]->name,
+                                 version_format(arena, pair[i]->version), texts.items[i]);
     update_refuse(
         update, entry,
         str_fmt(arena,
@@ -110,13 +110,9 @@ static bool find_retired(Update *update)
     Holds holds;
     if (!holds_read(tree->workspace->store, &holds, update->err))
         return false;
-    vec_each (item, &update->plan.entries) {
-        ModuleEntry *entry = *item;
-        const Node *node = entry->install.node;
-        entry->is_retired = !node->external && holds_retired_age(&holds, node->hash);
-        vec_each (spec, &tree->settings.defaults)
-            entry->is_retired &= !(*spec)->versions.text || !place_matches(tree, node, *spec);
-    }
+    vec_each (entry, &update->plan.entries)
+        (*entry)->is_retired = ranking_is_retired(&holds, tree->workspace->facts,
+                                                  tree->settings.defaults, (*entry)->install.node);
     return true;
 }
 

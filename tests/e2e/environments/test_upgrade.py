@@ -428,3 +428,17 @@ def test_another_partition_keeps_its_modules_until_it_has_installed(stack, tmp_p
     assert names() == ["here/2", "there/1"]
     stack(*on_far)
     assert names() == ["here/2", "there/2"]
+
+
+@pytest.mark.parametrize("kind", MODULE_KINDS)
+def test_the_best_build_for_a_node_is_that_of_the_generation_in_force(stack, tmp_path, kind):
+    root = tmp_path / "modules"
+    stack.hpcpkg.config(modules(kind, root, 7).replace("enable:", "best_for_node: true, enable:"))
+    stack.package("lib")
+    start(stack, "specs: [lib]")
+    stack.package("lib", "1 2")
+    for words, version in ("upgrade lib", 2), ("env rollback", 1):
+        stack(*words.split())
+        assert from_module(kind, root, "lib") == [f"lib {version}"]
+        assert stack.hpcpkg("run", "lib", "--", "lib").stdout == f"lib {version}\n"
+    assert stack.hpcpkg("run", "lib@2", "--", "lib").stdout == "lib 2\n"

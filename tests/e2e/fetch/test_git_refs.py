@@ -214,3 +214,10 @@ def test_upgrade_and_history_show_the_ref(hpcpkg, repository, tmp_path):
     for name in ("lib", "app"):
         record = hpcpkg.prefix(name, "^lib@git.v1=1.0" if name == "app" else "@git.v1=1.0")
         assert json.loads((record / ".hpcpkg/install.json").read_text())["format"] == 2
+
+
+def test_a_clash_of_module_names_shows_the_ref(hpcpkg, repository):
+    hpcpkg.config("modules: {default: {enable: [tcl], tcl: {hash_length: 0}}}")
+    hpcpkg("install", "lib")
+    errors = hpcpkg("install", "lib@git.v1=1.0", status=1).stderr
+    assert "it is 'lib@git.v1=1.0' and the other is 'lib@1.0'" in errors
