@@ -36,6 +36,14 @@ static Str order_text(const Installation *installation, const Task *task, long j
     return json_text(&json);
 }
 
+static bool has_settings(const Workspace *workspace)
+{
+    vec_each (file, &workspace->config_files)
+        if (scopes_is_setting(*file))
+            return true;
+    return false;
+}
+
 Str slurm_job_script(const Workspace *workspace, const char *command, const char *stem)
 {
     Arena *arena = workspace->arena;
@@ -62,6 +70,10 @@ Str slurm_job_script(const Workspace *workspace, const char *command, const char
         buf_fmt(&script, "export HPCPKG_HOME=%s\n", str_shell_quote(arena, layout->data_dir));
     buf_fmt(&script, "echo \"$SLURMD_NODENAME\" >%s\n",
             str_shell_quote(arena, file_of(arena, stem, "node")));
+    /* A path in a setting of the command line is relative to where that was typed. A node need not
+     * have that directory if there is no such path. */
+    if (has_settings(workspace))
+        buf_fmt(&script, "cd %s 2>/dev/null\n", str_shell_quote(arena, path_absolute(arena, ".")));
     buf_fmt(&script, "exec %s\n", command_text(arena, argv));
     return str_of(buf_text(&script));
 }

@@ -302,7 +302,7 @@ def test_jobs_build_below_and_above_a_splice_with_the_commands_settings(slurm, h
     write(tmp_path / "log/seen", "")
     hpcpkg("install", "--slurm", "top")
     config.write_text("")
-    setting = f"config:sandbox:writable:[{tmp_path}/log]"
+    setting = "config:sandbox:writable:[./log]"
     (spliced,) = (node for node in hpcpkg.json("find", "top") if "build_spec" in node)
     done = hpcpkg("-c", setting, "install", "--slurm", "tool", f"^top/{spliced['hash']}")
     assert "Submitted tool" in done.stderr
