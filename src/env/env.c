@@ -148,7 +148,7 @@ static bool solve_group(Env *env, const EnvGroup *group, const EnvSolveOptions *
     graph = lockfile_graph(arena, &locked.lock);
     group_note_workspace(env, group, workspace, &graph);
     /* A lockfile promises the same source on every machine and on any day. */
-    return !(options->save || upgrades) ||
+    return !(options->save || upgrades) || lockfile_equal(&kept, &locked.lock) ||
            identity_check_pinned(workspace, lockfile_only_in(arena, &locked.lock, &kept), err);
 }
 

@@ -152,8 +152,6 @@ bool identity_same_source(Workspace *workspace, const Node *node, bool *out, Err
 
 bool identity_check_pinned(Workspace *workspace, Nodes nodes, Err *err)
 {
-    if (!nodes.len)
-        return true;
     if (!workspace_need(workspace, NEED_REPOS | NEED_HOST | NEED_STORE, err))
         return false;
     BuildSite site = workspace_build_site(workspace, 1);
