@@ -5,6 +5,7 @@
 #include "modules/tree/place.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 typedef struct {
     Arena *arena; /* lasts for this module alone */
@@ -124,7 +125,14 @@ static const Changes *inspect(Content *content, const Node *node)
     vec_each (inspection, &content->tree->settings.inspections) {
         const char *directory =
             path_absolute(arena, path_join(content->arena, prefix, inspection->directory));
-        if (path_is_system(prefix) || !file_is_dir(directory))
+        if (path_is_system(prefix))
+            continue;
+        struct stat info = {0};
+        if (stat(directory, &info) != 0 && errno_is_fault(errno)) {
+            err_record_errno(content->err, "cannot examine %s", directory);
+            return NULL;
+        }
+        if (!S_ISDIR(info.st_mode))
             continue;
         vec_each (variable, &inspection->variables) {
             const char *name;
