@@ -102,7 +102,7 @@ static void report_changed_default(Solver *solver, Solver **explaining, Node **n
     if (find_obstacle(solver, nodes, package, concrete, expected, &fault) &&
         !fault.lacks_dependency) {
         cause = fault_text(arena, &fault);
-    } else if (solver->requests.len > 1) {
+    } else if (solver->requests.len > 1 || solver->catalog->problem->locked.len) {
         /* A core of a whole environment would take longer to find than its graph did. */
         Solver *near = solver_explaining_near(solver, package);
         cause = cause_against(near, package->info, 0, variant->name, expected);

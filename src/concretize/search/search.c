@@ -130,7 +130,8 @@ bool search(Solver *solver, Decisions *decisions)
             optimizer = NULL;
         } else if (!lazy_clauses_add(solver) && !arch_rules_learn_fallback(solver) &&
                    !expand_after_lost_preference(solver)) {
-            if (!expand_fix_order(solver))
+            /* The order of preference has no bearing on which requests fit. */
+            if (solver->catalog->is_selecting || !expand_fix_order(solver))
                 return !solver->catalog->failed;
             optimizer = NULL;
         }
