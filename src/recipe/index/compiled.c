@@ -58,7 +58,8 @@ static Spec *code_spec(Coder *coder, const Spec *given)
         coder_strs(coder, &edge->virtuals);
         bool has_when = edge->when != NULL;
         code_number(coder, has_when);
-        edge->when = has_when ? code_spec(coder, edge->when) : NULL;
+        if (coder->reading ? has_when : edge->when != NULL)
+            edge->when = code_spec(coder, edge->when);
     }
     coder_string(coder, &spec->text);
     code_loc(coder, &spec->loc);
