@@ -88,6 +88,13 @@ static const char *cause_against(Solver *explaining, const PackageInfo *changed,
     return cause.text;
 }
 
+/* A core of a whole environment would take longer to find than its graph did, so there each package
+ * gets a small explaining solver of its own. */
+static bool is_environment(const Solver *solver)
+{
+    return solver->requests.len > 1 || solver->catalog->problem->locked.len;
+}
+
 /* An explaining solver is costly, so `*explaining` is made only once verify_node finds no cause. */
 static void report_changed_default(Solver *solver, Solver **explaining, Node **nodes,
                                    const Package *package, const SolverVariant *variant)
@@ -102,12 +109,10 @@ static void report_changed_default(Solver *solver, Solver **explaining, Node **n
     if (find_obstacle(solver, nodes, package, concrete, expected, &fault) &&
         !fault.lacks_dependency) {
         cause = fault_text(arena, &fault);
-    } else if (solver->requests.len > 1 || solver->catalog->problem->locked.len) {
-        /* A core of a whole environment would take longer to find than its graph did. */
-        Solver *near = solver_explaining_near(solver, package);
-        cause = cause_against(near, package->info, 0, variant->name, expected);
+    } else if (is_environment(solver)) {
+        *explaining = *explaining ? *explaining : solver_explaining_near(solver, package);
+        cause = cause_against(*explaining, package->info, 0, variant->name, expected);
         cause = cause ? cause : "the default does not fit with the rest of the environment";
-        solver_free(near);
     } else {
         *explaining = *explaining ? *explaining : solver_explaining(solver);
         cause = cause_against(*explaining, package->info, package->copy, variant->name, expected);
@@ -147,6 +152,10 @@ void notices_report(Solver *solver, Node **nodes)
                 report_changed_default(solver, &explaining, nodes, *package, *variant);
         else if (node && sat_holds(solver->sat, (*package)->lacks_inherited))
             report_external(solver, *package, node, notices);
+        if (is_environment(solver)) {
+            solver_free(explaining);
+            explaining = NULL;
+        }
     }
     solver_free(explaining);
     if (notices)
