@@ -195,8 +195,12 @@ static bool solve_in_groups(Session *session, Group rest, Err *err)
     if (session->problem.locked.len && !solve_what_fits(session, rest, err))
         return false;
     session->problem.locked = (Nodes){0};
-    while ((rest = without(session->arena, rest, NULL)).len) {
+    for (size_t round = 0; (rest = without(session->arena, rest, NULL)).len; round++) {
         Graph graph;
+        Err refusal = err_new(session->arena);
+        /* What the first group leaves has mostly clashed over one thing, and so fits together. */
+        if (round == 1 && solve_group(session, rest, false, &graph, &refusal))
+            break;
         if (!solve_what_fits(session, rest, err))
             return false;
         if (rest.items[0]->node)
