@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from spack_checks.common import ISOLATED_PYTHON, Json, Run, recorded
+from spack_checks.common import ISOLATED_PYTHON, Json, Run, Skipped, recorded
 
 TARGETS = {"applications": 1.0, "random": 0.98}
 
@@ -103,6 +103,9 @@ def _differences(ours: Json, theirs: Json) -> list[str]:
 
 
 def check(run: Run) -> None:
+    # Packages pass on the flags and directories of the Python that they are given.
+    if sys.base_prefix == "/usr":
+        raise Skipped("Spack's answers are for an upstream Python 3.11, not a distribution's")
     cases = [case for case in recorded(run.builds) if not run.only or case["name"] in run.only]
     for group in dict.fromkeys(case["set"] for case in cases):
         members = [case for case in cases if case["set"] == group]

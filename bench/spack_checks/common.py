@@ -17,7 +17,7 @@ ISOLATED_PYTHON = ["unshare", "--map-current-user", "--net", sys.executable, "-I
 
 
 class Skipped(Exception):
-    """A part lacks its data."""
+    """A part lacks its data, or something else that it needs."""
 
 
 def recorded(path: Path) -> list[Json]:
