@@ -304,6 +304,9 @@ class Stage:
         for top in STATE:
             shutil.rmtree(self.site.directory / top, ignore_errors=True)
         write_tree(self.site.directory, (state or self.before).tree)
+        # A file that is written after its stage's stamp would count as edited by the user.
+        for stamp in self.site.directory.glob("home/cache/stage/*/.idle"):
+            stamp.touch()
 
     def disturb(self, fault, call="", count=0):
         site = self.site
