@@ -7,6 +7,8 @@
 #include "detect/inspect.h"
 #include "detect/script.h"
 
+#include <errno.h>
+
 typedef struct {
     Arena *arena;
     const External *external;
@@ -20,7 +22,10 @@ static bool check_directory(const Check *check)
     const char *prefix = check->external->prefix;
     Strs names = {0};
     Err unreadable = err_new(check->arena);
-    if (!file_is_dir(prefix))
+    struct stat info = {0};
+    if (stat(prefix, &info) != 0 && errno_is_fault(errno))
+        return err_system(check->err, "cannot examine %s", prefix);
+    if (!S_ISDIR(info.st_mode))
         return err_fail(check->err, "there is no directory %s", prefix);
     /* A site may let its users enter a directory that they cannot list. */
     return !dir_list(check->arena, prefix, &names, &unreadable) || names.len ||

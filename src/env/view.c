@@ -341,11 +341,17 @@ static bool remove_generation(Arena *arena, const char *path, Err *err)
 static bool remove_leftovers(Arena *arena, const char *current, Err *err)
 {
     const char *home = path_dir(arena, current);
-    Strs listings = dir_glob(arena, home, ".*.links");
+    Strs names;
     dir_remove_abandoned(home);
-    vec_each (listing, &listings) {
-        const char *name = str_slice(arena, path_base(*listing) + 1, GENERATION_LENGTH);
-        if (file_is_absent(path_join(arena, home, name)) && !file_remove(*listing, err))
+    if (!dir_list(arena, home, &names, err))
+        return false;
+    vec_each (name, &names) {
+        if (strlen(*name) != GENERATION_LENGTH + strlen("..links") || !str_ends(*name, ".links"))
+            continue;
+        const char *generation = str_slice(arena, *name + 1, GENERATION_LENGTH);
+        bool is_there;
+        if (!file_probe(path_join(arena, home, generation), &is_there, err) ||
+            (!is_there && !file_remove(path_join(arena, home, *name), err)))
             return false;
     }
     return true;
