@@ -7,7 +7,8 @@
 
 static bool begin(Arena *arena, const Problem *problem, Solve *out, Err *err)
 {
-    return solve_begin(arena, problem, out, err) &&
+    Map users;
+    return solve_begin(arena, problem, &users, out, err) &&
            check_request_all(&out->catalog, problem->requests, &out->requests, err);
 }
 

@@ -195,21 +195,21 @@ static bool find_other_stand_ins(const Solve *solve, Map users, Map *out)
     return true;
 }
 
-bool solve_begin(Arena *arena, const Problem *problem, Solve *out, Err *err)
+bool solve_begin(Arena *arena, const Problem *problem, Map *users, Solve *out, Err *err)
 {
     solve_start(arena, problem, (Map){0}, NULL, out, err);
     if (!stand_in_choose_for_user(&out->catalog))
         return false;
-    solve_start(arena, problem, out->catalog.stand_ins, NULL, out, err);
+    *users = out->catalog.stand_ins;
+    solve_start(arena, problem, *users, NULL, out, err);
     return true;
 }
 
 bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
 {
-    if (!solve_begin(arena, problem, out, err))
+    Map users, others;
+    if (!solve_begin(arena, problem, &users, out, err))
         return false;
-    Map users = out->catalog.stand_ins, others;
-    solve_start(arena, problem, users, NULL, out, err); /* so that `users` stays as it is */
     bool ok = solve_until_settled(out, err);
     if (!(out->is_refused || out->lacks_architecture) || !find_other_stand_ins(out, users, &others))
         return ok;

@@ -14,8 +14,9 @@ typedef struct {
     Node **nodes; /* by package id */
 } Solve;
 
-/* Makes the catalog, with the stand-ins that the requests and config call for, and no solver. */
-bool solve_begin(Arena *arena, const Problem *problem, Solve *out, Err *err);
+/* Makes the catalog, and no solver. It has the stand-ins that the requests and config call for, and
+ * `users` keeps those apart from any that it chooses later. */
+bool solve_begin(Arena *arena, const Problem *problem, Map *users, Solve *out, Err *err);
 /* Solves the problem. Whether or not it succeeds, release `out` with solve_close. */
 bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err);
 /* Records that `what` took longer than concretizer:timeout allows, and returns false. */
