@@ -1,12 +1,16 @@
 """Drives the real hpcpkg binary, offline, in a directory of the test's own."""
 
+import fcntl
 import gzip
 import hashlib
 import io
 import json
 import os
+import pty
+import struct
 import subprocess
 import tarfile
+import termios
 import textwrap
 from pathlib import Path
 
@@ -73,6 +77,22 @@ class Hpcpkg:
         )
         assert done.returncode == status, f"{words}\n{done.stdout}\n{done.stderr}"
         return done
+
+    def on_terminal(self, *words, streams=("stdout", "stderr"), columns=0, env=None):
+        """Runs it with those streams on a terminal, and returns the bytes that this shows."""
+        ours, theirs = pty.openpty()
+        fcntl.ioctl(
+            theirs, termios.TIOCSWINSZ, struct.pack("4H", 24 * bool(columns), columns, 0, 0)
+        )
+        outputs = dict.fromkeys(streams, theirs)
+        subprocess.run(self.command(*words), env=self.env | (env or {}), check=True, **outputs)
+        os.write(theirs, b"THE END")
+        shown = b""
+        while not shown.endswith(b"THE END"):
+            shown += os.read(ours, 65536)
+        os.close(ours)
+        os.close(theirs)
+        return shown.removesuffix(b"THE END")
 
     def start(self, *words, **options):
         """Starts a command without waiting for it."""

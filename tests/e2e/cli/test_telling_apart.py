@@ -1,13 +1,8 @@
 """How `find`, errors and `spec` describe builds."""
 
-import fcntl
 import json
 import os
-import pty
 import shutil
-import struct
-import subprocess
-import termios
 
 import pytest
 from packages import scripted
@@ -106,17 +101,8 @@ def test_spec_can_leave_out_the_defaults(hpcpkg):
 
 
 def on_terminal(hpcpkg, columns, *words):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-    env = hpcpkg.env | {"NO_COLOR": "1"}
-    subprocess.run(hpcpkg.command(*words), env=env, stdout=theirs, check=True)
-    os.write(theirs, b"THE END")
-    shown = b""
-    while not shown.endswith(b"THE END"):
-        shown += os.read(ours, 65536)
-    os.close(ours)
-    os.close(theirs)
-    return shown.decode().splitlines()[:-1]
+    shown = hpcpkg.on_terminal(*words, streams=["stdout"], columns=columns, env={"NO_COLOR": "1"})
+    return shown.decode().splitlines()
 
 
 def test_spec_wraps_between_words_on_a_terminal(hpcpkg):

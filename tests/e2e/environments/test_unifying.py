@@ -1,8 +1,6 @@
 """What the specs of an environment share, and what is said when they cannot."""
 
 import json
-import os
-import pty
 import shutil
 import subprocess
 from collections import Counter
@@ -94,11 +92,7 @@ def test_a_long_solve_shows_its_progress_on_a_terminal(hpcpkg, tmp_path):
     source = f"git: 'file://{tmp_path}/git'"
     hpcpkg.recipe("pinned", f"{source}\nversions: {{main: {{branch: main}}}}")
     manifest(hpcpkg, ["pinned", "viewer"], False)
-    ours, theirs = pty.openpty()
-    env = hpcpkg.env | {"TERM": "xterm", "PATH": f"{tmp_path}/slow:{hpcpkg.env['PATH']}"}
-    subprocess.run(hpcpkg.command("concretize", "-q"), env=env, stderr=theirs, check=True)
-    shown = os.read(ours, 65536).decode()
-    os.close(ours)
-    os.close(theirs)
+    env = {"TERM": "xterm", "PATH": f"{tmp_path}/slow:{hpcpkg.env['PATH']}"}
+    shown = hpcpkg.on_terminal("concretize", "-q", streams=["stderr"], env=env).decode()
     assert "1 of 2 specs are done (" in shown and "0 of 2" not in shown
     assert shown.rindex("\033[J") > shown.rindex("specs are done")

@@ -1,11 +1,8 @@
 """Scheduling: what is built, in which order, and what a failure or a signal leaves behind."""
 
-import os
-import pty
 import re
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -167,17 +164,7 @@ def test_two_installs_at_once_build_once(hpcpkg, tmp_path):
 @pytest.mark.parametrize("no_color", ["", "1"])
 def test_a_terminal_gets_live_progress(hpcpkg, no_color):
     scripted(hpcpkg, "tool", "true")
-    ours, theirs = pty.openpty()
-    env = hpcpkg.env | {"TERM": "xterm", "NO_COLOR": no_color}
-    subprocess.run(
-        hpcpkg.command("install", "tool"), env=env, stdout=theirs, stderr=theirs, check=True
-    )
-    os.write(theirs, b"THE END")
-    shown = b""
-    while not shown.endswith(b"THE END"):
-        shown += os.read(ours, 65536)
-    os.close(ours)
-    os.close(theirs)
+    shown = hpcpkg.on_terminal("install", "tool", env={"TERM": "xterm", "NO_COLOR": no_color})
     assert b"0 of 1 done" in shown and b"\033[J" in shown
     assert bool(re.search(rb"\033\[[\d;]+m", shown)) == (not no_color)
 
