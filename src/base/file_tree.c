@@ -38,8 +38,10 @@ const char *dir_nearest_existing(Arena *arena, const char *path)
 
 bool dir_is_system(Arena *arena, const char *path)
 {
+    if (path_is_system(path))
+        return true;
     const char *real = file_real_path(arena, path);
-    return path_is_system(path) || path_is_system(real ? real : path_absolute(arena, path));
+    return path_is_system(real ? real : path_absolute(arena, path));
 }
 
 bool dir_is_noexec(Arena *arena, const char *path)

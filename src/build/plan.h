@@ -78,6 +78,7 @@ typedef struct {
     Nodes tools;    /* the dependencies on PATH that are not the compiler of a language */
     Strs link_only; /* directories of driver stubs */
     Strs rpaths;
+    const Map *compiler_listings; /* from wrappers_list_system; or NULL */
     DeviceRules device;
     Transports transports;
     LinkageRules linkage;

@@ -27,7 +27,8 @@ typedef struct {
     Strs env;
     int log;
     const char *phase;
-    Phase start, end; /* of the steps at hand */
+    Phase start, end;      /* of the steps at hand */
+    bool has_dependencies; /* link_dependencies has been called */
 } Run;
 
 bool build_check_stage_root(const char *root, Err *err)
@@ -115,6 +116,19 @@ static bool check_in_source(const Run *run, const PlanInput *input, Err *err)
     return false;
 }
 
+/* Completes the stage with what depends on the files of the dependencies. This comes as late as it
+ * can, so that the source is unpacked while the last of them is still being installed. */
+static bool link_dependencies(Run *run, Err *err)
+{
+    if (run->has_dependencies)
+        return true;
+    run->has_dependencies = true;
+    if (run->options->await_dependencies)
+        run->options->await_dependencies(run->options->context);
+    return wrappers_link_dependencies(run->arena, run->plan, err) &&
+           stubs_link(run->arena, run->plan, err);
+}
+
 static bool add_input(Run *run, const PlanInput *input, Err *err)
 {
     if (input->resource)
@@ -126,7 +140,8 @@ static bool add_input(Run *run, const PlanInput *input, Err *err)
     if (input->role == INPUT_RESOURCE)
         return fetch_stage_over(run->arena, &input->fetched, input->destination, err);
     PlanStep step;
-    return sources_patch_step(run->arena, run->plan, input, &step, err) &&
+    return link_dependencies(run, err) &&
+           sources_patch_step(run->arena, run->plan, input, &step, err) &&
            (run_step(run, "patch", &step, err) ||
             err_context(err, "%s does not apply", sources_patch_name(run->arena, input)));
 }
@@ -179,14 +194,17 @@ static bool stage(Run *run, Err *err)
 
 static bool furnish_stage(void *context, Err *err)
 {
-    const Run *run = context;
+    Run *run = context;
     const Plan *plan = run->plan;
     if (!dir_make(plan->build_dir, err) || !dir_make(plan->temp_dir, err) ||
-        !wrappers_link(run->arena, plan, err) || !stubs_link(run->arena, plan, err))
+        !wrappers_link(run->arena, plan, err) ||
+        (plan->spack.graph && !link_dependencies(run, err)))
         return blame_phase(run, err);
     Strs planned = plan_environment(run->arena, plan);
+    Buf lines = {.arena = run->arena};
     vec_each (entry, &planned)
-        dprintf(run->log, "==> [environment] %s\n", redact_urls(run->arena, *entry));
+        buf_fmt(&lines, "==> [environment] %s\n", redact_urls(run->arena, *entry));
+    fd_write_all(run->log, buf_text(&lines), lines.len);
     return true;
 }
 
@@ -195,7 +213,7 @@ static bool add_inputs(Run *run, Err *err)
     vec_each (input, &run->plan->inputs)
         if (!add_input(run, input, err))
             return false;
-    return dir_make(run->plan->source_dir, err);
+    return dir_make(run->plan->source_dir, err) && link_dependencies(run, err);
 }
 
 static void enter_spack_phase(void *context, const char *phase)

@@ -3,15 +3,19 @@
 
 #include "build/plan.h"
 
-/* The first phase of a build, which runs no program, and the last, which only checks and tidies the
- * files that the steps have installed. */
-#define BUILD_STAGE "stage"
-#define BUILD_VERIFY "verify"
+/* The phases around a recipe's own. */
+#define BUILD_STAGE "stage"   /* unpacks the source */
+#define BUILD_VERIFY "verify" /* checks and tidies the files that the steps have installed */
+/* This one puts them on disk, and changes them no more. A Spack package names its phases after its
+ * methods, so none of those can be mistaken for a name with spaces. */
+#define BUILD_SYNC "sync to disk"
 
 typedef struct {
     const char *make_flags; /* MAKEFLAGS, which names the jobserver */
     const Notices *notices;
     void (*on_phase)(void *context, const char *phase);
+    /* Returns once the files of the dependencies can be used. It may be NULL. */
+    void (*await_dependencies)(void *context);
     void *context;
     bool lets_sandbox_linger; /* the caller will call sandbox_settle */
 } RunOptions;

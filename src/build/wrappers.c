@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "binary/bytes.h"
 #include "build/toolchain.h"
+#include "recipe/index/stamp.h"
 #include "wrapper/names.h"
 #include "wrapper/protocol.h"
 
@@ -28,33 +29,69 @@ static bool is_tool(const Plan *plan, const CompilerName *name)
     return str_eq(name->package, "llvm-amdgpu") && map_get(&plan->compilers, "hipcc");
 }
 
+/* The names of the compilers in a directory. */
+typedef struct {
+    Stamp stamp;
+    Strs names;
+} Listing;
+
 /* /usr/bin has thousands of names, so they are neither copied nor sorted. */
-static bool add_compilers_in(Arena *arena, const Plan *plan, const char *directory, Strs *out,
-                             Err *err)
+static bool list_compilers(Arena *arena, const char *directory, Strs *out, Err *err)
 {
+    *out = (Strs){0};
     DIR *listing = opendir(directory);
-    for (const struct dirent *entry; listing && (errno = 0, entry = readdir(listing));) {
-        const CompilerName *name = compiler_name_find(entry->d_name);
-        if (name && !is_tool(plan, name))
-            strs_add(arena, out, str_dup(arena, entry->d_name));
-    }
+    for (const struct dirent *entry; listing && (errno = 0, entry = readdir(listing));)
+        if (compiler_name_find(entry->d_name))
+            vec_push(arena, out, str_dup(arena, entry->d_name));
     bool ok = !errno_is_fault(errno) || err_system(err, "cannot list %s", directory);
     if (listing)
         closedir(listing);
     return ok;
 }
 
-static bool list_names(Arena *arena, const Plan *plan, Strs *out, Err *err)
+/* The directories on the build's PATH that are the system's, or else the others. */
+static Strs directories_on_path(Arena *arena, const Plan *plan, bool of_system)
 {
-    Strs directories = str_split(arena, map_get(&plan->env, "PATH"), ':'), listed = {0};
-    *out = map_keys(arena, &plan->compilers);
-    vec_each (directory, &directories) {
+    Strs all = str_split(arena, map_get(&plan->env, "PATH"), ':'), chosen = {0};
+    vec_each (directory, &all) {
+        if (path_is_system(*directory) != of_system)
+            continue;
         /* /bin is usually a link to /usr/bin. */
-        const char *real = path_is_system(*directory) ? file_real_path(arena, *directory) : NULL;
-        real = real ? real : *directory;
-        if (!strs_contain(listed, real) && !add_compilers_in(arena, plan, real, out, err))
+        const char *real = of_system ? file_real_path(arena, *directory) : NULL;
+        strs_add(arena, &chosen, real ? real : *directory);
+    }
+    return chosen;
+}
+
+bool wrappers_list_system(Arena *arena, Plan *plan, Map *listings, Err *err)
+{
+    Strs directories = directories_on_path(arena, plan, true);
+    plan->compiler_listings = listings;
+    vec_each (directory, &directories) {
+        if (map_get(listings, *directory))
+            continue;
+        Listing *listing = arena_make(arena, Listing);
+        listing->stamp = stamp_of(AT_FDCWD, *directory);
+        if (!list_compilers(arena, *directory, &listing->names, err))
             return false;
-        vec_push(arena, &listed, real);
+        map_put(arena, listings, *directory, listing);
+    }
+    return true;
+}
+
+static bool add_names(Arena *arena, const Plan *plan, bool of_system, Strs *out, Err *err)
+{
+    Strs directories = directories_on_path(arena, plan, of_system), names;
+    vec_each (directory, &directories) {
+        const Listing *known =
+            plan->compiler_listings ? map_get(plan->compiler_listings, *directory) : NULL;
+        if (known && stamp_unchanged(known->stamp, stamp_of(AT_FDCWD, *directory)))
+            names = known->names;
+        else if (!list_compilers(arena, *directory, &names, err))
+            return false;
+        vec_each (name, &names)
+            if (!is_tool(plan, compiler_name_find(*name)))
+                vec_push(arena, out, *name);
     }
     strs_sort_unique(out);
     return true;
@@ -68,13 +105,14 @@ static bool link_helper(Arena *arena, const Plan *plan, const char *helper, cons
         err_record(err, ERR_FAILED, (Loc){0}, "%s is missing", helper);
         return err_hint(err, "rebuild or reinstall hpcpkg");
     }
-    return symlink(helper, link) == 0 || err_system(err, "cannot create %s", link);
+    return symlink(helper, link) == 0 || errno == EEXIST ||
+           err_system(err, "cannot create %s", link);
 }
 
 bool wrappers_link(Arena *arena, const Plan *plan, Err *err)
 {
-    Strs names;
-    if (!list_names(arena, plan, &names, err))
+    Strs names = map_keys(arena, &plan->compilers);
+    if (!add_names(arena, plan, true, &names, err))
         return false;
     /* A further name for the first link costs less than a new one, where the file system allows it.
      */
@@ -87,6 +125,17 @@ bool wrappers_link(Arena *arena, const Plan *plan, Err *err)
     return link_helper(arena, plan,
                        path_join(arena, path_dir(arena, plan->wrapper), WRAPPERS_PRELOAD),
                        WRAPPERS_PRELOAD, err);
+}
+
+bool wrappers_link_dependencies(Arena *arena, const Plan *plan, Err *err)
+{
+    Strs names = {0};
+    if (!add_names(arena, plan, false, &names, err))
+        return false;
+    vec_each (name, &names)
+        if (!link_helper(arena, plan, plan->wrapper, *name, err))
+            return false;
+    return true;
 }
 
 Strs wrappers_undeclared(Arena *arena, const Plan *plan)

@@ -86,7 +86,9 @@ bool host_open(Arena *arena, const HostOptions *options, Host **out, Err *err)
         host->gpus[kind].found = options->gpus[kind];
     }
     const char *table = path_join(arena, host->data_root, "data/cpus.yaml");
-    return cpu_read_targets(arena, table, &host->facts.targets, err) &&
+    host->facts.targets = options->targets;
+    return (options->targets.entries.len ||
+            cpu_read_targets(arena, table, &host->facts.targets, err)) &&
            choose_target(host, options, err);
 }
 

@@ -11,6 +11,7 @@ typedef struct Host Host;
 /* Overrides of the host's properties. NULL and empty fields are detected. */
 typedef struct {
     const char *data_root; /* holds data/cpus.yaml and data/gpus.yaml */
+    Map targets;           /* the CPUs of data/cpus.yaml, if another Host has read them */
     const char *os, *target, *glibc;
     Loc target_loc;
     Map probes;       /* name to "true" or "false" */

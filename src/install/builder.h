@@ -13,7 +13,7 @@ typedef struct {
     bool from_scratch, skip_patches; /* for a working tree */
 } BuilderOptions;
 
-/* Leaves a sealed prefix in the workspace's store, for the caller to record. */
+/* Leaves a sealed prefix in the workspace's store, for the caller to sync and record. */
 bool builder_run(Workspace *workspace, const Plan *plan, const BuilderOptions *options, Err *err);
 /* Builds in a draft, so that an install stays as it is until its successor has passed every check.
  * `fetched` is the node's plan for the real store. The caller then indexes the install. */

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "build/stage_edits.h"
 #include "build/stage_lock.h"
+#include "build/wrappers.h"
 #include "install/builder.h"
 #include "install/inputs.h"
 #include "resolve/drift.h"
@@ -102,7 +103,10 @@ static bool prepare(Installation *installation, Tasks tasks, const InstallObserv
     Workspace *workspace = installation->workspace;
     VEC(Plan *) plans = {0};
     bool has_archives = false;
+    Map *listings = arena_make(workspace->arena, Map);
     vec_each (task, &tasks) {
+        if (!wrappers_list_system(workspace->arena, &(*task)->plan, listings, err))
+            return false;
         vec_push(workspace->arena, &plans, &(*task)->plan);
         vec_each (input, &(*task)->plan.inputs)
             has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
@@ -147,6 +151,18 @@ static bool needs_draft(const Task *task)
     return task->overwrites || task->is_stale || node_working_tree(task->node);
 }
 
+static bool build_in_place(Workspace *workspace, const Task *task, const BuilderOptions *options,
+                           Err *err)
+{
+    if (!builder_run(workspace, &task->plan, options, err))
+        return false;
+    options->run.on_phase(options->run.context, BUILD_SYNC);
+    if (store_sync(workspace->store, task->node, err))
+        return true;
+    stage_edits_watch(workspace->arena, task->plan.stage);
+    return false;
+}
+
 static bool run(const Installation *installation, const Task *task, const RunOptions *options,
                 Err *err)
 {
@@ -158,7 +174,8 @@ static bool run(const Installation *installation, const Task *task, const RunOpt
                               .with_checks = runs_checks(installation, task),
                               .from_scratch = task->overwrites};
     stage_hold(workspace->arena, &workspace->layout, task->plan.stage);
-    if (!(needs_draft(task) ? builder_replace : builder_run)(workspace, &task->plan, &builder, err))
+    if (needs_draft(task) ? !builder_replace(workspace, &task->plan, &builder, err)
+                          : !build_in_place(workspace, task, &builder, err))
         return false;
     if (!node_working_tree(task->node))
         leave_stage(installation, task, options->notices);

@@ -108,8 +108,9 @@ struct Origin {
     /* Optional. After `run` has failed: true to offer the node to the origins again. */
     bool (*withdraw)(const Installation *installation, const Task *task);
 
-    /* Optional. The directory that `run` fills first, if it can do so while the task's dependencies
-     * are still being checked and recorded; or NULL. */
+    /* Optional. The directory that `run` fills first, if it can start before the task's
+     * dependencies are installed; or NULL. Such a `run` calls `await_dependencies` before it looks
+     * at their files. */
     const char *(*early_stage)(const Task *task);
     /* Optional. About how many seconds `run` takes, once the task is prepared. */
     double (*guess_seconds)(const Task *task);

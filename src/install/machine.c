@@ -14,13 +14,15 @@ typedef struct {
 static bool know_machine(Checker *checker)
 {
     Workspace *workspace = checker->workspace;
-    HostOptions options = {.data_root = workspace->layout.data_root,
-                           .os_compatible = workspace->config->host.os_compatible};
-    Host *host;
     if (checker->real)
         return true;
-    if (!workspace_need(workspace, NEED_HOST, checker->err) ||
-        !host_open(workspace->arena, &options, &host, checker->err))
+    if (!workspace_need(workspace, NEED_HOST, checker->err))
+        return false;
+    HostOptions options = {.data_root = workspace->layout.data_root,
+                           .targets = workspace->facts->targets,
+                           .os_compatible = workspace->config->host.os_compatible};
+    Host *host;
+    if (!host_open(workspace->arena, &options, &host, checker->err))
         return false;
     checker->real = host_facts(host);
     return true;

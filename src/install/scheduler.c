@@ -23,7 +23,8 @@ typedef struct {
     Store *store;
     Jobserver jobserver;
     VEC(Worker) workers;
-    Worker early; /* stages a task that is about to be ready; it has no task if there is none */
+    Worker early; /* works on a task that is about to be ready; it has no task if there is none */
+    bool is_early_building; /* it has a job, and has been let build */
     bool wants_token, wants_lock, waits_for_users, is_stopping;
 } Scheduler;
 
@@ -139,19 +140,13 @@ static void set_going(Scheduler *scheduler, Worker worker)
     worker_release(&worker);
     vec_push(scheduler->installation->workspace->arena, &scheduler->workers, worker);
     worker.task->state = TASK_RUNNING;
-    worker.task->started = clock_seconds();
     announce(scheduler, TASK_EVENT_STATE, worker.task);
 }
 
 /* False if no worker was started. */
 static bool launch(Scheduler *scheduler, Task *task)
 {
-    Worker worker = scheduler->early;
-    if (worker.task == task) {
-        scheduler->early.task = NULL;
-        set_going(scheduler, worker);
-        return true;
-    }
+    Worker worker;
     if (!take_lock(scheduler, task, STORE_LOCK_CHANGE)) {
         scheduler->waits_for_users |= !task->is_settled && !is_being_changed(scheduler, task);
         return false;
@@ -170,29 +165,31 @@ static bool launch(Scheduler *scheduler, Task *task)
         fail(scheduler, task);
         return false;
     }
+    task->started = clock_seconds();
     set_going(scheduler, worker);
     return true;
 }
 
-/* Whether all that the task still waits for has its files in place. */
-static bool is_nearly_ready(const Task *task)
+/* Whether all that the task still waits for is being built, and is in one of these phases. */
+static bool waits_only_for(const Task *task, Strs phases)
 {
     vec_each (item, &task->needs) {
         const Task *needed = *item;
         if (!needed->is_settled && !(needed->state == TASK_RUNNING && !needed->overwrites &&
-                                     str_eq(needed->phase, BUILD_VERIFY)))
+                                     needed->phase && strs_contain(phases, needed->phase)))
             return false;
     }
     return true;
 }
 
-/* Unpacks a task's source while its last dependencies are checked and synced to disk. The task
- * stays pending, and whatever stands in the way now is dealt with when it is ready. */
+/* Unpacks a task's source while its last dependencies are installed and checked. The task stays
+ * pending, and whatever stands in the way now is dealt with when it is ready. */
 static void stage_early(Scheduler *scheduler, Task *task)
 {
     Installation *installation = scheduler->installation;
     if (scheduler->early.task || installation->options.jobs < 2 || !task->origin->early_stage ||
-        !is_nearly_ready(task))
+        !waits_only_for(task, STRS(phase_name(PHASE_INSTALL), phase_name(PHASE_AFTER_INSTALL),
+                                   BUILD_VERIFY, BUILD_SYNC)))
         return;
     /* The stage of an earlier attempt is kept until the task is sure to be built. */
     const char *stage = task->origin->early_stage(task);
@@ -215,7 +212,10 @@ static void drop_early(Scheduler *scheduler)
     if (!task)
         return;
     worker_finish(&scheduler->early);
+    if (scheduler->is_early_building)
+        jobserver_give_back(&scheduler->jobserver);
     scheduler->early.task = NULL;
+    scheduler->is_early_building = false;
     Err err = task->err = err_new(task->err.arena);
     if (!store_abort(scheduler->store, task->node, &err) ||
         !file_remove(task->origin->early_stage(task), &err))
@@ -225,11 +225,33 @@ static void drop_early(Scheduler *scheduler)
 
 /* Tasks come in the order of their urgency, so a job that has just come free is not for this one if
  * an earlier one has found none. */
+static bool take_job(Scheduler *scheduler)
+{
+    scheduler->wants_token = scheduler->wants_token || !jobserver_take(&scheduler->jobserver);
+    return !scheduler->wants_token;
+}
+
+/* Lets the early task build while its last dependencies are synced to disk, and their stages are
+ * removed. It shows as running, and can finish, only once they are installed. */
+static void advance_early(Scheduler *scheduler, bool is_ready)
+{
+    Worker worker = scheduler->early;
+    if (!scheduler->is_early_building) {
+        if (!waits_only_for(worker.task, STRS(BUILD_SYNC)) || !take_job(scheduler))
+            return;
+        worker_let_build(&worker);
+        worker.task->started = clock_seconds();
+    }
+    scheduler->is_early_building = !is_ready;
+    if (is_ready) {
+        scheduler->early.task = NULL;
+        set_going(scheduler, worker);
+    }
+}
+
 static void start(Scheduler *scheduler, Task *task)
 {
-    if (scheduler->wants_token || !jobserver_take(&scheduler->jobserver))
-        scheduler->wants_token = true;
-    else if (!launch(scheduler, task))
+    if (take_job(scheduler) && !launch(scheduler, task))
         jobserver_give_back(&scheduler->jobserver);
 }
 
@@ -256,10 +278,14 @@ static void advance(Scheduler *scheduler, Task *task)
         task->state = is_doomed ? TASK_SKIPPED : TASK_EXTERNAL;
         task->is_settled = true;
         announce(scheduler, TASK_EVENT_STATE, task);
+    } else if (scheduler->early.task == task) {
+        advance_early(scheduler, is_ready);
     } else if (is_ready) {
         (task->state == TASK_PENDING ? start : hold)(scheduler, task);
     } else if (task->state == TASK_PENDING) {
         stage_early(scheduler, task);
+        if (scheduler->early.task == task)
+            advance_early(scheduler, false);
     }
 }
 

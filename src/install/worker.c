@@ -1,5 +1,5 @@
-/* A worker reports through a socket, in records: a kind, then text, then a NUL. Nothing is sent the
- * other way, but the end of that direction releases the worker. */
+/* A worker reports through a socket, in records: a kind, then text, then a NUL. In the other
+ * direction, one byte lets it build, and the end of that direction lets it finish. */
 #include "install/worker.h"
 
 #include "base/file.h"
@@ -27,11 +27,25 @@ static void report(int fd, Report kind, const char *text)
         fd_write_all(fd, text, strlen(text) + 1);
 }
 
+/* Waits to hear from the scheduler. False once it has released the worker. */
+static bool receive(int fd)
+{
+    char byte;
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, &byte, 1));
+    if (got < 0)
+        _exit(1);
+    return got > 0;
+}
+
+static void await_dependencies(void *context)
+{
+    receive(*(int *)context);
+}
+
 static void report_phase(void *context, const char *phase)
 {
-    char nothing;
-    if (!str_eq(phase, BUILD_STAGE) && TEMP_FAILURE_RETRY(read(*(int *)context, &nothing, 1)) != 0)
-        _exit(1);
+    while (str_eq(phase, BUILD_VERIFY) && receive(*(int *)context))
+        continue;
     report(*(int *)context, REPORT_PHASE, phase);
 }
 
@@ -60,7 +74,8 @@ static _Noreturn void work(const Installation *installation, Task *task, const c
 
     Arena *arena = installation->workspace->arena;
     Notices notices = {report_notice, &fd};
-    RunOptions options = {make_flags, &notices, report_phase, &fd, .lets_sandbox_linger = true};
+    RunOptions options = {make_flags,         &notices, report_phase,
+                          await_dependencies, &fd,      .lets_sandbox_linger = true};
     Err err = err_new(arena);
     bool ok = task->origin->run(installation, task, &options, &err);
     sandbox_settle();
@@ -97,6 +112,11 @@ bool worker_start(const Installation *installation, Task *task, const char *make
     }
     close(fds[1]);
     return pid > 0;
+}
+
+void worker_let_build(const Worker *worker)
+{
+    send(worker->reports, "", 1, MSG_NOSIGNAL);
 }
 
 void worker_release(const Worker *worker)

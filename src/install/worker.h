@@ -13,10 +13,13 @@ typedef struct {
     bool succeeded;
 } Worker;
 
-/* The caller holds the task's CHANGE lock. Until worker_release, the worker enters no phase but
- * BUILD_STAGE. */
+/* The caller holds the task's CHANGE lock. At first the worker only unpacks the source. */
 bool worker_start(const Installation *installation, Task *task, const char *make_flags, Worker *out,
                   Err *err);
+/* Lets it use the files of its dependencies, and go as far as BUILD_VERIFY.
+ */
+void worker_let_build(const Worker *worker);
+/* Lets it go to the end. */
 void worker_release(const Worker *worker);
 /* Passes on what the worker has reported. False once it has no more to say. */
 bool worker_read(Worker *worker, const Installation *installation, const InstallObserver *observer);

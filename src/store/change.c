@@ -79,16 +79,21 @@ bool store_read_mark(const Store *store, const Install *install, Mark *out, Err 
     return read_mark(store->arena, install->prefix, out, err);
 }
 
-/* Writes all of the prefix's metadata except the record, and syncs the directory to disk. */
-static bool describe(Arena *arena, const Store *store, Sharing sharing, const char *directory,
-                     Manifest trusted, Mark mark, Err *err)
+/* Writes all of the prefix's metadata except the record. */
+static bool describe(Arena *arena, Sharing sharing, const char *directory, Manifest trusted,
+                     Mark mark, Err *err)
 {
     Manifest manifest;
     return sharing_apply_tree(sharing, directory, err) &&
            manifest_scan(arena, directory, trusted, &manifest, err) &&
            manifest_write(arena, directory, manifest, err) &&
-           (!mark || write_mark(arena, directory, mark, err)) && file_sync_tree(directory, err) &&
-           file_sync(store->pending_dir, err) && file_sync(store->root, err);
+           (!mark || write_mark(arena, directory, mark, err));
+}
+
+static bool sync_directory(const Store *store, const char *directory, Err *err)
+{
+    return file_sync_tree(directory, err) && file_sync(store->pending_dir, err) &&
+           file_sync(store->root, err);
 }
 
 /* Resets the metadata directory. A build may have made its prefix read-only, or copied another
@@ -154,11 +159,16 @@ bool store_seal(Store *store, Node *node, const SealOptions *options, Err *err)
               (!options->inputs || file_write(path_join(scratch, prefix, PREFIX_INPUTS),
                                               str_of(options->inputs), err)) &&
               (!options->log || copy_log(scratch, options->log, prefix, err)) &&
-              describe(scratch, store, sharing, prefix, (Manifest){0},
+              describe(scratch, sharing, prefix, (Manifest){0},
                        raised_mark(store, MARK_NONE, options->is_explicit), err);
     umask(mask);
     arena_free(scratch);
     return ok;
+}
+
+bool store_sync(Store *store, const Node *node, Err *err)
+{
+    return sync_directory(store, store_own_prefix(store, node), err);
 }
 
 bool store_record(Store *store, Node *node, Err *err)
@@ -171,11 +181,6 @@ bool store_record(Store *store, Node *node, Err *err)
     bool ok = record_write(prefix, node, err);
     umask(mask);
     return ok;
-}
-
-bool store_commit(Store *store, Node *node, const SealOptions *options, Err *err)
-{
-    return store_seal(store, node, options, err) && store_record(store, node, err);
 }
 
 bool store_receive(Store *store, const Node *node, const char **directory, Err *err)
@@ -295,9 +300,9 @@ bool store_adopt_as(Store *store, Node *node, const Splice *splice, const char *
     bool ok = check_description(scratch, directory, err) &&
               manifest_read(scratch, directory, &old, err) &&
               settle_received(scratch, store, node, splice, directory, &sites, err) &&
-              describe(scratch, store, sharing, directory, without_files(scratch, old, sites),
+              describe(scratch, sharing, directory, without_files(scratch, old, sites),
                        raised_mark(store, mark, is_explicit), err) &&
-              record_write(directory, node, err) &&
+              sync_directory(store, directory, err) && record_write(directory, node, err) &&
               (!replaces || (replace_prefix(store, directory, prefix, err) &&
                              file_sync(store->root, err) && file_remove(directory, err)));
     umask(mask);

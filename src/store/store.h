@@ -98,8 +98,9 @@ bool store_try_lock(Store *store, const Node *node, StoreLockMode mode, StoreLoc
 void store_unlock(StoreLock *lock);
 
 /*
- * An install is store_begin, a build, store_commit and store_index, or store_abort, all under a
- * CHANGE lock. Only the last two change the index, so a forked worker may call the others.
+ * An install is store_begin, a build, store_seal, store_sync, store_record and store_index, or
+ * store_abort, all under a CHANGE lock. Only the last two change the index, so a forked worker may
+ * call the others.
  */
 /* Gives the node an empty prefix, clearing whatever is there. */
 bool store_begin(Store *store, const Node *node, Err *err);
@@ -109,19 +110,20 @@ typedef struct {
     LinkageRules linkage;
     const char *run_env, *inputs; /* the texts of PREFIX_RUN_ENV and PREFIX_INPUTS; or NULL */
 } SealOptions;
-/* store_seal and store_record. */
-bool store_commit(Store *store, Node *node, const SealOptions *options, Err *err);
-/* Checks the build's linkage, shortens the alias in every file, describes the prefix, and puts it
- * on disk. */
+/* Checks the build's linkage, shortens the alias in every file, and describes the prefix. The files
+ * that were built do not change after this. */
 bool store_seal(Store *store, Node *node, const SealOptions *options, Err *err);
-/* Writes the record, which makes a sealed prefix an install. */
+/* Puts a sealed prefix on disk, so that a power loss cannot leave a record without its files. */
+bool store_sync(Store *store, const Node *node, Err *err);
+/* Writes the record, which makes a synced prefix an install. */
 bool store_record(Store *store, Node *node, Err *err);
 /* In place of store_begin, for the files of a prefix from another store: gives a directory to
  * unpack them in, which holds only PREFIX_META. If the node is installed, that is a temporary one.
  */
 bool store_receive(Store *store, const Node *node, const char **directory, Err *err);
-/* In place of store_commit: moves every path in those files to this store and to the externals of
- * `node`. An install that this replaces stays whole until then, and passes on its explicit mark. */
+/* In place of store_seal, store_sync and store_record: moves every path in those files to this
+ * store and to the externals of `node`. An install that this replaces stays whole until then, and
+ * passes on its explicit mark. */
 bool store_adopt(Store *store, Node *node, const char *directory, bool is_explicit, Err *err);
 /* After a failure of either: removes the directory if it is a temporary one. */
 void store_discard(const Store *store, const Node *node, const char *directory);

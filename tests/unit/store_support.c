@@ -22,12 +22,19 @@ Store *test_store(const char *relative, const Notices *notices)
     return store;
 }
 
+void test_finish(Store *store, Node *node, const SealOptions *options)
+{
+    assert_ok(store_seal(store, node, options, &err));
+    assert_ok(store_sync(store, node, &err));
+    assert_ok(store_record(store, node, &err));
+}
+
 void test_commit(Store *store, Node *node, bool is_explicit)
 {
     assert_ok(store_begin(store, node, &err));
     const char *file = path_join(arena, store_build_prefix(store, node), "file");
     assert_ok(file_write(file, str_of(node->name), &err));
-    assert_ok(store_commit(store, node, &(SealOptions){.is_explicit = is_explicit}, &err));
+    test_finish(store, node, &(SealOptions){.is_explicit = is_explicit});
 }
 
 bool test_has(const Store *store, const Node *node)

@@ -33,7 +33,7 @@ static void run_build(Store *store, Node *node, const char *script)
 static void build(Store *store, Node *node, const char *script)
 {
     run_build(store, node, script);
-    assert_ok(store_commit(store, node, &(SealOptions){.is_explicit = false}, &err));
+    test_finish(store, node, &(SealOptions){.is_explicit = false});
 }
 
 static void unpack(Store *from, Store *to, Node *node)
@@ -258,7 +258,7 @@ TEST(a_cuda_library_loads_after_a_move_with_its_device_code_unchanged)
               "$PREFIX/lib/liba.so\n"
               "cc a.c -o $PREFIX/bin/a -L$PREFIX/lib -la -Wl,-rpath,$PREFIX/lib");
     ElfFile before = read_elf(in_prefix(from, node, "lib/liba.so"));
-    assert_ok(store_commit(from, node, &(SealOptions){.is_explicit = false}, &err));
+    test_finish(from, node, &(SealOptions){.is_explicit = false});
     move(from, to, node);
     ElfFile after = read_elf(in_prefix(to, node, "lib/liba.so"));
     const ElfSection *old = elf_section(&before, ".nv_fatbin"),

@@ -262,7 +262,7 @@ TEST(an_upstream_is_used_and_never_changed)
     assert_ok(store_begin(store, own, &err));
     const char *file = path_join(arena, store_prefix(store, own), "where");
     assert_ok(file_write(file, str_of(store_build_prefix(store, top)), &err));
-    assert_ok(store_commit(store, own, &(SealOptions){.is_explicit = true}, &err));
+    test_finish(store, own, &(SealOptions){.is_explicit = true});
     assert_string_equal(test_read(file), store_prefix(store, top));
     assert_ok(store_mark_explicit(store, top, false, &err));
     assert_string_equal(listing_of(store, NULL), "a@1.10* a@1.9 a-b@1 own@1*");
@@ -280,8 +280,7 @@ TEST(verify_names_each_difference)
     test_output(STRS(
         "sh", "-c",
         "cd $0; echo 1 | tee edited gone mode 'odd\n\xff'; chmod 644 mode; ln -s a link", prefix));
-    assert_ok(store_commit(store, node,
-                           &(SealOptions){test_file("log", "built\n"), .is_explicit = true}, &err));
+    test_finish(store, node, &(SealOptions){test_file("log", "built\n"), .is_explicit = true});
     assert_string_equal(test_read(path_join(arena, prefix, PREFIX_LOG)), "built\n");
     Strs found;
     assert_ok(manifest_verify(arena, prefix, &found, &err));

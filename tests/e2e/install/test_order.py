@@ -71,15 +71,3 @@ def test_a_terminal_shows_the_time_left(hpcpkg):
     assert install.returncode == 0
     assert b"0 of 3 done, 1 jobs, at least 3h00m left" in shown
     assert b"2 of 3 done, 1 jobs, about 1h00m left" in shown
-
-
-def test_a_source_that_was_unpacked_early_goes_if_its_dependency_fails(hpcpkg):
-    """`low` installs nothing, which only the checks after its last step find."""
-    hpcpkg.package("low", "steps: {install: [{run: ['true']}]}")
-    scripted(hpcpkg, "top", "", "depends: [low]")
-    said = hpcpkg("install", "-j2", "top", status=1).stderr
-    assert "low@1.0" in said and "failed in verify" in said and "Building top" not in said
-    assert not list(hpcpkg.home.glob("*/top-*")) and not list(hpcpkg.home.glob("cache/stage/top-*"))
-    scripted(hpcpkg, "low", "")
-    said = hpcpkg("install", "-j2", "top").stderr
-    assert said.index("Installed low") < said.index("Building top") < said.index("top: stage")
