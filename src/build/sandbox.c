@@ -334,17 +334,17 @@ static void report_gaps(Arena *arena, const Config *config, const Notices *notic
 }
 
 bool sandbox_prepare_during(Arena *arena, const Config *config, const Notices *notices,
-                            bool (*meanwhile)(Err *err), Err *err)
+                            SandboxWork *meanwhile, void *context, Err *err)
 {
     if (is_wanted || !config->sandbox.enabled)
-        return !meanwhile || meanwhile(err);
+        return !meanwhile || meanwhile(context, err);
     is_wanted = true;
     static const Sandbox bare;
     Err why = err_new(arena);
     bool hides_acls = meets_named_acls(arena, config);
     Child trial = {.sandbox = &bare, .means = {CHOICES[0], .hides_acls = hides_acls}, .err = &why};
     start_confined(&trial);
-    bool ok = !meanwhile || meanwhile(err);
+    bool ok = !meanwhile || meanwhile(context, err);
     available = (Means){find_namespaces(&trial), landlock_version(), hides_acls};
     report_gaps(arena, config, notices, why.message);
     return ok;
@@ -352,7 +352,7 @@ bool sandbox_prepare_during(Arena *arena, const Config *config, const Notices *n
 
 void sandbox_prepare(Arena *arena, const Config *config, const Notices *notices)
 {
-    sandbox_prepare_during(arena, config, notices, NULL, NULL);
+    sandbox_prepare_during(arena, config, notices, NULL, NULL, NULL);
 }
 
 Sandbox sandbox_for_site(Arena *arena, const Layout *layout, const Config *config)

@@ -30,7 +30,7 @@ Sandbox sandbox_for_site(Arena *arena, const Layout *layout, const Config *confi
 void sandbox_prepare(Arena *arena, const Config *config, const Notices *notices);
 /* The same, and calls `meanwhile` while a child process makes the probe. Only that can fail. */
 bool sandbox_prepare_during(Arena *arena, const Config *config, const Notices *notices,
-                            bool (*meanwhile)(Err *err), Err *err);
+                            SandboxWork *meanwhile, void *context, Err *err);
 bool sandbox_is_active(void);
 
 /* Calls `work` in a confined child process, so its only result is `err`. Processes that it starts

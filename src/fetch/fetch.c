@@ -116,6 +116,11 @@ bool fetch_stage_over(Arena *arena, const Fetched *fetched, const char *destinat
            file_remove(temp, err);
 }
 
+void fetch_expect_staging(void)
+{
+    libarchive_start_loading();
+}
+
 bool fetch_prepare_staging(Err *err)
 {
     return libarchive_load(err);

@@ -68,3 +68,6 @@ bool fetch_stage_over(Arena *arena, const Fetched *fetched, const char *destinat
 bool fetch_directory_hash(Arena *arena, const char *directory, const char **hex, Err *err);
 /* Loads the libraries that fetch_stage needs, so that forked workers need not each do it. */
 bool fetch_prepare_staging(Err *err);
+/* Begins that on another thread. The process must not fork until it has called
+ * fetch_prepare_staging. */
+void fetch_expect_staging(void);

@@ -2,15 +2,43 @@
 
 #include "base/dynlib.h"
 
+#include <pthread.h>
+
 Libarchive libarchive;
 
-bool libarchive_load(Err *err)
+static bool load(Err *err)
 {
 #define SYMBOL(name) {"archive_" #name, &libarchive.name},
     static const DynSymbol symbols[] = {LIBARCHIVE_FUNCTIONS(SYMBOL)};
     static bool loaded;
     loaded = loaded || dynlib_load("libarchive.so.13", symbols, COUNT_OF(symbols), err);
     return loaded;
+}
+
+static pthread_t loader;
+static bool has_loader;
+
+/* After a failure, libarchive_load tries again and reports it. */
+static void *load_quietly(void *unused)
+{
+    Arena *arena = arena_new();
+    Err ignored = err_new(arena);
+    load(&ignored);
+    arena_free(arena);
+    return unused;
+}
+
+void libarchive_start_loading(void)
+{
+    has_loader = has_loader || pthread_create(&loader, NULL, load_quietly, NULL) == 0;
+}
+
+bool libarchive_load(Err *err)
+{
+    if (has_loader)
+        pthread_join(loader, NULL);
+    has_loader = false;
+    return load(err);
 }
 
 void libarchive_support_archives(struct archive *reader)

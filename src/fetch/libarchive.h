@@ -31,6 +31,9 @@ typedef struct {
 extern Libarchive libarchive;
 
 bool libarchive_load(Err *err);
+/* Begins that on another thread, since libarchive brings a dozen libraries with it. The process
+ * must not fork until it has called libarchive_load. */
+void libarchive_start_loading(void);
 /* Lets a reader take tar and zip files. */
 void libarchive_support_archives(struct archive *reader);
 /* Lets a reader take gzip, xz, bzip2 and zstd streams. */

@@ -97,26 +97,43 @@ static bool plan_builds(Installation *installation, Tasks tasks, Err *err)
            (!fit_jobs_to_memory(installation, tasks) || make_plans(installation, tasks, err));
 }
 
+typedef struct {
+    Workspace *workspace;
+    VEC(Plan *) plans;
+} Builds;
+
+/* Does once what the forked workers would otherwise each do. */
+static bool prepare_workers(void *context, Err *err)
+{
+    const Builds *builds = context;
+    Arena *arena = builds->workspace->arena;
+    bool has_archives = false;
+    vec_each (plan, &builds->plans)
+        vec_each (input, &(*plan)->inputs)
+            has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
+    if (has_archives)
+        fetch_expect_staging();
+    Map *listings = arena_make(arena, Map);
+    bool ok = store_prepare(builds->workspace->store, err);
+    vec_each (plan, &builds->plans)
+        ok = ok && wrappers_list_system(arena, *plan, listings, err);
+    Err second = err_new(arena);
+    return (!has_archives || fetch_prepare_staging(ok ? err : &second)) && ok;
+}
+
 static bool prepare(Installation *installation, Tasks tasks, const InstallObserver *observer,
                     Err *err)
 {
     Workspace *workspace = installation->workspace;
-    VEC(Plan *) plans = {0};
-    bool has_archives = false;
-    Map *listings = arena_make(workspace->arena, Map);
-    vec_each (task, &tasks) {
-        if (!wrappers_list_system(workspace->arena, &(*task)->plan, listings, err))
-            return false;
-        vec_push(workspace->arena, &plans, &(*task)->plan);
-        vec_each (input, &(*task)->plan.inputs)
-            has_archives |= input->source && input->source->kind == SOURCE_ARCHIVE;
-    }
+    Builds builds = {.workspace = workspace};
+    vec_each (task, &tasks)
+        vec_push(workspace->arena, &builds.plans, &(*task)->plan);
     if (!config_check_sources(workspace->config, err) ||
         !build_check_stage_root(workspace->config->build_stage, err) ||
         !sandbox_prepare_during(workspace->arena, workspace->config, workspace->notices,
-                                has_archives ? fetch_prepare_staging : NULL, err))
+                                prepare_workers, &builds, err))
         return false;
-    inputs_fetch(workspace, plans.items, plans.len, observer);
+    inputs_fetch(workspace, builds.plans.items, builds.plans.len, observer);
     vec_each (task, &tasks)
         (*task)->obstacle = inputs_error(&(*task)->plan);
     return true;

@@ -44,6 +44,8 @@ static bool prepare(Installation *installation, Tasks tasks, const InstallObserv
 {
     Workspace *workspace = installation->workspace;
     (void)observer;
+    if (!store_prepare(workspace->store, err))
+        return false;
     vec_each (task, &tasks) {
         Node *donor = (*task)->donor;
         StoreLock *lock;

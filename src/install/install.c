@@ -158,8 +158,8 @@ static bool prepare_round(Installation *installation, const InstallObserver *obs
     for (size_t i = 0; i < COUNT_OF(ORIGINS); i++) {
         Tasks tasks = pending_from(installation, ORIGINS[i]);
         if (tasks.len &&
-            !(store_prepare(installation->workspace->store, err) &&
-              (!ORIGINS[i]->prepare || ORIGINS[i]->prepare(installation, tasks, observer, err))))
+            !((!ORIGINS[i]->prepare || ORIGINS[i]->prepare(installation, tasks, observer, err)) &&
+              store_prepare(installation->workspace->store, err)))
             return false;
     }
     estimate_order(installation);

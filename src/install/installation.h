@@ -99,7 +99,7 @@ struct Origin {
     /* Optional. Works out what `run` will do for all of its tasks, and changes nothing. */
     bool (*plan)(Installation *installation, Tasks tasks, Err *err);
     /* Optional. Does what comes before any task starts, such as downloading sources side by side.
-     */
+     * It calls store_prepare itself if it needs that first. */
     bool (*prepare)(Installation *installation, Tasks tasks, const InstallObserver *observer,
                     Err *err);
     /* Installs one task, in a worker process and under the node's CHANGE lock. */
