@@ -112,6 +112,7 @@ class Bench:
         with gzip.open(DATA / "cases.jsonl.gz", "rt") as lines:
             self.cases = [c for c in map(json.loads, lines) if options.only in c["request"]]
         self.run("import", "spack", "--force", str(DATA / "packages.jsonl.gz"), self.program[2])
+        os.sync()  # Otherwise the first command to sync a file waits for these too.
         time.sleep(0.1)  # The index does not trust files that have only just changed.
         self.names = self.run("list").split()
         self.asked: set[str] = set()

@@ -261,14 +261,6 @@ void buf_add(Buf *buf, const char *text)
     buf_add_bytes(buf, text, strlen(text));
 }
 
-void buf_add_char(Buf *buf, char c)
-{
-    if (buf->len + 1 < buf->cap)
-        buf->data[buf->len++] = c;
-    else
-        buf_add_bytes(buf, &c, 1);
-}
-
 void buf_fmt(Buf *buf, const char *format, ...)
 {
     va_list args;

@@ -27,10 +27,11 @@ static inline Str str_of(const char *text)
     return (Str){text, strlen(text)};
 }
 
-/* NULL equals only NULL. */
+/* NULL equals only NULL. Most calls search a list, where the first letter saves the call to strcmp.
+ */
 static inline bool str_eq(const char *a, const char *b)
 {
-    return a == b || (a && b && strcmp(a, b) == 0);
+    return a == b || (a && b && *a == *b && strcmp(a, b) == 0);
 }
 
 bool str_starts(const char *text, const char *prefix);
@@ -72,7 +73,14 @@ typedef struct {
 
 void buf_add(Buf *buf, const char *text);
 void buf_add_bytes(Buf *buf, const void *bytes, size_t size);
-void buf_add_char(Buf *buf, char c);
 void buf_fmt(Buf *buf, const char *format, ...) PRINTF_LIKE(2);
 /* The text so far, valid until the next addition. */
 char *buf_text(Buf *buf);
+
+static inline void buf_add_char(Buf *buf, char c)
+{
+    if (buf->len + 1 < buf->cap)
+        buf->data[buf->len++] = c;
+    else
+        buf_add_bytes(buf, &c, 1);
+}

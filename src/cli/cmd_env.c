@@ -170,9 +170,10 @@ static bool print_specs(Env *part, const Lockfile *lockfile, Err *err)
     Specs requests;
     if (!env_requests(part, &requests, err) || !workspace_need(workspace, NEED_STORE, err))
         return false;
+    Map locked = lockfile_by_spec(workspace->arena, lockfile);
     vec_each (request, &requests) {
         const char *spec = spec_format(workspace->arena, *request);
-        const Node *node = lockfile_find(lockfile, spec);
+        const Node *node = map_get(&locked, spec);
         bool is_installed = false;
         if (node && !store_has(workspace->store, node, &is_installed, err))
             return false;

@@ -40,7 +40,9 @@ static void begin_value(JsonWriter *json, const char *key)
         new_line(json);
     if (key) {
         add_quoted(&json->buf, key);
-        buf_add(&json->buf, json->pretty ? ": " : ":");
+        buf_add_char(&json->buf, ':');
+        if (json->pretty)
+            buf_add_char(&json->buf, ' ');
     }
     json->has_items = true;
 }

@@ -65,9 +65,10 @@ static bool list_missing(Env *env, const EnvGroup *group, const Lockfile *lockfi
         vec_push(arena, &specs,
                  is_rolled_back ? locked.lock.roots.items[i].spec
                                 : spec_format(arena, requests.items[i]));
+    Map nodes = lockfile_by_spec(arena, &locked.lock);
     vec_each (at, &specs) {
         const char *spec = *at;
-        const Node *node = lockfile_find(&locked.lock, spec);
+        const Node *node = map_get(&nodes, spec);
         bool is_there = node && node->external;
         if (node && !is_there && !store_has(env->workspace->store, node, &is_there, err))
             return false;

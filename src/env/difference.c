@@ -73,8 +73,9 @@ static Strs details_of(Arena *arena, const Node *before, const Node *after)
 static void add_specs(Arena *arena, const char *group, const Lockfile *lockfile,
                       const Lockfile *other, Strs *out)
 {
+    Map others = lockfile_by_spec(arena, other);
     vec_each (root, &lockfile->roots)
-        if (!lockfile_find(other, root->spec))
+        if (!map_get(&others, root->spec))
             vec_push(arena, out, group ? str_fmt(arena, "%s (%s)", root->spec, group) : root->spec);
 }
 

@@ -1,6 +1,7 @@
 #include "env/lockfile.h"
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "env/manifest.h"
 #include "spec/graph_json.h"
 
@@ -8,6 +9,8 @@
 
 /* A lockfile has the first format unless it has groups, spliced nodes or git refs. */
 enum { FIRST_FORMAT = 1, LOCKFILE_FORMAT = 2 };
+/* Reading takes about ten times a file's size in memory. */
+enum { LARGE_FILE = 200 << 10 };
 
 LockedGroup lockfile_group(const Lockfile *lockfile, const char *name)
 {
@@ -29,8 +32,9 @@ void lockfile_add_group(Arena *arena, Lockfile *lockfile, LockedGroup group)
 static void add_changed(Arena *arena, const Lockfile *before, LockedGroup after, Lockfile *out)
 {
     LockedGroup old = lockfile_group(before, after.name);
+    Map twins = lockfile_by_spec(arena, &old.lock);
     vec_each (root, &after.lock.roots) {
-        const Node *twin = lockfile_find(&old.lock, root->spec);
+        const Node *twin = map_get(&twins, root->spec);
         if (!twin || !str_eq(twin->hash, root->node->hash))
             vec_push(arena, &out->roots, *root);
     }
@@ -46,12 +50,13 @@ Lockfile lockfile_changed(Arena *arena, const Lockfile *before, const Lockfile *
     return changed;
 }
 
-Node *lockfile_find(const Lockfile *lockfile, const char *spec)
+Map lockfile_by_spec(Arena *arena, const Lockfile *lockfile)
 {
+    Map nodes = {0};
     vec_each (root, &lockfile->roots)
-        if (str_eq(root->spec, spec))
-            return root->node;
-    return NULL;
+        if (!map_find(&nodes, root->spec))
+            map_put(arena, &nodes, root->spec, root->node);
+    return nodes;
 }
 
 bool lockfile_equal(const Lockfile *a, const Lockfile *b)
@@ -63,12 +68,11 @@ bool lockfile_equal(const Lockfile *a, const Lockfile *b)
     }
     if (a->groups.len || b->groups.len)
         return a->groups.len == b->groups.len;
-    vec_each (root, &a->roots) {
-        const Node *twin = lockfile_find(b, root->spec);
-        if (!twin || !str_eq(twin->hash, root->node->hash))
-            return false;
-    }
-    return a->roots.len == b->roots.len && str_eq(a->settings, b->settings);
+    Arena *scratch = arena_new();
+    bool is_equal = a->roots.len == b->roots.len && str_eq(a->settings, b->settings) &&
+                    !lockfile_changed(scratch, b, a).roots.len;
+    arena_free(scratch);
+    return is_equal;
 }
 
 Graph lockfile_graph(Arena *arena, const Lockfile *lockfile)
@@ -101,16 +105,17 @@ static bool read_roots(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
     Map nodes = {0};
     Graph graph;
     const Doc *specs = doc_get(doc, "specs");
-    out->settings = doc_get_text(doc, "settings");
-    if (!specs || !out->settings)
+    const char *settings = doc_get_text(doc, "settings");
+    if (!specs || !settings)
         return err_at(err, doc->loc, "this is not an hpcpkg lockfile");
+    out->settings = str_dup(arena, settings);
     if (!graph_read_json(arena, doc, &nodes, &graph, err))
         return false;
     vec_each (entry, &specs->entries) {
         Node *node = entry->value->text ? map_get(&nodes, entry->value->text) : NULL;
         if (!node)
             return err_at(err, entry->loc, "the root for '%s' is missing", entry->key);
-        vec_push(arena, &out->roots, (LockedRoot){entry->key, node});
+        vec_push(arena, &out->roots, (LockedRoot){str_dup(arena, entry->key), node});
     }
     return true;
 }
@@ -123,7 +128,9 @@ static bool interpret(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
     if (!groups || !groups->entries.len)
         return read_roots(arena, doc, out, err);
     vec_each (entry, &groups->entries) {
-        LockedGroup group = {.name = entry->key, .host = doc_get_text(entry->value, "host")};
+        const char *host = doc_get_text(entry->value, "host");
+        LockedGroup group = {.name = str_dup(arena, entry->key),
+                             .host = host ? str_dup(arena, host) : NULL};
         if (!read_roots(arena, entry->value, &group.lock, err))
             return false;
         lockfile_add_group(arena, out, group);
@@ -131,12 +138,11 @@ static bool interpret(Arena *arena, const Doc *doc, Lockfile *out, Err *err)
     return true;
 }
 
-bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
+static bool read_file(Arena *arena, Arena *scratch, const char *path, Lockfile *out, Err *err)
 {
     Doc *doc;
     long format = 0;
-    *out = (Lockfile){0};
-    bool ok = json_read_file(arena, path, &doc, err) &&
+    bool ok = json_read_file(scratch, path, &doc, err) &&
               doc_long(doc_get(doc, "format"), "format", &format, err);
     if (!ok && err->system_error)
         return err_forgive_absence(err);
@@ -149,6 +155,20 @@ bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
     if (ok && interpret(arena, doc, out, err))
         return true;
     return err_hint(err, "restore the lockfile, or remove it to concretize the manifest again");
+}
+
+bool lockfile_read(Arena *arena, const char *path, Lockfile *out, Err *err)
+{
+    struct stat info;
+    if (stat(path, &info) == 0 && info.st_size > LARGE_FILE)
+        heap_expect_growth();
+    *out = (Lockfile){0};
+    Arena *scratch = arena_new();
+    bool ok = read_file(arena, scratch, path, out, err);
+    if (!ok && err->loc.file)
+        err->loc.file = str_dup(err->arena, err->loc.file);
+    arena_free(scratch);
+    return ok;
 }
 
 static int by_spec(const void *a, const void *b)

@@ -43,8 +43,8 @@ Lockfile lockfile_changed(Arena *arena, const Lockfile *before, const Lockfile *
 /* The nodes of `lockfile` that `other` lacks, dependencies first. */
 Nodes lockfile_only_in(Arena *arena, const Lockfile *lockfile, const Lockfile *other);
 
-/* NULL if the spec is not locked. Of a lockfile with groups, ask the group's `lock`. */
-Node *lockfile_find(const Lockfile *lockfile, const char *spec);
+/* Maps each locked spec to its Node. Of a lockfile with groups, ask the group's `lock`. */
+Map lockfile_by_spec(Arena *arena, const Lockfile *lockfile);
 /* Whether they give the same hashes for the same specs. */
 bool lockfile_equal(const Lockfile *a, const Lockfile *b);
 Graph lockfile_graph(Arena *arena, const Lockfile *lockfile);

@@ -243,9 +243,10 @@ bool unify_solve(Workspace *workspace, const EnvManifest *manifest, Specs reques
                "The manifest's settings have changed, so all specs are concretized again");
     Group all = {0};
     Graph locked = {0};
+    Map kept = keeps ? lockfile_by_spec(arena, old) : (Map){0};
     vec_each (request, &requests) {
         Root *root = arena_make(arena, Root);
-        *root = (Root){*request, keeps ? lockfile_find(old, spec_format(arena, *request)) : NULL};
+        *root = (Root){*request, map_get(&kept, spec_format(arena, *request))};
         vec_push(arena, &all, root);
         if (root->node)
             vec_push(arena, &locked.roots, root->node);
@@ -263,8 +264,9 @@ bool unify_solve(Workspace *workspace, const EnvManifest *manifest, Specs reques
 bool unify_is_current(Workspace *workspace, const EnvManifest *manifest, Specs requests,
                       const Lockfile *lockfile)
 {
+    Map locked = lockfile_by_spec(workspace->arena, lockfile);
     vec_each (request, &requests)
-        if (!lockfile_find(lockfile, spec_format(workspace->arena, *request)))
+        if (!map_get(&locked, spec_format(workspace->arena, *request)))
             return false;
     return requests.len == lockfile->roots.len &&
            fits_settings(lockfile, settings_digest(workspace->arena, manifest));

@@ -95,9 +95,10 @@ static Batches batches_of(const UpgradeGroup *group)
     Unify unify = group->part->workspace->config->unify;
     Batches batches = {0};
     vec_push(arena, &batches, (Batch){.old.settings = group->old->settings});
+    Map locked = lockfile_by_spec(arena, group->old);
     vec_each (request, &group->requests) {
         const char *spec = spec_format(arena, *request);
-        Node *root = lockfile_find(group->old, spec);
+        Node *root = map_get(&locked, spec);
         Nodes nodes = root ? runtime_nodes(arena, graph_of(arena, root).roots) : (Nodes){0};
         size_t at = 0;
         while (at < batches.len && batches.items[at].requests.len && unify != UNIFY_ALWAYS &&

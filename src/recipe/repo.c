@@ -22,7 +22,7 @@ struct Repos {
     VEC(RepoIndex *) indexes;
     RepoIndex *bundled;  /* it serves only the toolchain, unless it is among `indexes` */
     RepoIndex *upstream; /* of spack-packages; or NULL */
-    bool uses_bundled;
+    bool uses_bundled, may_lack_providers;
     Manifest manifest;
     SpackDriver spack; /* for all Spack repositories together */
     const char *mixin_dir;
@@ -557,7 +557,25 @@ bool repos_providers(Repos *repos, const char *virtual_name, Strs *out, Err *err
 void repos_trust_index(Repos *repos)
 {
     vec_each (index, &repos->indexes)
-        repo_index_trust(*index);
+        repos->may_lack_providers |= repo_index_trust(*index);
+}
+
+bool repos_may_lack_providers(const Repos *repos)
+{
+    return repos->may_lack_providers;
+}
+
+void repos_need_all_providers(Repos *repos)
+{
+    repos->may_lack_providers = false;
+    vec_each (index, &repos->indexes)
+        repo_index_check_all(*index);
+}
+
+void repos_suspect(Repos *repos, Strs names)
+{
+    vec_each (index, &repos->indexes)
+        repo_index_check_some(*index, names);
 }
 
 void repos_forget_answers(Repos *repos)
@@ -569,14 +587,19 @@ bool repos_confirm(Repos *repos, bool *outdated, Err *err)
 {
     Map answers = repos->providers;
     repos->providers = (Map){0};
-    vec_each (index, &repos->indexes)
-        repo_index_end_trust(*index, answers.entries.len > 0);
+    for (size_t i = 0; answers.entries.len && i < repos->indexes.len; i++)
+        repo_index_review_trust(repos->indexes.items[i]);
+    bool ok = true;
     *outdated = false;
     map_each (answer, &answers) {
         Strs providers;
-        if (!repos_providers(repos, answer->key, &providers, err))
-            return false;
-        *outdated |= !strs_equal(providers, *(const Strs *)answer->value);
+        ok = ok && repos_providers(repos, answer->key, &providers, err);
+        *outdated |= ok && !strs_equal(providers, *(const Strs *)answer->value);
     }
-    return true;
+    /* Lists that were good enough for this caller need not be for the next. */
+    repos->providers = (Map){0};
+    repos->may_lack_providers = false;
+    vec_each (index, &repos->indexes)
+        repo_index_end_trust(*index);
+    return ok;
 }

@@ -75,10 +75,18 @@ bool repos_names(Repos *repos, Strs *out, Err *err);
 /* Sorted names of the packages that can provide a virtual; none if it is not one. */
 bool repos_providers(Repos *repos, const char *virtual_name, Strs *out, Err *err);
 
-/* Listing a virtual's providers reliably means checking every recipe for changes. Between these two
- * calls, background threads do that while repos_providers answers from the cached index. If an
- * answer was stale, repos_confirm sets `*outdated` and the caller must redo its work. */
+/* Listing a virtual's providers reliably means checking every recipe for changes, since an edit can
+ * make any of them a provider. Between repos_trust_index and repos_confirm, repos_providers answers
+ * from the cached index instead. If an answer that matters was stale, repos_confirm sets
+ * `*outdated` and the caller must redo its work. */
 void repos_trust_index(Repos *repos);
-bool repos_confirm(Repos *repos, bool *outdated, Err *err);
-/* Called before repos_confirm, declares that no result relies on the answers given so far. */
+/* Whether a repository is large enough for the next call to save time. That comes before any other.
+ */
+bool repos_may_lack_providers(const Repos *repos);
+/* Declares that a missing provider matters only if it is one of these, or a recipe that is read. */
+void repos_suspect(Repos *repos, Strs names);
+/* Takes that back: any missing provider could matter. */
+void repos_need_all_providers(Repos *repos);
+/* Declares that no result relies on the answers given so far. */
 void repos_forget_answers(Repos *repos);
+bool repos_confirm(Repos *repos, bool *outdated, Err *err);

@@ -1,5 +1,6 @@
 #include "resolve/bind.h"
 
+#include "base/pointer_set.h"
 #include "config/external_settings.h"
 #include "spec/implies.h"
 
@@ -97,12 +98,10 @@ bool bind_has_other_settings(const Workspace *workspace, const Node *node)
 }
 
 /* Nodes that were read from different files may have the same hash, and each has to be bound. */
-static bool bind_below(Workspace *workspace, Node *node, Map *seen, Err *err)
+static bool bind_below(Workspace *workspace, Node *node, PointerSet *seen, Err *err)
 {
-    const char *key = str_fmt(workspace->arena, "%p", (void *)node);
-    if (map_find(seen, key))
+    if (!pointer_set_add(workspace->arena, seen, node))
         return true;
-    map_put(workspace->arena, seen, key, NULL);
     if (node->external && !workspace_need(workspace, NEED_DETECTED, err))
         return false;
     const External *external = node->external ? bind_find(workspace, node) : NULL;
@@ -118,7 +117,7 @@ static bool bind_below(Workspace *workspace, Node *node, Map *seen, Err *err)
 
 bool bind_externals(Workspace *workspace, const Graph *graph, Err *err)
 {
-    Map seen = {0};
+    PointerSet seen = {0};
     vec_each (root, &graph->roots)
         if (!bind_below(workspace, *root, &seen, err))
             return false;

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "resolve/adopt.h"
 #include "resolve/reuse.h"
+#include "resolve/suspects.h"
 
 static Host *host_of(void *context)
 {
@@ -149,11 +150,14 @@ static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
     Err refusal = err_new(err->arena);
     heap_expect_growth();
     repos_trust_index(problem->repos);
+    suspects_declare(arena, reuse, problem);
     reuse->is_hopeful = true;
     bool solved = concretize(arena, &hopeful, out, &refusal), outdated;
     bool is_confirmed = reuse_confirm(reuse, solved ? out : &(Graph){0});
     if (solved && is_one_install(problem, out))
         repos_forget_answers(problem->repos);
+    else if (!solved)
+        repos_need_all_providers(problem->repos);
     if (!repos_confirm(problem->repos, &outdated, err))
         return false;
     if (outdated || !is_confirmed)

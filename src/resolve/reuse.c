@@ -1,7 +1,8 @@
 #include "resolve/reuse.h"
-#include "resolve/bind.h"
 
+#include "base/pointer_set.h"
 #include "concretize/input/unlisted.h"
+#include "resolve/bind.h"
 #include "resolve/drift.h"
 #include "resolve/foreign.h"
 #include "resolve/identity.h"
@@ -175,13 +176,10 @@ static bool is_as_hoped(Reuse *reuse, const Node *node)
 }
 
 /* What only built an install does not count. */
-static bool confirm_from(Reuse *reuse, const Node *node, Map *seen)
+static bool confirm_from(Reuse *reuse, const Node *node, PointerSet *seen)
 {
-    Arena *arena = reuse->workspace->arena;
-    const char *key = node->hash ? node->hash : str_fmt(arena, "%p", (const void *)node);
-    if (map_find(seen, key))
+    if (!pointer_set_add(reuse->workspace->arena, seen, node))
         return true;
-    map_put(arena, seen, key, NULL);
     if (node->hash && !is_as_hoped(reuse, node))
         return false;
     vec_each (edge, &node->edges)
@@ -192,7 +190,7 @@ static bool confirm_from(Reuse *reuse, const Node *node, Map *seen)
 
 bool reuse_confirm(Reuse *reuse, const Graph *graph)
 {
-    Map seen = {0};
+    PointerSet seen = {0};
     bool has_offered = reuse->verdicts.entries.len || reuse->cached_verdicts.entries.len;
     bool is_confirmed = true;
     vec_each (root, &graph->roots)

@@ -1,5 +1,6 @@
 #include "spec/graph.h"
 
+#include "base/pointer_set.h"
 #include "base/sha256.h"
 #include "spec/spec.h"
 
@@ -36,17 +37,24 @@ bool nodes_list_under(Arena *arena, Map *map, const char *name, Node *node)
     return true;
 }
 
+typedef struct {
+    PointerSet nodes;
+    Map hashes;
+} Seen;
+
 /* Nodes with the same hash count as one, even if they were read from different files. */
-static bool first_visit(Arena *arena, Map *seen, const Node *node)
+static bool first_visit(Arena *arena, Seen *seen, const Node *node)
 {
-    const char *key = node->hash ? node->hash : str_fmt(arena, "%p", (const void *)node);
-    if (map_get(seen, key))
+    if (!pointer_set_add(arena, &seen->nodes, node))
         return false;
-    map_put(arena, seen, key, node);
-    return true;
+    if (!node->hash)
+        return true;
+    size_t before = seen->hashes.entries.len;
+    map_put(arena, &seen->hashes, node->hash, NULL);
+    return seen->hashes.entries.len > before;
 }
 
-static void visit_below(Arena *arena, Map *seen, const Node *node, bool children_first, Nodes *out)
+static void visit_below(Arena *arena, Seen *seen, const Node *node, bool children_first, Nodes *out)
 {
     vec_each (edge, &node->edges) {
         if (!first_visit(arena, seen, edge->node))
@@ -61,7 +69,7 @@ static void visit_below(Arena *arena, Map *seen, const Node *node, bool children
 
 Nodes graph_nodes(Arena *arena, const Graph *graph)
 {
-    Map seen = {0};
+    Seen seen = {0};
     Nodes nodes = {0};
     vec_each (root, &graph->roots)
         if (first_visit(arena, &seen, *root))
@@ -73,7 +81,7 @@ Nodes graph_nodes(Arena *arena, const Graph *graph)
 
 Nodes graph_build_order(Arena *arena, const Graph *graph)
 {
-    Map seen = {0};
+    Seen seen = {0};
     Nodes nodes = {0};
     vec_each (root, &graph->roots) {
         if (first_visit(arena, &seen, *root)) {
@@ -87,7 +95,7 @@ Nodes graph_build_order(Arena *arena, const Graph *graph)
 Nodes graph_build_specs(Arena *arena, Nodes nodes)
 {
     Nodes pending = {0}, found = {0};
-    Map seen = {0};
+    Seen seen = {0};
     vec_each (node, &nodes)
         if ((*node)->build_spec)
             vec_push(arena, &pending, (*node)->build_spec);
@@ -115,7 +123,7 @@ Graph graph_of(Arena *arena, Node *node)
 
 Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned below)
 {
-    Map seen = {0};
+    Seen seen = {0};
     Nodes found = {0};
     for (size_t next = 0; node; node = next < found.len ? found.items[next++] : NULL)
         vec_each (edge, &node->edges)

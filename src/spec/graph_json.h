@@ -14,5 +14,6 @@ void graph_write_build_specs(JsonWriter *json, Nodes nodes);
 void graph_write_json(JsonWriter *json, const Graph *graph);
 
 /* Reads those keys, and checks every hash against its node. `known` maps hashes to nodes that were
- * read before; they are shared and not read again, and new ones are added. It may be NULL. */
+ * read before; they are shared and not read again, and new ones are added. It may be NULL. The
+ * nodes do not point into `doc`. */
 bool graph_read_json(Arena *arena, const Doc *doc, Map *known, Graph *out, Err *err);

@@ -199,7 +199,7 @@ static bool is_unchanged(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-static bool query(Index *index, Arena *arena, const char *name, const char *hash, Strs *out)
+static bool open_latest(Index *index)
 {
     struct stat info;
     if (stat(index->path, &info) != 0)
@@ -209,7 +209,12 @@ static bool query(Index *index, Arena *arena, const char *name, const char *hash
         index->file = index_file_open(index->path);
         index->opened = info;
     }
-    return index->file && index_file_find(index->file, arena, name, hash, out);
+    return index->file != NULL;
+}
+
+static bool query(Index *index, Arena *arena, const char *name, const char *hash, Strs *out)
+{
+    return open_latest(index) && index_file_find(index->file, arena, name, hash, out);
 }
 
 /* A reader with write access rebuilds a missing or damaged index. */
@@ -296,6 +301,15 @@ bool index_directories(Index *index, Arena *arena, const char *name, const char 
     add_matches(arena, pending, name, hash, out);
     strs_sort_unique(out);
     return true;
+}
+
+bool index_names(Index *index, Arena *arena, Strs *out)
+{
+    Err ignored = err_new(arena);
+    Strs pending;
+    return is_store_absent(index) ||
+           (list_directories(arena, index->store->pending_dir, &pending, &ignored) &&
+            !pending.len && open_latest(index) && index_file_names(index->file, arena, out));
 }
 
 Node *index_node(Index *index, const char *directory)

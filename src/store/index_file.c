@@ -13,7 +13,8 @@ enum { MOST_NODES = 1 << 24 };
 struct IndexFile {
     sqlite3 *db;
     /* Each is prepared at its first use. */
-    sqlite3_stmt *by_name, *by_hash, *by_directory, *put, *drop, *get_node, *find_node, *put_node;
+    sqlite3_stmt *names, *by_name, *by_hash, *by_directory, *put, *drop, *get_node, *find_node,
+        *put_node;
     Nodes nodes; /* by id: those that were read */
     Arena *arena;
     Map ids; /* by hash: those that were entered */
@@ -129,6 +130,20 @@ bool index_file_find(IndexFile *file, Arena *arena, const char *name, const char
         if (!directory || strchr(directory, '/'))
             return false;
         vec_push(arena, out, str_dup(arena, directory));
+    }
+    return result == SQLITE_DONE;
+}
+
+bool index_file_names(IndexFile *file, Arena *arena, Strs *out)
+{
+    if (!start(file, &file->names, "SELECT DISTINCT name FROM prefixes", (Strs){0}))
+        return false;
+    int result;
+    while ((result = sqlite3_step(file->names)) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(file->names, 0);
+        if (!name || !*name)
+            return false;
+        vec_push(arena, out, str_dup(arena, name));
     }
     return result == SQLITE_DONE;
 }

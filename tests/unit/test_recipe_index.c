@@ -159,6 +159,27 @@ TEST(a_trusted_index_owns_up_to_a_wrong_answer)
     }
 }
 
+TEST(only_suspects_are_checked_until_all_providers_are_needed)
+{
+    for (int i = 0; i < 1100; i++)
+        put(str_fmt(arena, "r/p%d", i), i ? "summary: x" : "provides: mpi");
+    settle();
+    assert_string_equal(providers(open_anew("r"), "mpi"), "p0");
+    put("r/p999", "provides: mpi");
+    for (int needs_all = 0; needs_all < 2; needs_all++) {
+        Repos *repos = open_anew("r");
+        bool outdated;
+        repos_trust_index(repos);
+        assert_true(repos_may_lack_providers(repos));
+        repos_suspect(repos, STRS("p1", "absent"));
+        assert_string_equal(providers(repos, "mpi"), "p0");
+        if (needs_all)
+            repos_need_all_providers(repos);
+        assert_ok(repos_confirm(repos, &outdated, &err));
+        assert_int_equal(outdated, needs_all);
+    }
+}
+
 TEST(a_broken_recipe_harms_only_those_who_need_it)
 {
     put("r/good", "provides: blas");
@@ -217,6 +238,8 @@ TEST(a_cache_that_cannot_be_written_changes_no_answer)
 TEST_MAIN(CASE(an_earlier_repository_hides_a_later_one_and_the_toolchain_is_always_there),
           CASE(an_edit_shows_even_with_the_same_size_and_time), CASE(an_edited_mixin_shows),
           CASE(random_edits_are_never_missed), CASE(a_trusted_index_owns_up_to_a_wrong_answer),
+          CASE(random_edits_are_never_missed),
+          CASE(only_suspects_are_checked_until_all_providers_are_needed),
           CASE(a_broken_recipe_harms_only_those_who_need_it),
           CASE(a_current_index_is_not_written_again), CASE(a_damaged_index_changes_no_answer),
           CASE(a_cache_that_cannot_be_written_changes_no_answer))

@@ -5,6 +5,16 @@
 #include "concretize/encode/package.h"
 #include "concretize/encode/reason.h"
 
+static const Nodes *locked_nodes(const Solver *solver, const Package *package)
+{
+    return package->copy ? NULL : map_get(&solver->catalog->locked, package->name);
+}
+
+bool locked_is_never_built(const Solver *solver, const Package *package)
+{
+    return !solver->explaining && locked_nodes(solver, package);
+}
+
 /*
  * The locked roots count as being in the graph, and they have the first copy of each name. A second
  * copy, which only builds something, stays free.
@@ -14,7 +24,7 @@
  */
 void locked_encode(Solver *solver, Package *package)
 {
-    const Nodes *nodes = package->copy ? NULL : map_get(&solver->catalog->locked, package->name);
+    const Nodes *nodes = locked_nodes(solver, package);
     if (!nodes)
         return;
     Lit agrees = LIT_FALSE;

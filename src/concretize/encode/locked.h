@@ -6,3 +6,5 @@
 
 /* Binds a package or a virtual that the locked roots link or run to what it is there. */
 void locked_encode(Solver *solver, Package *package);
+/* Says whether those clauses leave no build of the package, so that its rules need no encoding. */
+bool locked_is_never_built(const Solver *solver, const Package *package);

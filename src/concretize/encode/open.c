@@ -196,6 +196,9 @@ void package_open(Solver *solver, Package *package)
     package->state = PACKAGE_OPEN;
     Loc loc;
     const char *unbuildable = catalog_unbuildable(solver->catalog, package->info, &loc);
+    /* A name without a recipe may have become a virtual. */
+    if (!package->info->recipe)
+        repos_need_all_providers(solver->catalog->problem->repos);
     package->built = AND(solver->sat, package->present, package_from_source(solver, package));
     if (unbuildable)
         CLAUSE(solver->sat, -package->built,

@@ -29,8 +29,17 @@ void package_add_arc(Solver *solver, Arc arc)
     vec_push(solver->arena, &arc.to->in, arc);
 }
 
+static Lit add_provider(Solver *solver, Package *package, Package *provider)
+{
+    Lit on = sat_var(solver->sat);
+    CLAUSE(solver->sat, -on, package->present);
+    package_add_arc(solver, (Arc){package, provider, on, on});
+    return on;
+}
+
 /*
- * A virtual in the graph has exactly one provider:
+ * A virtual in the graph has exactly one provider. The placeholder comes first, since providers
+ * that config does not rank are preferred in this order:
  *
  *   present(v) <-> arc(v, q1) | arc(v, q2) | ...
  *   at most one of arc(v, q1), arc(v, q2), ...
@@ -39,15 +48,20 @@ static void open_virtual(Solver *solver, Package *package)
 {
     Lits choices = {0};
     PackageInfos providers = catalog_providers(solver->catalog, package->info);
+    PackageInfo *unknown =
+        solver->explaining ? NULL : catalog_placeholder(solver->catalog, package->info);
+    if (unknown) {
+        Package *placeholder = package_get(solver, unknown, 0);
+        vec_push(solver->arena, &solver->placeholders, placeholder);
+        vec_push(solver->arena, &choices, add_provider(solver, package, placeholder));
+    }
     vec_each (provider, &providers) {
         if (!solver->explaining && !catalog_allows_provider(package->info, *provider))
             continue;
         int copies = package->copy && package_may_repeat(solver, *provider) ? MAX_COPIES : 1;
         for (int copy = 0; copy < copies; copy++) {
-            Lit on = sat_var(solver->sat);
+            Lit on = add_provider(solver, package, package_get(solver, *provider, copy));
             vec_push(solver->arena, &choices, on);
-            CLAUSE(solver->sat, -on, package->present);
-            package_add_arc(solver, (Arc){package, package_get(solver, *provider, copy), on, on});
         }
     }
     sat_at_most_one(solver->sat, LIT_TRUE, choices);
@@ -127,6 +141,9 @@ bool package_may_repeat(Solver *solver, PackageInfo *info)
     vec_each (provider, &providers)
         if (ways < 2 && catalog_allows_provider(info, *provider))
             ways += package_may_repeat(solver, *provider) ? 2 : 1;
+    /* One more provider would allow a second copy. */
+    if (ways == 1 && catalog_placeholder(catalog, info))
+        repos_need_all_providers(catalog->problem->repos);
     if (providers.len)
         return ways > 1;
     const Recipe *recipe = catalog_recipe(catalog, info);

@@ -236,7 +236,8 @@ static void encode_provides(Solver *solver, Arc arc)
 static void encode_package(Solver *solver, Package *package)
 {
     Loc ignored;
-    bool has_rules = !catalog_unbuildable(solver->catalog, package->info, &ignored);
+    bool has_rules = !catalog_unbuildable(solver->catalog, package->info, &ignored) &&
+                     !locked_is_never_built(solver, package);
     package->in_own_recipe = true;
     if (has_rules)
         declare_dependencies(solver, package);

@@ -23,6 +23,8 @@
  *   setter      A request, a config entry or a rule that asks for a value of a variant.
  *   stub        A package that was mentioned, but whose recipe is not encoded. It may be in the
  *               graph, and nothing constrains it.
+ *   placeholder A stub that stands for any provider of a virtual that an outdated recipe index
+ *               lacks. While no best model uses one, no such provider could change the answer.
  *   open        To give a stub its variables and clauses.
  *   expand      To open a package and give it a place in the order of preference.
  *   round       The time between two additions of packages or values.
@@ -258,9 +260,10 @@ typedef struct {
     Lits wanted; /* for each request: it has to be met. Only selecting leaves that open. */
 
     Packages packages, roots;
-    Packages by_copy;   /* indexed by info->id * MAX_COPIES + copy */
-    Packages unencoded; /* open, and waiting for recipe_rules_encode */
-    PackageInfos named; /* by a `^` or `%` of a request */
+    Packages by_copy;      /* indexed by info->id * MAX_COPIES + copy */
+    Packages unencoded;    /* open, and waiting for recipe_rules_encode */
+    Packages placeholders; /* those that a model may still use */
+    PackageInfos named;    /* by a `^` or `%` of a request */
     VEC(Reachability) reachabilities;
     VEC(Forwarding) forwardings;
     VEC(PropagatedTerm) propagated_terms;

@@ -107,12 +107,12 @@ static const Variant *candidate_variant(const Package *package, size_t index,
  *   is(p, c) -> lit, for each of those
  *   lit -> from_source(p) | is(p, c1) | is(p, c2) | ...
  */
-static void tie_to_candidates(Solver *solver, const Package *package, const SolverVariant *variant,
+static void tie_to_candidates(Solver *solver, const Package *package, const Variant **variants,
                               const char *value, Lit lit, Lit selector)
 {
     Lits support = {0};
     for (size_t i = 0; i < package->candidate_lits.len; i++) {
-        const Variant *stated = candidate_variant(package, i, variant);
+        const Variant *stated = variants[i];
         const Node *node = package->info->candidates.items[i].node;
         if (!stated || (value && !node_has_value(node, stated, value)))
             continue;
@@ -129,8 +129,10 @@ static void add_candidate_values(Solver *solver, Package *package, SolverVariant
 {
     if (!package->candidate_lits.len)
         return;
+    const Variant **variants =
+        arena_array(solver->arena, package->candidate_lits.len, sizeof *variants);
     for (size_t i = 0; i < package->candidate_lits.len; i++) {
-        const Variant *stated = candidate_variant(package, i, variant);
+        const Variant *stated = variants[i] = candidate_variant(package, i, variant);
         const Node *node = package->info->candidates.items[i].node;
         for (size_t j = 0; stated && j < stated->values.len; j++) {
             const char *name = stated->values.items[j];
@@ -142,9 +144,9 @@ static void add_candidate_values(Solver *solver, Package *package, SolverVariant
         }
     }
     if (!variant->is_flags)
-        tie_to_candidates(solver, package, variant, NULL, variant->exists, selector);
+        tie_to_candidates(solver, package, variants, NULL, variant->exists, selector);
     vec_each (value, &variant->values)
-        tie_to_candidates(solver, package, variant, (*value)->name, (*value)->lit, selector);
+        tie_to_candidates(solver, package, variants, (*value)->name, (*value)->lit, selector);
 }
 
 static SolverVariant *need_variant(Solver *solver, Package *package, const char *name)

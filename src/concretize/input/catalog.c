@@ -153,6 +153,16 @@ PackageInfos catalog_providers(Catalog *catalog, PackageInfo *info)
     return info->providers;
 }
 
+PackageInfo *catalog_placeholder(Catalog *catalog, const PackageInfo *virtual_info)
+{
+    if (!repos_may_lack_providers(catalog->problem->repos))
+        return NULL;
+    PackageInfo *info =
+        catalog_lookup(catalog, str_fmt(catalog->arena, "(a provider of %s)", virtual_info->name));
+    info->is_placeholder = info->has_recipe = info->has_providers = info->has_candidates = true;
+    return catalog_allows_provider(virtual_info, info) ? info : NULL;
+}
+
 size_t catalog_version_rank(const Catalog *catalog, const PackageInfo *info, Version version)
 {
     const PackageConfig *config = info->config;

@@ -32,6 +32,7 @@ struct PackageInfo {
     bool has_recipe, has_providers, has_candidates;
     const Recipe *recipe;
     PackageInfos providers;
+    bool is_placeholder; /* see catalog_placeholder */
     Candidates candidates;
 };
 
@@ -71,6 +72,9 @@ const Map *catalog_refs(Catalog *catalog);
 void catalog_add_plugins(Catalog *catalog, PackageInfo *info);
 /* Returns the providers, sorted by name. Only a virtual has any. */
 PackageInfos catalog_providers(Catalog *catalog, PackageInfo *info);
+/* Returns the entry that stands for any provider of the virtual that an outdated recipe index
+ * lacks, or NULL if there can be none that matters. It has no recipe, and is never in an answer. */
+PackageInfo *catalog_placeholder(Catalog *catalog, const PackageInfo *virtual_info);
 /* Returns why the package cannot be built, with its place in `*loc`, or NULL if it can be. */
 const char *catalog_unbuildable(Catalog *catalog, PackageInfo *info, Loc *loc);
 /* Says whether a recipe builds nothing, and is no compiler. */

@@ -276,8 +276,44 @@ static void trace_model(Solver *solver, Package *package, Trace *trace)
     }
 }
 
+static bool reaches_placeholder(const Solver *solver, const Package *package, bool *reached)
+{
+    if (reached[package->id] || !package->is_expanded)
+        return package->info->is_placeholder;
+    reached[package->id] = true;
+    vec_each (arc, &package->out)
+        if (sat_holds(solver->sat, arc->on) && reaches_placeholder(solver, arc->to, reached))
+            return true;
+    return false;
+}
+
+/*
+ * If the model uses a placeholder, the real providers have to be known, and then for each:
+ *
+ *   !present(placeholder)
+ *
+ * Such a model must leave no trace in the order of preference, so that the answer is the same with
+ * a recipe index that was checked beforehand.
+ */
+static bool dismiss_placeholders(Solver *solver)
+{
+    bool *reached = arena_array(solver->arena, solver->packages.len, sizeof(bool));
+    bool is_used = false;
+    vec_each (root, &solver->roots)
+        is_used = is_used || reaches_placeholder(solver, *root, reached);
+    if (!is_used)
+        return false;
+    repos_need_all_providers(solver->catalog->problem->repos);
+    vec_each (placeholder, &solver->placeholders)
+        CLAUSE(solver->sat, -(*placeholder)->present);
+    solver->placeholders.len = 0;
+    return true;
+}
+
 bool expand_from_model(Solver *solver)
 {
+    if (solver->placeholders.len && dismiss_placeholders(solver))
+        return true;
     Trace trace = {.reached = arena_array(solver->arena, solver->packages.len, sizeof(bool))};
     vec_each (root, &solver->roots)
         trace_model(solver, *root, &trace);

@@ -175,6 +175,7 @@ bool expand_paths(Solver *solver, const ClosedWorldAssumption *assumptions, size
                   bool only_if_few)
 {
     Survey survey = {.solver = solver};
+    repos_need_all_providers(solver->catalog->problem->repos); /* any could be on such a path */
     survey_outwards(&survey, only_if_few ? FEW_TO_READ : MOST_TO_READ);
     if (only_if_few && !survey.is_whole)
         return false;

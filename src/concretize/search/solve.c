@@ -211,6 +211,8 @@ bool solve_run(Arena *arena, const Problem *problem, Solve *out, Err *err)
     if (!solve_begin(arena, problem, &users, out, err))
         return false;
     bool ok = solve_until_settled(out, err);
+    if (!ok)
+        repos_need_all_providers(problem->repos);
     if (!(out->is_refused || out->lacks_architecture) || !find_other_stand_ins(out, users, &others))
         return ok;
     *err = err_new(err->arena);

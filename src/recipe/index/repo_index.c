@@ -29,11 +29,13 @@ struct RepoIndex {
 
     bool is_current; /* every entry has been compared with its recipe */
     bool is_trusted;
+    bool has_missed;         /* a recipe that was asked for was not in it as it is now */
     bool has_current_inputs; /* the files that its YAML recipes draw on are found unchanged */
     Map imports; /* the files that Spack's packages share, once they are found unchanged */
     Map reread;  /* the broken packages that the driver has been asked about again */
-    Sweep *sweep;
-    Map providers; /* virtual to Strs, made from `file` when it is first needed */
+    bool has_spot_checked;
+    Sweep *sweep, *spot_check; /* of all entries, and of some; at most one is under way */
+    Map providers;             /* virtual to Strs, made from `file` when it is first needed */
 };
 
 RepoIndex *repo_index_open(Arena *arena, const char *dir, const char *mixin_dir,
@@ -128,9 +130,18 @@ static bool matches(const RepoIndex *index, const Stamp *stamps)
     return lists_every_name(index);
 }
 
-static Sweep *start_sweep(RepoIndex *index)
+static void cancel(Sweep **sweep)
 {
-    return sweep_start(index->arena, index->dir_fd, index->stamper, &index->file);
+    if (*sweep)
+        sweep_cancel(*sweep);
+    *sweep = NULL;
+}
+
+static void start_sweep(RepoIndex *index)
+{
+    cancel(&index->spot_check);
+    if (!index->sweep)
+        index->sweep = sweep_start(index->arena, index->dir_fd, index->stamper, &index->file, NULL);
 }
 
 /* `also` names a Spack package to read even if its files are unchanged, or is NULL. */
@@ -141,9 +152,9 @@ static bool update_index(RepoIndex *index, const char *also, Err *err)
         return true;
     if (errno_is_fault(index->open_error))
         return err_fail(err, "cannot read %s: %s", index->dir, strerror(index->open_error));
-    Sweep *sweep = index->sweep ? index->sweep : start_sweep(index);
+    start_sweep(index);
+    const Stamp *stamps = sweep_finish(index->sweep);
     index->sweep = NULL;
-    const Stamp *stamps = sweep_finish(sweep);
     index->is_current = !also && matches(index, stamps);
     if (index->is_current)
         return true;
@@ -257,9 +268,11 @@ bool repo_index_find(RepoIndex *index, const char *name, Recipe **out, Err *err)
     bool ok = true;
     if (stamp != STAMP_ABSENT && index->spack)
         ok = find_spack(index, name, stamp, &recipe, err);
-    else if (stamp != STAMP_ABSENT && !(recipe = find_compiled(index, name, stamp)))
+    else if (stamp != STAMP_ABSENT && !(recipe = find_compiled(index, name, stamp))) {
+        index->has_missed = true;
         ok = recipe_load(index->arena, path_join(index->arena, index->dir, name), index->mixin_dir,
                          &recipe, err);
+    }
     *out = recipe;
     return ok;
 }
@@ -305,23 +318,51 @@ bool repo_index_providers(RepoIndex *index, const char *virtual_name, Strs *out,
     return true;
 }
 
-void repo_index_trust(RepoIndex *index)
+/* A command that solves several times is better off with one sweep than with many spot checks. */
+bool repo_index_trust(RepoIndex *index)
 {
     open_file(index);
     index->is_trusted = !index->is_current && lists_every_name(index);
-    if (index->is_trusted && !index->sweep)
-        index->sweep = start_sweep(index);
+    if (index->file.entries.len < SWEEP_MANY || index->has_spot_checked)
+        repo_index_check_all(index);
+    return index->is_trusted && !index->sweep;
 }
 
-void repo_index_end_trust(RepoIndex *index, bool will_be_asked_again)
+void repo_index_check_all(RepoIndex *index)
+{
+    if (index->is_trusted && !index->is_current)
+        start_sweep(index);
+}
+
+void repo_index_check_some(RepoIndex *index, Strs names)
+{
+    const Snapshot *file = &index->file;
+    if (!index->is_trusted || index->is_current || index->sweep)
+        return;
+    bool *chosen = arena_array(index->arena, file->entries.len, sizeof *chosen);
+    /* The entries that are no package's stand for the mixins and modules that recipes draw on. */
+    for (size_t i = 0; i < file->entries.len; i++) {
+        char first = *snapshot_word(file, file->entries.items[i].name);
+        chosen[i] = first == INPUT_MARK || first == '/';
+    }
+    vec_each (name, &names) {
+        const SnapshotEntry *entry = snapshot_find(file, *name);
+        if (entry)
+            chosen[entry - file->entries.items] = true;
+    }
+    index->spot_check = sweep_start(index->arena, index->dir_fd, index->stamper, file, chosen);
+    index->has_spot_checked = true;
+}
+
+void repo_index_review_trust(RepoIndex *index)
+{
+    index->is_trusted =
+        index->spot_check && !index->has_missed && matches(index, sweep_finish(index->spot_check));
+}
+
+void repo_index_end_trust(RepoIndex *index)
 {
     index->is_trusted = false;
-    if (!index->sweep)
-        return;
-    if (will_be_asked_again) {
-        sweep_finish(index->sweep);
-    } else {
-        sweep_cancel(index->sweep);
-        index->sweep = NULL;
-    }
+    cancel(&index->spot_check);
+    cancel(&index->sweep);
 }

@@ -26,6 +26,13 @@ bool repo_index_find(RepoIndex *index, const char *name, Recipe **out, Err *err)
 bool repo_index_names(RepoIndex *index, Strs *out, Err *err);
 bool repo_index_providers(RepoIndex *index, const char *virtual_name, Strs *out, Err *err);
 
-/* As repos_trust_index and repos_confirm. */
-void repo_index_trust(RepoIndex *index);
-void repo_index_end_trust(RepoIndex *index, bool will_be_asked_again);
+/* Makes repo_index_providers answer from the cached index, unchecked. Returns true if the index is
+ * so large that the caller should choose between the next two, which start checks on other threads.
+ */
+bool repo_index_trust(RepoIndex *index);
+void repo_index_check_all(RepoIndex *index);
+void repo_index_check_some(RepoIndex *index, Strs names);
+/* Keeps the trust only if it was enough to check some recipes, and neither those nor any that was
+ * read have changed. Otherwise the next list of providers waits for all to be checked. */
+void repo_index_review_trust(RepoIndex *index);
+void repo_index_end_trust(RepoIndex *index);
