@@ -148,6 +148,7 @@ static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
     Problem hopeful = *problem;
     hopeful.notices = problem->notices ? &(Notices){hold_notice, &held} : NULL;
     Err refusal = err_new(err->arena);
+    reuse->roots = problem->requests;
     heap_expect_growth();
     repos_trust_index(problem->repos);
     suspects_declare(arena, reuse, problem);

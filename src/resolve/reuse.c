@@ -6,6 +6,7 @@
 #include "resolve/drift.h"
 #include "resolve/foreign.h"
 #include "resolve/identity.h"
+#include "resolve/reuse_order.h"
 #include "spec/working_tree.h"
 #include "workspace/selector.h"
 
@@ -148,8 +149,14 @@ bool reuse_candidates(Reuse *reuse, const char *name, Nodes *out, Err *err)
         if (is_allowed(reuse, *install, false) && !add_spliced(reuse, reuse, *install, out, err))
             return false;
     }
+    size_t installed = out->len;
     if (!add_cached(reuse, name, out, err))
         return false;
+    if (out->len) {
+        reuse_order_sort(reuse->workspace, &reuse->costs, out->items, installed);
+        reuse_order_sort(reuse->workspace, &reuse->costs, out->items + installed,
+                         out->len - installed);
+    }
     foreign_sift(reuse->workspace, out);
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const ReuseRules *rules; /* or NULL */
     Specs roots;
     Map verdicts, cached_verdicts; /* hash to bool: whether it is current */
+    Map costs;                     /* for reuse_order_sort */
     /* Until reuse_confirm, the store's index is trusted and dependencies are not compared with the
      * recipes. Doing both only for the installs in the answer saves most of their cost. */
     bool is_hopeful;

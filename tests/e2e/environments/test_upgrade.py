@@ -320,6 +320,9 @@ def test_with_splice_a_dependent_is_built_only_if_the_proof_fails(stack, functio
     assert done.stdout.rsplit("\nTo ", 1)[1].startswith(f"{verb}: app@1")
     assert stack.output("app") == ["2"] and stack.built() == ["app"] * (verb == "build")
     assert plan(stack) == plan(stack, "say") == {}
+    upgraded = stack.locked("hash")
+    stack("concretize", "--force")
+    assert stack.locked("hash") == upgraded
     stack("install")
     say(v1="say", v2=function, v3=function)
     stack("upgrade", "say")

@@ -171,3 +171,34 @@ def test_unrelated_installs_and_cache_entries_change_nothing_and_are_not_read(si
         crowded_answer, crowded_calls = solve_traced(site, tmp_path / "log")
         assert crowded_answer == answer
         assert crowded_calls < calls * 1.1
+
+
+@pytest.mark.parametrize("salt", range(4))
+def test_the_hash_does_not_choose_among_installs(hpcpkg, salt):
+    """The salt varies the order of the hashes."""
+    hpcpkg.config("config: {detect: false}")
+    variants = f"variants: {{debug: {{default: false}}, salt: {{default: s{salt}}}}}"
+    for name, more in {
+        "app": "depends: [mid]\nbuild_depends: [tool]",
+        "mid": "depends: [lib]",
+        "lib": "when: {'@2': {depends: [old@1+debug]}}",
+        "old": "",
+        "tool": "",
+    }.items():
+        hpcpkg.recipe(name, f"source: none\nversions: [1, 2]\n{variants}\n{more}")
+    best = hpcpkg.nodes("app")
+    others = ["app+debug", "app ^lib@1", "app ^lib+debug", "app ^mid@1", "app %tool@1"]
+    for request in [*others, "app cflags=-g", "app"]:
+        hpcpkg("install", "--fresh", request)
+    for name in ("app", "mid", "lib"):
+        assert hpcpkg.nodes(name)[name]["hash"] == best[name]["hash"]
+    hpcpkg.config("packages: {lib: {variants: +debug}}")
+    assert hpcpkg.nodes("app")["lib"]["variants"]["debug"]
+
+
+def test_a_root_that_is_solved_apart_may_be_reused_below_another(site):
+    manifest = "{specs: [app, lib], view: false, concretizer: {unify: false, reuse: dependencies}}"
+    env = write(site.directory / "env/hpcpkg.yaml", manifest).parent
+    site("-e", env, "concretize")
+    nodes = json.loads((env / "hpcpkg.lock").read_text())["nodes"]
+    assert [node["version"] for node in nodes if node["name"] == "lib"] == ["1", "2"]
