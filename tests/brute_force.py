@@ -73,6 +73,13 @@ def random_spec(rng, packages, name, eagerness):
     return spec
 
 
+def random_request(rng, packages):
+    request = random_spec(rng, packages, ROOT, 0.2)
+    if rng.random() < 0.3:
+        request.below = random_spec(rng, packages, rng.choice(ORDER[1:]), 0.4)
+    return request
+
+
 def random_condition(rng, packages, name, eagerness):
     spec = random_spec(rng, packages, name, eagerness)
     spec.name = ""

@@ -80,8 +80,7 @@ bool repos_providers(Repos *repos, const char *virtual_name, Strs *out, Err *err
  * from the cached index instead. If an answer that matters was stale, repos_confirm sets
  * `*outdated` and the caller must redo its work. */
 void repos_trust_index(Repos *repos);
-/* Whether a repository is large enough for the next call to save time. That comes before any other.
- */
+/* Whether a repository is so large that it is checked only as far as the next two calls ask. */
 bool repos_may_lack_providers(const Repos *repos);
 /* Declares that a missing provider matters only if it is one of these, or a recipe that is read. */
 void repos_suspect(Repos *repos, Strs names);

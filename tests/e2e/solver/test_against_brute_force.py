@@ -11,7 +11,6 @@ from brute_force import (
     END_SEED,
     FIRST_SEED,
     MULTI,
-    ORDER,
     PROVIDERS,
     ROOT,
     VIRTUAL,
@@ -21,6 +20,7 @@ from brute_force import (
     exact_words,
     graph_from,
     random_repository,
+    random_request,
     random_spec,
     recipe_text,
 )
@@ -42,9 +42,7 @@ def check_seed(hpcpkg, seed):
     """Returns how many valid graphs there were."""
     rng = random.Random(seed)
     packages = random_repository(rng)
-    request = random_spec(rng, packages, ROOT, 0.2)
-    if rng.random() < 0.3:
-        request.below = random_spec(rng, packages, rng.choice(ORDER[1:]), 0.4)
+    request = random_request(rng, packages)
     oracle = Oracle(packages, request)
     valid = list(oracle.graphs())
     about = f"seed {seed}, '{request.text()}' in {hpcpkg.repo}"

@@ -10,12 +10,10 @@ import pytest
 from brute_force import (
     END_SEED,
     FIRST_SEED,
-    ORDER,
     PROVIDERS,
-    ROOT,
     VIRTUAL,
     random_repository,
-    random_spec,
+    random_request,
     recipe_text,
 )
 from harness import write
@@ -65,9 +63,7 @@ def check_seed(site, seed):
     """Returns whether the edit changed the answer, and whether the solve left the index alone."""
     rng = random.Random(seed)
     packages = random_repository(rng)
-    request = random_spec(rng, packages, ROOT, 0.2)
-    if rng.random() < 0.2:
-        request.below = random_spec(rng, packages, rng.choice(ORDER[1:]), 0.4)
+    request = random_request(rng, packages)
     words = ("spec", "--json", request.text())
     for name, package in packages.items():
         site.recipe(name, recipe_text(package, rng))
