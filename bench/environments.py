@@ -8,10 +8,10 @@ in ../shared/universe.
 import argparse
 import json
 import re
-import shutil
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from common import Json
@@ -29,11 +29,9 @@ ADDED, ADDING_RATIO = ("osu-micro-benchmarks", "py-xarray", "cdo", "gdal"), 3
 class Environment:
     def __init__(self, bench: Bench, roots: list[str], unify: str | bool) -> None:
         self.bench, self.unify = bench, unify
-        self.directory = bench.work / "env"
+        self.directory = Path(tempfile.mkdtemp(dir=bench.work))
         self.lock = self.directory / "hpcpkg.lock"
         self.argv = [*bench.program, "-e", str(self.directory), "concretize"]
-        shutil.rmtree(self.directory, ignore_errors=True)
-        self.directory.mkdir()
         self.set_roots(roots)
 
     def set_roots(self, roots: list[str]) -> None:
@@ -41,15 +39,17 @@ class Environment:
         (self.directory / "hpcpkg.yaml").write_text(json.dumps(manifest))
 
     def concretize(self, locked: bytes = b"", status: int = 0) -> Run:
-        """Returns the run with the median time. Each starts from the same lockfile, or none."""
-        runs = []
-        for _ in range(self.bench.options.repeats):
-            self.lock.unlink(missing_ok=True)
-            if locked:
-                self.lock.write_bytes(locked)
-            runs.append(timed(self.argv, self.bench.env))
-            if runs[-1].status != status:
-                sys.exit(f"{' '.join(self.argv)} failed:\n{runs[-1].errors}")
+        """Starts from the given lockfile, or from none."""
+        self.lock.unlink(missing_ok=True)
+        if locked:
+            self.lock.write_bytes(locked)
+        run = timed(self.argv, self.bench.env)
+        if run.status != status:
+            sys.exit(f"{' '.join(self.argv)} failed:\n{run.errors}")
+        return run
+
+    def median_run(self, status: int = 0) -> Run:
+        runs = [self.concretize(status=status) for _ in range(self.bench.options.repeats)]
         return sorted(runs, key=self.bench.time_of)[len(runs) // 2]
 
     def megabytes(self) -> float:
@@ -81,6 +81,14 @@ def graph_below(nodes: dict[str, Json], root: str) -> list[Json]:
     return [nodes[each] for each in order]
 
 
+def median_times(bench: Bench, *sides: Callable[[], list[Run]]) -> list[float]:
+    """The sides of a ratio take turns, since a virtual machine's speed drifts within seconds."""
+    rounds = [
+        [sum(map(bench.time_of, side())) for side in sides] for _ in range(bench.options.repeats)
+    ]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def within_spacks_time(bench: Bench, what: str, run: Run) -> None:
     speedup = SPACK_CPU_SECONDS / run.cpu_seconds
     bench.target(
@@ -95,30 +103,36 @@ def within_memory(env: Environment, most: int) -> None:
     env.bench.target(megabytes <= most, f"  {megabytes:.0f} MB (at most {most})")
 
 
+def bench_adding(env: Environment, locked: bytes, root: str) -> None:
+    bench = env.bench
+    adding, alone = median_times(
+        bench, lambda: [env.concretize(locked)], lambda: [bench.solve(root)]
+    )
+    bench.target(
+        adding <= ADDING_RATIO * alone,
+        f"  adding {root}: {adding * 1e3:.0f} ms, {adding / alone:.2f} times its solve alone "
+        f"(at most {ADDING_RATIO})",
+    )
+
+
 def bench_when_possible(bench: Bench, roots: list[str]) -> None:
     env = Environment(bench, roots, "when_possible")
-    within_spacks_time(bench, "when_possible", env.concretize())
+    within_spacks_time(bench, "when_possible", env.median_run())
     within_memory(env, MOST_MEGABYTES)
     count = env.check()
     bench.target(count <= MOST_NODES, f"  {count} nodes (at most {MOST_NODES})")
     locked = env.lock.read_bytes()
     for root in ADDED:
         env.set_roots([*roots, root])
-        adding = bench.time_of(env.concretize(locked))
-        ratio = adding / bench.time_of(bench.solve(root, repeats=bench.options.repeats))
-        bench.target(
-            ratio <= ADDING_RATIO,
-            f"  adding {root}: {adding * 1e3:.0f} ms, {ratio:.2f} times its solve alone "
-            f"(at most {ADDING_RATIO})",
-        )
+        bench_adding(env, locked, root)
 
 
 def bench_apart(bench: Bench, roots: list[str]) -> None:
     env = Environment(bench, roots, False)
-    together = bench.time_of(env.concretize())
-    separately = statistics.median(
-        sum(bench.time_of(timed([*bench.program, "spec", root], bench.env)) for root in roots)
-        for _ in range(bench.options.repeats)
+    together, separately = median_times(
+        bench,
+        lambda: [env.concretize()],
+        lambda: [timed([*bench.program, "spec", root], bench.env) for root in roots],
     )
     bench.target(
         together <= APART_RATIO * separately,
@@ -130,7 +144,7 @@ def bench_apart(bench: Bench, roots: list[str]) -> None:
 
 
 def bench_refusal(bench: Bench, roots: list[str]) -> None:
-    run = Environment(bench, roots, True).concretize(status=NO_SOLUTION)
+    run = Environment(bench, roots, True).median_run(status=NO_SOLUTION)
     within_spacks_time(bench, "unify: true is refused", run)
     clashing = re.findall(r"(?m)^ +(\S+?)(?:[ @+~].*)? clashes with ", run.errors)
     rest = [root for root in roots if re.split("[ @+~]", root)[0] not in clashing]
@@ -142,11 +156,9 @@ def bench_refusal(bench: Bench, roots: list[str]) -> None:
 
 
 def bench_growth(bench: Bench, roots: list[str]) -> None:
-    times, sizes = [], []
-    for count in (FEW, MANY):
-        env = Environment(bench, roots[:count], "when_possible")
-        times.append(bench.time_of(env.concretize()))
-        sizes.append(env.megabytes())
+    small, large = (Environment(bench, roots[:count], "when_possible") for count in (FEW, MANY))
+    times = median_times(bench, lambda: [small.concretize()], lambda: [large.concretize()])
+    sizes = [small.megabytes(), large.megabytes()]
     for what, (few, many), unit in (("time", times, "s"), ("memory", sizes, "MB")):
         bench.target(
             many <= MOST_GROWTH * few,
@@ -167,7 +179,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("parts", nargs="*", help=f"which to run, of {', '.join(PARTS)} (default: all)")
-    add("--repeats", type=int, default=3, metavar="N", help="time each command so often")
+    add("--repeats", type=int, default=9, metavar="N", help="time each command so often")
     add("--cpu", action="store_true", help="judge by CPU time, for a busy machine")
     add("--binary", default=str(ROOT / "bin/hpcpkg"), help="the hpcpkg to measure")
     parser.set_defaults(only="")
