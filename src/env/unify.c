@@ -169,6 +169,7 @@ static Group without(Arena *arena, Group group, const Root *left_out)
 static bool solve_what_fits(Session *session, Group candidates, Err *err)
 {
     Arena *arena = session->arena;
+    session->problem.sticky_values = arena_make(arena, Map);
     while (candidates.len) {
         Verdict *verdicts = NULL;
         Group group = {0};
@@ -185,6 +186,7 @@ static bool solve_what_fits(Session *session, Group candidates, Err *err)
         }
         candidates = without(arena, candidates, first_misfit(session, group));
     }
+    session->problem.sticky_values = NULL; /* They would only enlarge the next group's formula. */
     return true;
 }
 

@@ -95,14 +95,26 @@ const Recipe *catalog_recipe(Catalog *catalog, PackageInfo *info)
     return info->recipe;
 }
 
+static void add_sticky_value(Arena *arena, Map *to, const char *variant, const char *value)
+{
+    Strs *values = map_get(to, variant);
+    if (!values) {
+        values = arena_make(arena, Strs);
+        map_put(arena, to, variant, values);
+    }
+    strs_add(arena, values, value);
+}
+
 void catalog_note_sticky_value(Catalog *catalog, const char *variant, const char *value)
 {
-    Strs *values = map_get(&catalog->sticky_values, variant);
-    if (!values) {
-        values = arena_make(catalog->arena, Strs);
-        map_put(catalog->arena, &catalog->sticky_values, variant, values);
-    }
-    strs_add(catalog->arena, values, value);
+    add_sticky_value(catalog->arena, &catalog->sticky_values, variant, value);
+}
+
+void sticky_values_merge(Arena *arena, const Map *from, Map *to)
+{
+    map_each (entry, from)
+        vec_each (value, (const Strs *)entry->value)
+            add_sticky_value(arena, to, str_dup(arena, entry->key), str_dup(arena, *value));
 }
 
 bool virtual_is_language(const char *name)

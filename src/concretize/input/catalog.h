@@ -97,6 +97,8 @@ Specs catalog_applicable_specs(Arena *arena, const Recipe *recipe, Specs specs);
 /* Records that something may set a sticky variant of this name to the value, so that packages
  * opened from now on get a literal for it. */
 void catalog_note_sticky_value(Catalog *catalog, const char *variant, const char *value);
+/* Adds one map of such values to another, with copies of the strings. */
+void sticky_values_merge(Arena *arena, const Map *from, Map *to);
 
 /* Says whether an external's attributes name a compiler for this language. */
 bool external_compiles(const Map *attributes, const char *virtual_name);

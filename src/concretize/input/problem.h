@@ -27,6 +27,9 @@ typedef struct {
      * or a virtual that they link or run can only be what it is there. */
     Nodes locked;
     Map offered; /* name to the sealed Nodes that are reused ahead of the world's, even with none */
+    /* If set, a selection adds the catalog's sticky_values here, and a solve starts with them. That
+     * saves it the restart that the selection needed, and does not change its answer. */
+    Map *sticky_values;
     Repos *repos;
     const Config *config;
     const Facts *facts;

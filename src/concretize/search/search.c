@@ -116,6 +116,8 @@ bool search(Solver *solver, Decisions *decisions)
         /* When explaining, a lazy clause brings a selector, which has to be assumed. */
         while (solver->is_stale || !optimizer || solver->reasons.len != assumed_reasons) {
             round_begin(solver);
+            if (solver->must_restart)
+                return false;
             Choices choices = prefer_choices(solver);
             optimizer = optimize_begin(solver, hard_assumptions(solver), choices);
             assumed_reasons = solver->reasons.len;

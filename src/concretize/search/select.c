@@ -91,6 +91,8 @@ bool select_requests(Arena *arena, const Problem *problem, Verdict *out, Err *er
     for (size_t i = 0; ok && i < problem->requests.len; i++)
         if (out[i].fits)
             out[i] = *verdicts++;
+    if (problem->sticky_values)
+        sticky_values_merge(problem->arena, &solve.catalog.sticky_values, problem->sticky_values);
     solve_close(&solve);
     return ok;
 }

@@ -119,6 +119,8 @@ static void solve_start(Arena *arena, const Problem *problem, Map stand_ins, con
                             .all = config_package(problem->config, "all"),
                             .budget = budget_of(problem->config->solve_timeout, problem->progress),
                             .err = err}};
+    if (problem->sticky_values)
+        sticky_values_merge(arena, problem->sticky_values, &out->catalog.sticky_values);
     map_each (entry, &stand_ins)
         if (!str_eq(entry->key, except))
             map_put(arena, &out->catalog.stand_ins, entry->key, entry->value);
