@@ -22,21 +22,37 @@ struct Sat {
     size_t gate_count, gate_slots;
     Lits inputs, scratch;
     Lits clause;  /* being written */
+    Lits unsent;  /* clauses that wait for send_clauses; a 0 ends each */
+    Arena *unsent_arena;
     Lits learned; /* by CaDiCaL since sat_share_learned; a 0 ends each clause */
     VEC(bool) model;
 };
 
 static void add_literal(Sat *sat, Lit lit)
 {
-    ccadical_add(sat->engine, lit);
+    vec_push(sat->unsent_arena, &sat->unsent, lit);
     vec_push(sat->arena, &sat->clause, lit);
 }
 
 static void end_clause(Sat *sat)
 {
-    ccadical_add(sat->engine, 0);
+    vec_push(sat->unsent_arena, &sat->unsent, 0);
     unit_propagation_add_clause(sat->propagator, sat->clause);
     sat->clause.len = 0;
+}
+
+/* CaDiCaL gets the clauses only when it is asked something. It then sizes its tables once, and a
+ * formula that is given up for a restart costs it nothing. */
+static void send_clauses(Sat *sat)
+{
+    if (!sat->unsent.len)
+        return;
+    ccadical_freeze(sat->engine, sat->last_var); /* The C interface has no other way to reserve. */
+    vec_each (lit, &sat->unsent)
+        ccadical_add(sat->engine, *lit);
+    arena_free(sat->unsent_arena);
+    sat->unsent_arena = arena_new();
+    sat->unsent = (Lits){0};
 }
 
 static void note_learned(void *context, int *clause)
@@ -94,6 +110,7 @@ Sat *sat_new(Arena *arena, Budget *budget)
     *sat = (Sat){.arena = arena,
                  .engine = ccadical_init(),
                  .propagator = unit_propagation_new(arena),
+                 .unsent_arena = arena_new(),
                  .budget = budget,
                  .last_var = LIT_TRUE};
     for (size_t i = 0; i < COUNT_OF(off); i++)
@@ -112,6 +129,7 @@ Sat *sat_new(Arena *arena, Budget *budget)
 void sat_free(Sat *sat)
 {
     ccadical_release(sat->engine);
+    arena_free(sat->unsent_arena);
 }
 
 Lit sat_var(Sat *sat)
@@ -296,6 +314,7 @@ static int run_engine(Sat *sat, Lits assumptions)
 {
     if (poll_budget(sat->budget))
         return 0;
+    send_clauses(sat);
     vec_each (lit, &assumptions)
         ccadical_assume(sat->engine, *lit);
     return ccadical_solve(sat->engine);
