@@ -41,18 +41,17 @@ static void expect(Parser *parser, const char *token)
 
 static const char *literal(Parser *parser)
 {
-    /* Escapes are never read, so a raw string is like any other. */
-    const char *end =
-        take(parser, "'") || take(parser, "\"") || take(parser, "r'") || take(parser, "r\"")
-            ? strchr(parser->at, parser->at[-1])
-            : NULL;
+    bool is_raw = take(parser, "r'") || take(parser, "r\"");
+    bool is_quoted = is_raw || take(parser, "'") || take(parser, "\"");
+    const char *end = is_quoted ? strchr(parser->at, parser->at[-1]) : NULL;
     if (!end) {
         fail(parser);
         return "";
     }
     const char *text = str_slice(parser->arena, parser->at, (size_t)(end - parser->at));
     parser->at = end + 1;
-    return text;
+    /* Patterns need no other escape: Python leaves \d as it is, and PCRE2 reads \t itself. */
+    return is_raw ? text : str_replace(parser->arena, text, "\\\\", "\\");
 }
 
 /* NULL is Python's None. */

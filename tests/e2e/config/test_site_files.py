@@ -299,6 +299,7 @@ def test_a_toolchain_selects_installs(hpcpkg):
         ("os not in ['rhel8', 'rhel9']", False),
         ("target in ('zen3',) and 'zen' in env.get('ABSENT', 'zen')", True),
         ("re.match(r'rhel\\d', os) and not re.match('hel', os)", True),
+        (r"re.match('rhel\\d', os) and not re.match(r'rhel\\d', os)", True),
         ("re.search('-zen[23]$', arch_str)", True),
         ("os.startswith('sles') or os.endswith('8')", False),
     ],
