@@ -65,9 +65,10 @@ static bool try_problem(Session *session, Problem problem, Err *err)
     return resolve_solve(&problem, &session->sealed, &graph, err);
 }
 
-static bool select_from(Session *session, Group group, Verdict **out, Err *err)
+static bool select_from(Session *session, Group group, bool is_hopeful, Verdict **out, Err *err)
 {
     Problem problem = problem_for(session, group);
+    problem.selects_hopefully = is_hopeful;
     *out = arena_array(session->arena, group.len, sizeof **out);
     return resolve_select(&problem, *out, err);
 }
@@ -95,7 +96,7 @@ static bool refuse_unified(Session *session, Group all, Err *err)
 {
     Arena *arena = session->arena;
     Verdict *verdicts;
-    if (!select_from(session, all, &verdicts, err))
+    if (!select_from(session, all, false, &verdicts, err))
         return false;
     Problem first = problem_for(session, all);
     Strs clashes = {0};
@@ -170,10 +171,10 @@ static bool solve_what_fits(Session *session, Group candidates, Err *err)
 {
     Arena *arena = session->arena;
     session->problem.sticky_values = arena_make(arena, Map);
-    while (candidates.len) {
+    for (bool is_hopeful = candidates.len > 1; candidates.len; is_hopeful = false) {
         Verdict *verdicts = NULL;
         Group group = {0};
-        if (candidates.len > 1 && !select_from(session, candidates, &verdicts, err))
+        if (candidates.len > 1 && !select_from(session, candidates, is_hopeful, &verdicts, err))
             return false;
         for (size_t i = 0; i < candidates.len; i++)
             if (!verdicts || verdicts[i].fits)
@@ -184,7 +185,8 @@ static bool solve_what_fits(Session *session, Group candidates, Err *err)
             offer(session, &graph);
             break;
         }
-        candidates = without(arena, candidates, first_misfit(session, group));
+        if (!is_hopeful)
+            candidates = without(arena, candidates, first_misfit(session, group));
     }
     session->problem.sticky_values = NULL; /* They would only enlarge the next group's formula. */
     return true;

@@ -21,8 +21,8 @@ struct Sat {
     Gate *gates; /* a hash table; an output of 0 is free */
     size_t gate_count, gate_slots;
     Lits inputs, scratch;
-    Lits clause;  /* being written */
-    Lits unsent;  /* clauses that wait for send_clauses; a 0 ends each */
+    Lits clause; /* being written */
+    Lits unsent; /* clauses that wait for send_clauses; a 0 ends each */
     Arena *unsent_arena;
     Lits learned; /* by CaDiCaL since sat_share_learned; a 0 ends each clause */
     VEC(bool) model;

@@ -128,6 +128,8 @@ bool search(Solver *solver, Decisions *decisions)
             if (!search_widen(solver))
                 return false;
             optimizer = NULL;
+        } else if (solver->catalog->is_hopeful) {
+            return !solver->catalog->failed;
         } else if (expand_from_model(solver)) {
             optimizer = NULL;
         } else if (!lazy_clauses_add(solver) && !arch_rules_learn_fallback(solver) &&

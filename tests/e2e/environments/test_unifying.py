@@ -50,6 +50,21 @@ def test_so_does_one_that_is_added_to_a_lockfile(hpcpkg):
     assert repeated(hpcpkg, "--fresh") == {"data": 2}
 
 
+def test_a_clash_behind_another_provider_does_not_push_out_a_later_spec(hpcpkg):
+    """`late` clashes only with `talker`, which in turn clashes with `serial` through any MPI."""
+    for name, text in {
+        "mpi-a": "provides: [mpi]\ndepends: [zip@3]",
+        "mpi-b": "provides: [mpi]\ndepends: [zip@3]",
+        "codec": "variants: {fast: Help}",
+        "data": "variants: {mpi: Help, big: Help}",
+        "talker": "depends: [mpi, codec+fast]",
+        "late": "depends: [codec~fast, data+big]",
+    }.items():
+        hpcpkg.recipe(name, f"source: none\nversions: [1]\n{text}")
+    manifest(hpcpkg, ["serial", "talker", "late"], "when_possible")
+    assert repeated(hpcpkg) == {"codec": 2, "zip": 2}
+
+
 def test_specs_for_different_networks_get_a_graph_each(hpcpkg):
     specs = ["viewer interconnect=efa", "parallel interconnect=slingshot", "solver"]
     manifest(hpcpkg, specs, "when_possible")
