@@ -61,14 +61,13 @@ bool path_is_system(const char *path)
 {
     static const char *const prefixes[] = {"/usr/local", "/usr", ""};
     static const char *const directories[] = {"", "/bin", "/sbin", "/include", "/lib", "/lib64"};
-    char plain[64];
+    char plain[64] = {0};
     size_t len = strlen(path);
     while (len && path[len - 1] == '/')
         len--;
     if (*path != '/' || len >= sizeof plain)
         return false;
     memcpy(plain, path, len);
-    plain[len] = '\0';
     /* Debian's multiarch directories, such as /usr/lib/x86_64-linux-gnu. */
     if (str_ends(plain, "-linux-gnu"))
         *strrchr(plain, '/') = '\0';
