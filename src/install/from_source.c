@@ -114,7 +114,9 @@ static bool prepare_workers(void *context, Err *err)
     if (has_archives)
         fetch_expect_staging();
     Map *listings = arena_make(arena, Map);
-    bool ok = store_prepare(builds->workspace->store, err);
+    /* The store comes first, since a bad HPCPKG_HOME spoils both paths and its error says so. */
+    bool ok = store_prepare(builds->workspace->store, err) &&
+              build_check_stage_root(builds->workspace->config->build_stage, err);
     vec_each (plan, &builds->plans)
         ok = ok && wrappers_list_system(arena, *plan, listings, err);
     Err second = err_new(arena);
@@ -129,7 +131,6 @@ static bool prepare(Installation *installation, Tasks tasks, const InstallObserv
     vec_each (task, &tasks)
         vec_push(workspace->arena, &builds.plans, &(*task)->plan);
     if (!config_check_sources(workspace->config, err) ||
-        !build_check_stage_root(workspace->config->build_stage, err) ||
         !sandbox_prepare_during(workspace->arena, workspace->config, workspace->notices,
                                 prepare_workers, &builds, err))
         return false;
