@@ -40,7 +40,8 @@ def test_both_kinds_of_recipe_build_on_each_other(hpcpkg, spack):
     spack.library("middle", "base")
     library(hpcpkg, "top", "middle")
     said = hpcpkg("install", "top").stderr
-    assert re.findall(r"middle: (\w+)", said) == ["stage", "setup", "build", "install", "verify"]
+    phases = ["stage", "setup", "build", "install", "verify", "sync to disk"]
+    assert re.findall(r"middle: ([a-z ]+)$", said, re.MULTILINE) == phases
     assert output_of(hpcpkg.prefix("top") / "bin/top") == "42"
     hpcpkg("verify", "top")
     assert "==> Phase: build" in hpcpkg("logs", "middle").stdout
