@@ -56,7 +56,6 @@ typedef struct {
     bool hides_installs; /* see candidates_hide_installs */
     bool builds_nothing; /* every package counts as unbuildable */
     bool is_selecting;   /* any request may be left out; see search/select.h */
-    bool is_hopeful;     /* a selection stops at its first model */
     InterconnectJudge judge;
     Budget budget;
     Err *err;

@@ -37,7 +37,7 @@ typedef struct {
     bool allow_deprecated;
     bool test_roots;              /* include the roots' test dependencies */
     bool skips_explanation;       /* of a refusal, which then has only its kind */
-    bool selects_hopefully;       /* see search/select.h */
+    bool selects_hopefully;       /* only for a selection; see search/select.h */
     const Precedents *precedents; /* NULL except in an upgrade */
     const Notices *notices;
     Progress progress;

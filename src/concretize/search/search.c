@@ -122,13 +122,11 @@ bool search(Solver *solver, Decisions *decisions)
             optimizer = optimize_begin(solver, hard_assumptions(solver), choices);
             assumed_reasons = solver->reasons.len;
         }
-        if (solver->must_restart)
-            return false;
         if (!optimize(optimizer, decisions)) {
             if (!search_widen(solver))
                 return false;
             optimizer = NULL;
-        } else if (solver->catalog->is_hopeful) {
+        } else if (solver->catalog->problem->selects_hopefully) {
             return !solver->catalog->failed;
         } else if (expand_from_model(solver)) {
             optimizer = NULL;

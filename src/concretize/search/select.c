@@ -63,7 +63,6 @@ static bool judge_all(Solve *solve, Verdict *out, Err *err)
     Catalog *catalog = &solve->catalog;
     const Problem *problem = catalog->problem;
     catalog->is_selecting = true;
-    catalog->is_hopeful = problem->selects_hopefully;
     for (size_t judged = 0; judged < problem->requests.len && !catalog->failed;) {
         Decisions decisions;
         if (!solve->solver || solve->solver->must_restart) {
