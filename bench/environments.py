@@ -50,7 +50,7 @@ class Environment:
 
     def median_run(self, status: int = 0) -> Run:
         runs = [self.concretize(status=status) for _ in range(self.bench.options.repeats)]
-        return sorted(runs, key=self.bench.time_of)[len(runs) // 2]
+        return self.bench.median(runs)
 
     def megabytes(self) -> float:
         self.lock.unlink(missing_ok=True)

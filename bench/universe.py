@@ -126,10 +126,11 @@ class Bench:
         return done.stdout
 
     def solve(self, request: str, *options: str, repeats: int = 1) -> Run:
-        """The run with the median time."""
         argv = [*self.program, *options, "spec", "--json", request]
-        runs = sorted((timed(argv, self.env) for _ in range(repeats)), key=self.time_of)
-        return runs[len(runs) // 2]
+        return self.median([timed(argv, self.env) for _ in range(repeats)])
+
+    def median(self, runs: list[Run]) -> Run:
+        return sorted(runs, key=self.time_of)[len(runs) // 2]
 
     def time_of(self, run: Run) -> float:
         return run.cpu_seconds if self.options.cpu else run.seconds
