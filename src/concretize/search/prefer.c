@@ -455,8 +455,6 @@ Choices prefer_choices(Solver *solver)
     Builder builder = {.solver = solver};
     vec_each (wanted, &solver->wanted)
         add_preference(&builder, NULL, NULL, *wanted);
-    if (solver->catalog->problem->selects_hopefully)
-        return builder.choices;
     Choices kept = keep_choices(solver);
     vec_extend(solver->arena, &builder.choices, &kept);
     add_root_choices(&builder);

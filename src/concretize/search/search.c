@@ -126,8 +126,6 @@ bool search(Solver *solver, Decisions *decisions)
             if (!search_widen(solver))
                 return false;
             optimizer = NULL;
-        } else if (solver->catalog->problem->selects_hopefully) {
-            return !solver->catalog->failed;
         } else if (expand_from_model(solver)) {
             optimizer = NULL;
         } else if (!lazy_clauses_add(solver) && !arch_rules_learn_fallback(solver) &&

@@ -58,11 +58,29 @@ static bool judge(Solver *solver, const Problem *problem, size_t index, Verdict 
     return !search_widen(solver);
 }
 
+/* No closed-world assumption is made, so what this refutes, no further package could mend. */
+static bool judge_by_propagation(Solve *solve, Verdict *out)
+{
+    do {
+        solve_close(solve);
+        solve->solver = solver_new(&solve->catalog, solve->requests, false);
+        round_begin(solve->solver);
+    } while (solve->solver->must_restart && !solve->catalog.failed);
+    UnitPropagation *propagator = sat_propagator(solve->solver->sat);
+    unit_propagation_restart(propagator);
+    unit_propagation_assume(propagator, solve->solver->round_guard);
+    vec_each (wanted, &solve->solver->wanted)
+        *out++ = (Verdict){.fits = unit_propagation_assume(propagator, *wanted)};
+    return !solve->catalog.failed;
+}
+
 static bool judge_all(Solve *solve, Verdict *out, Err *err)
 {
     Catalog *catalog = &solve->catalog;
     const Problem *problem = catalog->problem;
     catalog->is_selecting = true;
+    if (problem->selects_hopefully)
+        return judge_by_propagation(solve, out);
     for (size_t judged = 0; judged < problem->requests.len && !catalog->failed;) {
         Decisions decisions;
         if (!solve->solver || solve->solver->must_restart) {

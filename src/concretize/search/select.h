@@ -7,9 +7,9 @@
  * It leaves aside what only a finished graph shows, such as a GPU build for no GPU, so those that
  * it takes may yet be refused together.
  *
- * A hopeful selection makes no other choices, and accepts a model with stubs or with lazy clauses
- * broken. It may so take too many, but what it leaves out does clash with those that it took. So if
- * those concretize together, it was right.
+ * A hopeful selection looks for no model, and leaves out only what unit propagation refutes. It may
+ * so take too many, but what it leaves out does clash with those that it took. So if those
+ * concretize together, it was right. It names no rivals.
  */
 #pragma once
 
