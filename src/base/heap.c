@@ -1,5 +1,7 @@
 #include "base/heap.h"
 
+#include "base/arena.h"
+
 #include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -27,4 +29,13 @@ void heap_expect_forks(void)
 {
     if (huge_start)
         madvise(huge_start, RESERVE - HUGE_PAGE, MADV_NOHUGEPAGE);
+}
+
+void *heap_grow(void *items, size_t least, size_t *cap, size_t item_size)
+{
+    *cap = least * 2;
+    void *grown = realloc(items, *cap * item_size);
+    if (!grown)
+        arena_out_of_memory();
+    return grown;
 }

@@ -1,5 +1,7 @@
 #include "concretize/sat/sat.h"
 
+#include "base/heap.h"
+
 #include <ccadical.h>
 #include <time.h>
 
@@ -21,24 +23,24 @@ struct Sat {
     Gate *gates; /* a hash table; an output of 0 is free */
     size_t gate_count, gate_slots;
     Lits inputs, scratch;
-    Lits clause; /* being written */
-    Lits unsent; /* clauses that wait for send_clauses; a 0 ends each */
-    Arena *unsent_arena;
+    Lits unsent;         /* on the heap: clauses that wait for send_clauses; a 0 ends each */
+    size_t clause_start; /* in `unsent`, of the one being written */
     Lits learned; /* by CaDiCaL since sat_share_learned; a 0 ends each clause */
     VEC(bool) model;
 };
 
 static void add_literal(Sat *sat, Lit lit)
 {
-    vec_push(sat->unsent_arena, &sat->unsent, lit);
-    vec_push(sat->arena, &sat->clause, lit);
+    heap_push(&sat->unsent, lit);
 }
 
 static void end_clause(Sat *sat)
 {
-    vec_push(sat->unsent_arena, &sat->unsent, 0);
-    unit_propagation_add_clause(sat->propagator, sat->clause);
-    sat->clause.len = 0;
+    heap_push(&sat->unsent, 0);
+    Lits clause = {.items = &sat->unsent.items[sat->clause_start],
+                   .len = sat->unsent.len - 1 - sat->clause_start};
+    unit_propagation_add_clause(sat->propagator, clause);
+    sat->clause_start = sat->unsent.len;
 }
 
 /* CaDiCaL gets the clauses only when it is asked something. It then sizes its tables once, and a
@@ -50,9 +52,7 @@ static void send_clauses(Sat *sat)
     ccadical_freeze(sat->engine, sat->last_var); /* The C interface has no other way to reserve. */
     vec_each (lit, &sat->unsent)
         ccadical_add(sat->engine, *lit);
-    arena_free(sat->unsent_arena);
-    sat->unsent_arena = arena_new();
-    sat->unsent = (Lits){0};
+    sat->unsent.len = sat->clause_start = 0;
 }
 
 static void note_learned(void *context, int *clause)
@@ -101,16 +101,16 @@ static int poll_budget(void *context)
     return budget->is_spent;
 }
 
-Sat *sat_new(Arena *arena, Budget *budget)
+Sat *sat_new(Budget *budget)
 {
     /* These problems are large, easy and solved many times, so all preprocessing is a loss. */
     static const char *const off[] = {"phase", "lucky",  "elim",      "probe",   "subsume",
                                       "walk",  "vivify", "decompose", "compact", "profile"};
+    Arena *arena = arena_new();
     Sat *sat = arena_make(arena, Sat);
     *sat = (Sat){.arena = arena,
                  .engine = ccadical_init(),
                  .propagator = unit_propagation_new(arena),
-                 .unsent_arena = arena_new(),
                  .budget = budget,
                  .last_var = LIT_TRUE};
     for (size_t i = 0; i < COUNT_OF(off); i++)
@@ -129,7 +129,9 @@ Sat *sat_new(Arena *arena, Budget *budget)
 void sat_free(Sat *sat)
 {
     ccadical_release(sat->engine);
-    arena_free(sat->unsent_arena);
+    unit_propagation_free(sat->propagator);
+    free(sat->unsent.items);
+    arena_free(sat->arena);
 }
 
 Lit sat_var(Sat *sat)

@@ -25,8 +25,7 @@ typedef struct {
 Budget budget_of(long seconds, Progress progress);
 
 /* Returns a solver with an empty formula. Release it with sat_free. */
-Sat *sat_new(Arena *arena, Budget *budget);
-/* Releases CaDiCaL's memory, which is not in the arena. */
+Sat *sat_new(Budget *budget);
 void sat_free(Sat *sat);
 /* Returns a new variable. */
 Lit sat_var(Sat *sat);

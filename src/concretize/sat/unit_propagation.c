@@ -1,5 +1,7 @@
 #include "concretize/sat/unit_propagation.h"
 
+#include "base/heap.h"
+
 /* A clause's place in `pool`, or 0. There it has, for each of its first two literals, the next
  * Watch on that literal; then its literals; then 0. */
 typedef int Clause;
@@ -10,14 +12,13 @@ typedef int Watch;
 typedef struct {
     Watch watchers[2]; /* of the variable, and of its negation */
     Clause reason;
-    signed char value;
     bool is_blamed;
 } Variable;
 
 struct UnitPropagation {
-    Arena *arena;
     Lits pool;
     VEC(Variable) variables;
+    VEC(signed char) values; /* by variable; apart from the rest, to stay in the cache */
     Lits facts;
     Lits trail; /* what holds, in the order in which it was found */
     size_t propagated;
@@ -27,9 +28,18 @@ struct UnitPropagation {
 UnitPropagation *unit_propagation_new(Arena *arena)
 {
     UnitPropagation *propagator = arena_make(arena, UnitPropagation);
-    propagator->arena = arena;
-    vec_push(arena, &propagator->pool, 0);
+    heap_push(&propagator->pool, 0);
     return propagator;
+}
+
+void unit_propagation_free(UnitPropagation *propagator)
+{
+    free(propagator->pool.items);
+    free(propagator->variables.items);
+    free(propagator->values.items);
+    free(propagator->facts.items);
+    free(propagator->trail.items);
+    free(propagator->to_blame.items);
 }
 
 static Variable *variable_of(const UnitPropagation *propagator, Lit lit)
@@ -39,14 +49,16 @@ static Variable *variable_of(const UnitPropagation *propagator, Lit lit)
 
 static void make_known(UnitPropagation *propagator, Lit lit)
 {
-    while (propagator->variables.len <= (size_t)abs(lit))
-        vec_push(propagator->arena, &propagator->variables, (Variable){0});
+    while (propagator->variables.len <= (size_t)abs(lit)) {
+        heap_push(&propagator->variables, (Variable){0});
+        heap_push(&propagator->values, 0);
+    }
 }
 
 /* Returns 1 if the literal is true, -1 if it is false, and 0 if it is unassigned. */
 static int value_of(const UnitPropagation *propagator, Lit lit)
 {
-    return lit < 0 ? -variable_of(propagator, lit)->value : variable_of(propagator, lit)->value;
+    return propagator->values.items[abs(lit)] * (lit < 0 ? -1 : 1);
 }
 
 static Watch *watchers_of(const UnitPropagation *propagator, Lit lit)
@@ -56,10 +68,9 @@ static Watch *watchers_of(const UnitPropagation *propagator, Lit lit)
 
 static void assign(UnitPropagation *propagator, Lit lit, Clause reason)
 {
-    Variable *variable = variable_of(propagator, lit);
-    variable->value = lit < 0 ? -1 : 1;
-    variable->reason = reason;
-    vec_push(propagator->arena, &propagator->trail, lit);
+    propagator->values.items[abs(lit)] = lit < 0 ? -1 : 1;
+    variable_of(propagator, lit)->reason = reason;
+    heap_push(&propagator->trail, lit);
 }
 
 static void watch(UnitPropagation *propagator, Clause clause, int side)
@@ -91,14 +102,17 @@ void unit_propagation_add_clause(UnitPropagation *propagator, Lits clause)
     vec_each (lit, &clause)
         make_known(propagator, *lit);
     if (clause.len < 2) {
-        vec_extend(propagator->arena, &propagator->facts, &clause);
+        if (clause.len)
+            heap_push(&propagator->facts, clause.items[0]);
         return;
     }
     Clause added = (Clause)propagator->pool.len;
-    vec_extend(propagator->arena, &propagator->pool, &LITS(0, 0));
-    vec_extend(propagator->arena, &propagator->pool, &clause);
-    vec_push(propagator->arena, &propagator->pool, 0);
+    heap_reserve(&propagator->pool, HEADER + clause.len + 1);
+    propagator->pool.len += HEADER + clause.len + 1;
     Lit *lits = &propagator->pool.items[added + HEADER];
+    for (size_t i = 0; i < clause.len; i++)
+        lits[i] = clause.items[i];
+    lits[clause.len] = 0;
     for (int side = 0; side < 2; side++) {
         if (value_of(propagator, lits[side]) < 0)
             replace_watched(propagator, lits, side);
@@ -142,7 +156,7 @@ static void blame_literal(UnitPropagation *propagator, Lit lit)
 {
     Variable *variable = variable_of(propagator, lit);
     if (!variable->is_blamed && variable->reason)
-        vec_push(propagator->arena, &propagator->to_blame, variable->reason);
+        heap_push(&propagator->to_blame, variable->reason);
     variable->is_blamed = true;
 }
 
@@ -164,7 +178,7 @@ bool unit_propagation_assume(UnitPropagation *propagator, Lit lit)
         assign(propagator, lit, 0);
     Clause broken = propagate(propagator);
     if (broken)
-        vec_push(propagator->arena, &propagator->to_blame, broken);
+        heap_push(&propagator->to_blame, broken);
     else if (value_of(propagator, lit) < 0)
         blame_literal(propagator, lit);
     else
@@ -182,10 +196,9 @@ size_t unit_propagation_mark(const UnitPropagation *propagator)
 void unit_propagation_undo(UnitPropagation *propagator, size_t mark)
 {
     while (propagator->trail.len > mark) {
-        Variable *variable =
-            variable_of(propagator, propagator->trail.items[--propagator->trail.len]);
-        variable->value = 0;
-        variable->is_blamed = false;
+        Lit lit = propagator->trail.items[--propagator->trail.len];
+        propagator->values.items[abs(lit)] = 0;
+        variable_of(propagator, lit)->is_blamed = false;
     }
     if (propagator->propagated > mark)
         propagator->propagated = mark;

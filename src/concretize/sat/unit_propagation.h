@@ -11,8 +11,9 @@
 
 typedef struct UnitPropagation UnitPropagation;
 
-/* Returns a propagator without clauses. */
+/* Returns a propagator without clauses. Release it with unit_propagation_free. */
 UnitPropagation *unit_propagation_new(Arena *arena);
+void unit_propagation_free(UnitPropagation *propagator);
 /* Adds a clause. It may be called while literals are assumed. */
 void unit_propagation_add_clause(UnitPropagation *propagator, Lits clause);
 

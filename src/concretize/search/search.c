@@ -28,7 +28,7 @@ static Solver *encode_requests(Catalog *catalog, Specs requests, bool explaining
     *solver = (Solver){.arena = catalog->arena,
                        .catalog = catalog,
                        .facts = &catalog->facts,
-                       .sat = sat_new(catalog->arena, &catalog->budget),
+                       .sat = sat_new(&catalog->budget),
                        .requests = requests,
                        .explaining = explaining};
     request_encode(solver);
