@@ -44,11 +44,31 @@ static void conjoin_path(Solver *solver, const Tree *tree, const Package *to, Co
         conjoin(solver->sat, all, step_lit(tree, tree->via[to->id]));
 }
 
+/* Returns a literal for "one of the paths that the model has between the two is on". The model has
+ * no cycle. `known` has the answers so far, by id. */
+static Lit some_path_lit(Solver *solver, const Tree *tree, const Package *from, const Package *to,
+                         Lit *known)
+{
+    if (from == to)
+        return LIT_TRUE;
+    if (known[from->id])
+        return known[from->id];
+    Conjunction none = {0};
+    vec_each (arc, &from->out) {
+        Lit step = step_lit(tree, arc);
+        if (sat_holds(solver->sat, step))
+            conjoin(solver->sat, &none,
+                    -AND(solver->sat, step, some_path_lit(solver, tree, arc->to, to, known)));
+    }
+    return known[from->id] = -conjunction_lit(solver->sat, &none);
+}
+
 /*
- * Corrects the literal if the model has it wrong, with a path or with a cut:
+ * Corrects the literal if the model has it wrong, with paths or with a cut. One path at a time
+ * would cost a solve for each, and many lead to a package such as mpi.
  *
- *   arc1 & arc2 & ... -> reaches(p, q)  for the arcs of the model's path from p to q
- *   reaches(p, q) -> arc1 | arc2 | ...  for the arcs that leave what p reaches in the model
+ *   path1 | path2 | ... -> reaches(p, q)  for the model's paths from p to q
+ *   reaches(p, q) -> arc1 | arc2 | ...    for the arcs that leave what p reaches in the model
  */
 static bool check_reachability(Solver *solver, Tree *tree, const Reachability *query)
 {
@@ -63,7 +83,9 @@ static bool check_reachability(Solver *solver, Tree *tree, const Reachability *q
     Conjunction wrong = {0};
     conjoin(solver->sat, &wrong, reached ? -query->lit : query->lit);
     if (reached)
-        conjoin_path(solver, tree, query->to, &wrong);
+        conjoin(solver->sat, &wrong,
+                some_path_lit(solver, tree, query->from, query->to,
+                              arena_array(solver->arena, solver->packages.len, sizeof(Lit))));
     else
         vec_each (package, &tree->reached)
             vec_each (arc, &(*package)->out)
