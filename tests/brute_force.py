@@ -55,6 +55,11 @@ class Package:
     sticky: set = field(default_factory=set)
 
 
+def random_heuristics(rng):
+    """Options that CaDiCaL reads from the environment. No answer may depend on them."""
+    return {f"CADICAL_{name}": rng.choice("01") for name in ("REVERSE", "FORCEPHASE")}
+
+
 def random_range(rng):
     return tuple(sorted(rng.choices([1, 2, 3], k=2)))
 

@@ -11,11 +11,11 @@ void heap_expect_forks(void);
 
 /* Makes room for `more` items in a VEC that belongs to no arena, and that its owner frees. An arena
  * keeps every outgrown copy, which doubles the memory of a vector that grows to megabytes. */
-#define heap_reserve(vec, more)                                                               \
-    do {                                                                                      \
-        if ((vec)->cap - (vec)->len < (more))                                                 \
-            (vec)->items = heap_grow((vec)->items, (vec)->len + (more), &(vec)->cap,          \
-                                     sizeof *(vec)->items);                                   \
+#define heap_reserve(vec, more)                                                                  \
+    do {                                                                                         \
+        if ((vec)->cap - (vec)->len < (more))                                                    \
+            (vec)->items =                                                                       \
+                heap_grow((vec)->items, (vec)->len + (more), &(vec)->cap, sizeof *(vec)->items); \
     } while (0)
 
 /* Appends a value to such a vector. */

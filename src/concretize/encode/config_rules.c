@@ -44,8 +44,12 @@ static void encode_entry(Solver *solver, Package *package, const Requirement *en
             CLAUSE(solver->sat, -when, -condition_lit(solver, package, *spec));
         return;
     }
-    require_one(solver, package, specs, entry->exactly_one, kind == ENTRY_PREFER,
-                (Demand){.when = when, .by = SET_BY_REQUEST}, &package->config_rankings);
+    Cond *condition = entry->when ? arena_make(arena, Cond) : NULL;
+    if (condition)
+        vec_push(arena, &condition->any, (Spec *)entry->when);
+    Demand demand = {when, SET_BY_REQUEST, cond_looks_below(condition, package->name), condition};
+    require_one(solver, package, specs, entry->exactly_one, kind == ENTRY_PREFER, demand,
+                &package->config_rankings);
 }
 
 void config_rules_encode(Solver *solver, Package *package)

@@ -39,8 +39,10 @@ static void note_term(Solver *solver, Package *package, const Term *term, Demand
         if (!value)
             continue;
         value->is_settable = true;
-        vec_push(solver->arena, &value->setters,
-                 (Setter){demand.when, demand.by, demand.circular, term});
+        vec_push(
+            solver->arena, &value->setters,
+            (Setter){demand.when, demand.by, demand.circular, term, demand.condition, demand.when});
+        package->sets_own_values |= demand.condition != NULL;
     }
     if (demand.by == SET_BY_REQUEST && !is_implied)
         note_preconditions(solver, package, variant, demand);
@@ -62,6 +64,7 @@ static void note_on_named(Solver *solver, const Spec *spec, Demand demand)
 {
     if (!spec->name || (!spec->terms.len && !spec->edges.len))
         return;
+    demand.condition = NULL; /* It is about another package. */
     PackageInfo *info = catalog_lookup(solver->catalog, spec->name);
     int copies = package_may_repeat(solver, info) ? MAX_COPIES : 1;
     for (int copy = 0; copy < copies; copy++)
@@ -134,7 +137,7 @@ void settle_pending(Solver *solver, Package *package)
 {
     for (size_t i = 0; i < package->pending.len; i++) {
         Pending pending = package->pending.items[i];
-        Demand demand = {pending.lit, pending.by, pending.circular};
+        Demand demand = {pending.lit, pending.by, .circular = pending.circular};
         if (pending.kind == PENDING_QUERY)
             sat_equal(solver->sat, LIT_TRUE, pending.lit, spec_lit(solver, package, pending.spec));
         else if (pending.kind == PENDING_PROVIDES)

@@ -8,7 +8,8 @@
 typedef struct {
     Lit when;
     SetBy by;
-    bool circular; /* as in a Setter */
+    bool circular; /* these two are as in a Setter */
+    const Cond *condition;
 } Demand;
 
 /* Requires the package to meet the spec. The spec's name is ignored unless it is a virtual. */

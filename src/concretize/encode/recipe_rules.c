@@ -153,7 +153,8 @@ static void finish_dependency(Solver *solver, Package *package, Dependency *depe
         for (int copy = 0; copy < MAX_COPIES && dependency->to[copy]; copy++) {
             Lit when = dependency->to[1] ? AND(sat, encoded->binds, dependency->via[copy])
                                          : encoded->binds;
-            impose(solver, dependency->to[copy], spec, (Demand){when, SET_BY_RULE, circular});
+            impose(solver, dependency->to[copy], spec,
+                   (Demand){when, SET_BY_RULE, .circular = circular});
             if (encoded->rule->forwards.len)
                 add_forwardings(solver, package, dependency->to[copy], encoded->rule, when);
         }
@@ -195,7 +196,7 @@ static void encode_constraints(Solver *solver, Package *package)
                          alternatives_text(solver->arena, rule->specs, rule->exactly_one),
                          when_text(solver->arena, rule->when));
         Demand demand = {AND(solver->sat, package->built, holds, selector), SET_BY_RULE,
-                         cond_looks_below(rule->when, package->name)};
+                         cond_looks_below(rule->when, package->name), rule->when};
         require_one(solver, package, rule->specs, rule->exactly_one, false, demand,
                     &package->recipe_rankings);
     }

@@ -1,6 +1,7 @@
 #include "concretize/encode/round.h"
 
 #include "concretize/encode/gpu_aware.h"
+#include "concretize/encode/loops.h"
 #include "concretize/encode/network_rules.h"
 #include "concretize/encode/propagation.h"
 #include "concretize/encode/recipe_rules.h"
@@ -71,6 +72,7 @@ void round_begin(Solver *solver)
             Package *package = solver->packages.items[i];
             if (package->state != PACKAGE_STUB || package->is_caret_target)
                 require_parent(solver, package, &clause);
+            loops_encode_round(solver, package);
             for (size_t k = 0; k < package->variants.len; k++)
                 variant_rules_encode_round(solver, package, package->variants.items[k]);
             gpu_aware_encode_round(solver, package);

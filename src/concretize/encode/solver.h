@@ -71,6 +71,8 @@ typedef struct {
     SetBy by;
     bool circular; /* `when` looks at dependencies, so it may hold only because of the value */
     const Term *term;
+    const Cond *condition; /* of a requirement that the package has of itself; or NULL */
+    Lit counts;            /* `when`, unless it holds only by a loop; see loops.h */
 } Setter;
 
 /* One value of a variant. */
@@ -81,6 +83,7 @@ typedef struct {
     bool is_settable; /* something may supply it, without which an architecture is never taken */
     Lit inherited;    /* in this round: a `propagate` variant of a dependent makes it the default */
     Lit forced;       /* in this round: a dependent's `++` or `==` requires it */
+    Lit is_choice;    /* see loops.c; 0 unless it is on a loop */
 } Value;
 
 /* The literal for "the variant has no values but these", as `x:=a,b` needs it. */
@@ -186,7 +189,8 @@ struct Package {
     Lits from_version;         /* for each version: it has that one or an older one */
     VEC(size_t) version_order; /* indexes of the versions that can be built, best first */
     VEC(SolverVariant *) variants;
-    Lit lacks_inherited; /* in this round: it lacks a value that a dependent propagates */
+    bool sets_own_values; /* some setter has a `condition` */
+    Lit lacks_inherited;  /* in this round: it lacks a value that a dependent propagates */
 
     Map identities;   /* hash to Identity */
     Lit has_identity; /* as a stub, it is one of those; or 0 */

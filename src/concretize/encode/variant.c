@@ -354,7 +354,12 @@ Lit value_is_justified(Solver *solver, const Package *package, const SolverVaria
     Lit is_default = value_is_default(solver, package, variant, value);
     if (is_default == LIT_TRUE)
         return LIT_TRUE;
-    return OR(solver->sat, -value->lit, is_default, value_is_set(solver, value, by));
+    Conjunction unset = {0};
+    conjoin(solver->sat, &unset, -value->forced);
+    vec_each (setter, &value->setters)
+        if (setter->by >= by)
+            conjoin(solver->sat, &unset, -setter->counts);
+    return OR(solver->sat, -value->lit, is_default, -conjunction_lit(solver->sat, &unset));
 }
 
 static bool may_go_together(const SolverVariant *variant, const Value *a, const Value *b)

@@ -41,7 +41,8 @@ Lit variant_is_set(Solver *solver, const SolverVariant *variant, SetBy by);
 /* Returns default(x=v): the value is inherited, or none is and it is among variant_defaults. */
 Lit value_is_default(Solver *solver, const Package *package, const SolverVariant *variant,
                      const Value *value);
-/* Returns a literal for `x=v -> default(x=v) | set(x=v)`, with setters as in value_is_set. */
+/* Returns a literal for `x=v -> default(x=v) | set(x=v)`, with setters as in value_is_set, less
+ * those that apply only by a loop. */
 Lit value_is_justified(Solver *solver, const Package *package, const SolverVariant *variant,
                        const Value *value, SetBy by);
 /* Returns a literal for `default(x=v) -> x=v`, which also holds where the variant does not exist

@@ -12,7 +12,7 @@
 static bool is_set(const Solver *solver, const Value *value)
 {
     vec_each (setter, &value->setters)
-        if (sat_holds(solver->sat, setter->when))
+        if (sat_holds(solver->sat, setter->counts))
             return true;
     return sat_holds(solver->sat, value->forced);
 }
@@ -39,6 +39,17 @@ static bool left_default(Solver *solver, const Package *package, const SolverVar
         if (!any_set &&
             sat_holds(solver->sat, (*value)->lit) != strs_contain(*expected, (*value)->name))
             return true;
+    return false;
+}
+
+/* Says whether the variant has started a loop, whose rules are then its effect and not its cause.
+ */
+static bool starts_loop(const Solver *solver, const SolverVariant *variant)
+{
+    vec_each (value, &variant->values)
+        vec_each (setter, &(*value)->setters)
+            if (sat_holds(solver->sat, setter->when) && !sat_holds(solver->sat, setter->counts))
+                return true;
     return false;
 }
 
@@ -106,7 +117,8 @@ static void report_changed_default(Solver *solver, Solver **explaining, Node **n
     Variant *concrete = (Variant *)node_variant(nodes[package->id], variant->name);
     Fault fault;
     const char *cause;
-    if (find_obstacle(solver, nodes, package, concrete, expected, &fault) &&
+    if (!starts_loop(solver, variant) &&
+        find_obstacle(solver, nodes, package, concrete, expected, &fault) &&
         !fault.lacks_dependency) {
         cause = fault_text(arena, &fault);
     } else if (is_environment(solver)) {

@@ -25,7 +25,7 @@ struct Sat {
     Lits inputs, scratch;
     Lits unsent;         /* on the heap: clauses that wait for send_clauses; a 0 ends each */
     size_t clause_start; /* in `unsent`, of the one being written */
-    Lits learned; /* by CaDiCaL since sat_share_learned; a 0 ends each clause */
+    Lits learned;        /* by CaDiCaL since sat_share_learned; a 0 ends each clause */
     VEC(bool) model;
 };
 

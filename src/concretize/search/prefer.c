@@ -368,7 +368,8 @@ static Lit languages_agree(Solver *solver)
 }
 
 /* Settles what all other choices leave open. It avoids a dependency or a value that only a circular
- * condition supports, and prefers the first copy of a package. */
+ * condition supports, and prefers the first copy of a package. Of two defaults that each set the
+ * other variant otherwise, it keeps the first. */
 static void add_tie_breaks(Builder *builder, Package *package)
 {
     Solver *solver = builder->solver;
@@ -389,7 +390,7 @@ static void add_tie_breaks(Builder *builder, Package *package)
         vec_each (value, &(*variant)->values) {
             bool circular = false;
             vec_each (setter, &(*value)->setters)
-                circular |= setter->circular;
+                circular |= setter->circular || setter->condition;
             if (circular && !(*variant)->architectures)
                 add_preference(builder, package, NULL,
                                OR(solver->sat, -(*value)->lit,

@@ -19,6 +19,7 @@ from brute_force import (
     configure,
     exact_words,
     graph_from,
+    random_heuristics,
     random_repository,
     random_request,
     random_spec,
@@ -33,7 +34,8 @@ def solve(hpcpkg, packages, request, rng):
     for name, package in packages.items():
         hpcpkg.recipe(name, recipe_text(package, rng))
     command = hpcpkg.command("spec", "--json", request.text(rng))
-    done = subprocess.run(command, env=hpcpkg.env, capture_output=True, text=True, timeout=60)
+    env = hpcpkg.env | random_heuristics(rng)
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
     assert done.returncode in (0, 3), done.stderr
     return json.loads(done.stdout)["nodes"] if done.returncode == 0 else None
 

@@ -14,6 +14,7 @@ from brute_force import (
     Oracle,
     configure,
     graph_from,
+    random_heuristics,
     random_repository,
     random_spec,
     recipe_text,
@@ -59,7 +60,8 @@ class Environment:
         manifest = {"specs": [r.text() for r in requests], "unify": unify, "view": False}
         write(self.directory / "hpcpkg.yaml", json.dumps(manifest))
         command = self.hpcpkg.command("-e", self.directory, "concretize", "-q", *options)
-        done = subprocess.run(command, env=self.hpcpkg.env, capture_output=True, text=True)
+        env = self.hpcpkg.env | random_heuristics(self.rng)
+        done = subprocess.run(command, env=env, capture_output=True, text=True)
         assert done.returncode in (0, 3), done.stderr
         return done.stderr if done.returncode else ""
 
