@@ -172,7 +172,8 @@ static bool check_variant(Reader *reader, Loc loc, const Variant *variant)
             return err_at(reader->err, loc, "a variant's value cannot be a number");
     }
     /* A spec allows dots, and an external's variants are those of its spec. */
-    return check_name(reader, loc, "variant", str_replace(reader->arena, variant->name, ".", "_"));
+    return spec_name_is_valid(variant->name) ||
+           check_name(reader, loc, "variant", str_replace(reader->arena, variant->name, ".", "_"));
 }
 
 /* Copies a string out of the document, which is large and is freed before the nodes. */
