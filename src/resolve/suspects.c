@@ -27,10 +27,11 @@ static void add_sealed(Arena *arena, const Workspace *workspace, const Problem *
 {
     Nodes nodes = graph_nodes(arena, &(Graph){.roots = problem->locked});
     vec_extend(arena, &nodes, &workspace->offered);
-    vec_each (node, &nodes)
-        vec_push(arena, out, (*node)->name);
     map_each (entry, &problem->offered)
-        vec_push(arena, out, entry->key);
+        vec_extend(arena, &nodes, (const Nodes *)entry->value);
+    vec_each (node, &nodes)
+        if ((*node)->provides.len)
+            vec_push(arena, out, (*node)->name);
 }
 
 void suspects_declare(Arena *arena, const Reuse *reuse, const Problem *problem)
@@ -41,7 +42,7 @@ void suspects_declare(Arena *arena, const Reuse *reuse, const Problem *problem)
     bool has_caches = reuse->caches.use != CACHE_NEVER && workspace->caches->all.len;
     Strs names = {0};
     if (!repos_may_lack_providers(problem->repos) || problem->precedents ||
-        (reuses && (has_caches || !store_list_names(workspace->store, arena, &names)))) {
+        (reuses && (has_caches || !store_list_providers(workspace->store, arena, &names)))) {
         repos_need_all_providers(problem->repos);
         return;
     }

@@ -1,5 +1,5 @@
 /* The packages that would outrank a solver's placeholder, had an edit made one of them a provider:
- * those that config prefers, and those that need no build. */
+ * those that config prefers, and those with a build on record as a provider. */
 #pragma once
 
 #include "concretize/input/problem.h"

@@ -303,13 +303,13 @@ bool index_directories(Index *index, Arena *arena, const char *name, const char 
     return true;
 }
 
-bool index_names(Index *index, Arena *arena, Strs *out)
+bool index_providers(Index *index, Arena *arena, Strs *out)
 {
     Err ignored = err_new(arena);
     Strs pending;
     return is_store_absent(index) ||
            (list_directories(arena, index->store->pending_dir, &pending, &ignored) &&
-            !pending.len && open_latest(index) && index_file_names(index->file, arena, out));
+            !pending.len && open_latest(index) && index_file_providers(index->file, arena, out));
 }
 
 Node *index_node(Index *index, const char *directory)

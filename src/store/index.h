@@ -17,8 +17,9 @@ void index_close(Index *index);
  */
 bool index_directories(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
                        Err *err);
-/* Appends the names of the packages. False if the index alone cannot tell. */
-bool index_names(Index *index, Arena *arena, Strs *out);
+/* Appends the names of the installs that provide some virtual. False if the index alone cannot
+ * tell. */
+bool index_providers(Index *index, Arena *arena, Strs *out);
 /* Returns the node that the index has for a directory, without reading the prefix; or NULL. */
 Node *index_node(Index *index, const char *directory);
 

@@ -13,7 +13,7 @@ enum { MOST_NODES = 1 << 24 };
 struct IndexFile {
     sqlite3 *db;
     /* Each is prepared at its first use. */
-    sqlite3_stmt *names, *by_name, *by_hash, *by_directory, *put, *drop, *get_node, *find_node,
+    sqlite3_stmt *providers, *by_name, *by_hash, *by_directory, *put, *drop, *get_node, *find_node,
         *put_node;
     Nodes nodes; /* by id: those that were read */
     Arena *arena;
@@ -88,10 +88,12 @@ IndexFile *index_file_create(void)
     return run_or_close(wrap(memory_db_open((Str){0})),
                         "BEGIN;"
                         "CREATE TABLE prefixes(directory TEXT PRIMARY KEY, name TEXT NOT NULL,"
-                        "                      hash TEXT NOT NULL, node INTEGER) WITHOUT ROWID;"
+                        "                      hash TEXT NOT NULL, node INTEGER,"
+                        "                      may_provide INTEGER NOT NULL) WITHOUT ROWID;"
                         "CREATE TABLE nodes(id INTEGER PRIMARY KEY, checksum INTEGER, code BLOB);"
                         "CREATE INDEX by_checksum ON nodes(checksum);"
                         "CREATE INDEX by_name ON prefixes(name);"
+                        "CREATE INDEX providers ON prefixes(may_provide, name);"
                         "CREATE INDEX by_hash ON prefixes(hash);");
 }
 
@@ -134,13 +136,14 @@ bool index_file_find(IndexFile *file, Arena *arena, const char *name, const char
     return result == SQLITE_DONE;
 }
 
-bool index_file_names(IndexFile *file, Arena *arena, Strs *out)
+bool index_file_providers(IndexFile *file, Arena *arena, Strs *out)
 {
-    if (!start(file, &file->names, "SELECT DISTINCT name FROM prefixes", (Strs){0}))
+    const char *sql = "SELECT DISTINCT name FROM prefixes WHERE may_provide = 1";
+    if (!start(file, &file->providers, sql, (Strs){0}))
         return false;
     int result;
-    while ((result = sqlite3_step(file->names)) == SQLITE_ROW) {
-        const char *name = (const char *)sqlite3_column_text(file->names, 0);
+    while ((result = sqlite3_step(file->providers)) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(file->providers, 0);
         if (!name || !*name)
             return false;
         vec_push(arena, out, str_dup(arena, name));
@@ -244,10 +247,11 @@ bool index_file_put(IndexFile *file, const char *directory, const char *hash, co
     Arena *scratch = arena_new();
     int64_t id = node ? put_node(file, scratch, node) : 0;
     arena_free(scratch);
-    const char *sql = "REPLACE INTO prefixes VALUES (?1, ?2, ?3, ?4)";
+    const char *sql = "REPLACE INTO prefixes VALUES (?1, ?2, ?3, ?4, ?5)";
     return ((id || !node) &&
             start(file, &file->put, sql, STRS(directory, node ? node->name : "", hash)) &&
             sqlite3_bind_int64(file->put, 4, id) == SQLITE_OK &&
+            sqlite3_bind_int(file->put, 5, !node || node->provides.len) == SQLITE_OK &&
             sqlite3_step(file->put) == SQLITE_DONE) ||
            fail(file, err);
 }

@@ -17,8 +17,9 @@ void index_file_close(IndexFile *file);
 /* Appends the directories of `name` or, if that is NULL, those whose hash starts with `hash`. False
  * if the file turns out to be damaged. */
 bool index_file_find(IndexFile *file, Arena *arena, const char *name, const char *hash, Strs *out);
-/* Appends the names of the packages. False if the file is damaged, or lacks some name. */
-bool index_file_names(IndexFile *file, Arena *arena, Strs *out);
+/* Appends the names of the installs that provide some virtual. False if the file is damaged, or
+ * has a prefix that could not be read. */
+bool index_file_providers(IndexFile *file, Arena *arena, Strs *out);
 /* The node of a directory, with all below it; NULL if it is unknown or damaged. The nodes of one
  * file are shared, so give the same arena each time. */
 Node *index_file_node(IndexFile *file, Arena *arena, const char *directory);

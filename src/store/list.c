@@ -131,12 +131,12 @@ bool store_list_nodes(Store *store, const char *name, bool trusts_index, Nodes *
     return true;
 }
 
-bool store_list_names(Store *store, Arena *arena, Strs *out)
+bool store_list_providers(Store *store, Arena *arena, Strs *out)
 {
     vec_each (upstream, &store->upstreams)
-        if (!index_names((*upstream)->index, arena, out))
+        if (!index_providers((*upstream)->index, arena, out))
             return false;
-    return index_names(store->index, arena, out);
+    return index_providers(store->index, arena, out);
 }
 
 bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err)

@@ -80,8 +80,9 @@ bool store_list(Store *store, const char *name, Installs *out, Err *err);
 /* Their nodes alone. With `trusts_index` no prefix is read, which is many times faster, but one
  * that was deleted by hand may be among them: ask store_has before relying on one. */
 bool store_list_nodes(Store *store, const char *name, bool trusts_index, Nodes *out, Err *err);
-/* Appends every name for which those can find something. False if that cannot be told quickly. */
-bool store_list_names(Store *store, Arena *arena, Strs *out);
+/* Appends the names of the installs that provide some virtual. False if that cannot be told
+ * quickly. */
+bool store_list_providers(Store *store, Arena *arena, Strs *out);
 /* Those whose hash starts with `prefix`. */
 bool store_list_by_hash(Store *store, const char *prefix, Installs *out, Err *err);
 

@@ -229,6 +229,15 @@ Candidates candidates_of(Catalog *catalog, PackageInfo *info)
     return info->candidates;
 }
 
+bool candidates_have_external(Catalog *catalog, PackageInfo *info)
+{
+    Candidates candidates = candidates_of(catalog, info);
+    vec_each (candidate, &candidates)
+        if (candidate->node->external)
+            return true;
+    return false;
+}
+
 static bool is_plain_install(const Candidate *candidate)
 {
     return !candidate->external && !candidate->pinned;

@@ -5,6 +5,8 @@
 
 /* Returns a package's candidates, best first: externals, pinned installs, then other installs. */
 Candidates candidates_of(Catalog *catalog, PackageInfo *info);
+/* Says whether one of those is an external. */
+bool candidates_have_external(Catalog *catalog, PackageInfo *info);
 /* Makes an install and its link and run dependencies candidates, even if reuse is off. It fails if
  * one of them cannot run on this machine. */
 bool candidates_pin(Catalog *catalog, Node *install);

@@ -3,6 +3,7 @@
 #include "concretize/encode/condition.h"
 #include "concretize/encode/package.h"
 #include "concretize/encode/variant.h"
+#include "concretize/input/candidates.h"
 #include "concretize/search/keep.h"
 #include "concretize/search/providers.h"
 
@@ -240,20 +241,12 @@ static Lit has_sole_provider(Solver *solver, const Package *package)
     return OR(solver->sat, -package->present, conjunction_lit(solver->sat, &sole));
 }
 
-static bool has_candidates_of_kind(const PackageInfo *info, bool externals)
-{
-    vec_each (candidate, &info->candidates)
-        if ((candidate->node->external != NULL) == externals)
-            return true;
-    return false;
-}
-
 /* Returns a literal for "the virtual's provider is one that has installs, and is not built". */
 static Lit provider_is_reused(Solver *solver, const Package *package)
 {
     Lit any = LIT_FALSE;
     vec_each (arc, &package->out)
-        if (has_candidates_of_kind(arc->to->info, false))
+        if (providers_has_install(solver, package, arc->to->info))
             any = OR(solver->sat, any,
                      AND(solver->sat, arc->on, -package_from_source(solver, arc->to)));
     return any;
@@ -282,7 +275,7 @@ static void add_provider(Builder *builder, Package *package, ProviderStep step)
         if (step == PROVIDERS_IF_BUILT && option->existing)
             continue;
         if (step == PROVIDERS_GIVEN && !package_is_named(solver, provider->info)) {
-            if (!option->existing || !has_candidates_of_kind(provider->info, true))
+            if (!option->existing || !candidates_have_external(solver->catalog, provider->info))
                 continue;
             if (provider->state != PACKAGE_STUB)
                 candidate_lit = package_is_external(solver, provider);
@@ -297,7 +290,8 @@ static void add_provider(Builder *builder, Package *package, ProviderStep step)
 static const Package *copy_beside_external(Solver *solver, const Package *package)
 {
     const Package *second = package->copy ? NULL : package_find(solver, package->info, 1);
-    return second && second->is_expanded && has_candidates_of_kind(package->info, true) &&
+    return second && second->is_expanded &&
+                   candidates_have_external(solver->catalog, package->info) &&
                    !package_is_compiler(solver, package->info)
                ? second
                : NULL;

@@ -37,6 +37,23 @@ bool providers_is_listed(const Solver *solver, const Package *virtual_package, c
     return !unlisted || provider_rank(solver, virtual_package, name) < unlisted;
 }
 
+static bool is_recorded_provider(const Node *node, const Package *virtual_package)
+{
+    vec_each (provision, &node->provides)
+        if (str_eq(provision->name, virtual_package->name))
+            return true;
+    return false;
+}
+
+bool providers_has_install(Solver *solver, const Package *virtual_package, PackageInfo *provider)
+{
+    Candidates candidates = candidates_of(solver->catalog, provider);
+    vec_each (candidate, &candidates)
+        if (!candidate->node->external && is_recorded_provider(candidate->node, virtual_package))
+            return true;
+    return false;
+}
+
 typedef struct {
     ProviderOption option;
     size_t tier, rank, index;
@@ -62,7 +79,8 @@ ProviderOptions providers_ranked(Solver *solver, const Package *virtual_package)
         if (!catalog_allows_provider(virtual_package->info, provider))
             continue;
         bool named = package_is_named(solver, provider);
-        bool exists = candidates_of(solver->catalog, provider).len > 0;
+        bool exists = candidates_have_external(solver->catalog, provider) ||
+                      providers_has_install(solver, virtual_package, provider);
         size_t rank = provider_rank(solver, virtual_package, provider->name);
         if (exists)
             vec_push(solver->arena, &ranked,

@@ -81,7 +81,9 @@ def check_seed(site, seed):
     configure(site, config)
     shutil.rmtree(site.home / "store", ignore_errors=True)
     if role == "installed":
+        site.recipe(newcomer, json.dumps(PLAIN | {"provides": [VIRTUAL] * rng.randint(0, 1)}))
         site("install", newcomer)
+        site.recipe(newcomer, json.dumps(PLAIN))
     before = index_now(site)
     old = answer(site, *words)
 
@@ -128,19 +130,35 @@ def test_a_new_provider_that_allows_a_newer_version_is_taken(app, needed):
     assert app.nodes("app")["app"]["version"] == "2"
 
 
-def test_an_install_whose_recipe_has_become_a_provider_is_reused(app):
-    app("install", "filler7")
-    index_now(app)
+def hide_provider(site, name):
+    """Leaves an index that was written while the recipe did not provide the virtual."""
+    site.recipe(name, json.dumps(PLAIN))
+    index_now(site)
+    site.recipe(name, json.dumps(PLAIN | {"provides": ["api"]}))
+
+
+def test_an_installed_provider_that_the_index_lacks_is_reused(app):
     app.recipe("filler7", json.dumps(PLAIN | {"provides": ["api"]}))
+    app("install", "filler7")
+    hide_provider(app, "filler7")
     assert sorted(app.nodes("app")) == ["app", "filler7"]
 
 
-def test_a_locked_package_that_has_become_a_provider_is_shared(app):
+def test_an_install_from_before_its_recipe_was_a_provider_is_reused_but_not_preferred(app):
+    app("install", "filler7")
+    installed = app.nodes("filler7")["filler7"]["hash"]
+    hide_provider(app, "filler7")
+    assert sorted(app.nodes("app")) == ["app", "usual"]
+    assert answer(app, "spec", "app") == answer_without_an_index(app, "spec", "app")
+    assert app.nodes("app ^filler7")["filler7"]["hash"] == installed
+
+
+def test_a_locked_provider_that_the_index_lacks_is_shared(app):
     manifest = app.directory / "env/hpcpkg.yaml"
     write(manifest, "{specs: [filler7], unify: when_possible, view: false}")
-    app("-e", manifest.parent, "concretize")
-    index_now(app)
     app.recipe("filler7", json.dumps(PLAIN | {"provides": ["api"]}))
+    app("-e", manifest.parent, "concretize")
+    hide_provider(app, "filler7")
     write(manifest, "{specs: [filler7, app], unify: when_possible, view: false}")
     app("-e", manifest.parent, "concretize")
     locked = json.loads((manifest.parent / "hpcpkg.lock").read_text())["nodes"]
