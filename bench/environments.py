@@ -8,10 +8,8 @@ in ../shared/universe.
 import argparse
 import json
 import re
-import statistics
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from common import Json
@@ -81,14 +79,6 @@ def graph_below(nodes: dict[str, Json], root: str) -> list[Json]:
     return [nodes[each] for each in order]
 
 
-def median_times(bench: Bench, *sides: Callable[[], list[Run]]) -> list[float]:
-    """The sides of a ratio take turns, since a virtual machine's speed drifts within seconds."""
-    rounds = [
-        [sum(map(bench.time_of, side())) for side in sides] for _ in range(bench.options.repeats)
-    ]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
-
-
 def within_spacks_time(bench: Bench, what: str, run: Run) -> None:
     speedup = SPACK_CPU_SECONDS / run.cpu_seconds
     bench.target(
@@ -105,8 +95,8 @@ def within_memory(env: Environment, most: int) -> None:
 
 def bench_adding(env: Environment, locked: bytes, root: str) -> None:
     bench = env.bench
-    adding, alone = median_times(
-        bench, lambda: [env.concretize(locked)], lambda: [bench.solve(root)]
+    adding, alone = bench.median_times(
+        lambda: [env.concretize(locked)], lambda: [bench.solve(root)]
     )
     bench.target(
         adding <= ADDING_RATIO * alone,
@@ -129,8 +119,7 @@ def bench_when_possible(bench: Bench, roots: list[str]) -> None:
 
 def bench_apart(bench: Bench, roots: list[str]) -> None:
     env = Environment(bench, roots, False)
-    together, separately = median_times(
-        bench,
+    together, separately = bench.median_times(
         lambda: [env.concretize()],
         lambda: [timed([*bench.program, "spec", root], bench.env) for root in roots],
     )
@@ -157,7 +146,7 @@ def bench_refusal(bench: Bench, roots: list[str]) -> None:
 
 def bench_growth(bench: Bench, roots: list[str]) -> None:
     small, large = (Environment(bench, roots[:count], "when_possible") for count in (FEW, MANY))
-    times = median_times(bench, lambda: [small.concretize()], lambda: [large.concretize()])
+    times = bench.median_times(lambda: [small.concretize()], lambda: [large.concretize()])
     sizes = [small.megabytes(), large.megabytes()]
     for what, (few, many), unit in (("time", times, "s"), ("memory", sizes, "MB")):
         bench.target(

@@ -23,6 +23,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -131,6 +132,13 @@ class Bench:
 
     def median(self, runs: list[Run]) -> Run:
         return sorted(runs, key=self.time_of)[len(runs) // 2]
+
+    def median_times(self, *sides: Callable[[], list[Run]]) -> list[float]:
+        """A ratio's sides take turns, since a virtual machine's speed drifts within seconds."""
+        rounds = [
+            [sum(map(self.time_of, side())) for side in sides] for _ in range(self.options.repeats)
+        ]
+        return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
     def time_of(self, run: Run) -> float:
         return run.cpu_seconds if self.options.cpu else run.seconds
@@ -263,6 +271,12 @@ def fill_store(bench: Bench, store: Path) -> None:
     record_as_installed(store, bench.answers)
 
 
+def times_without_and_with(bench: Bench, request: str, options: tuple[str, ...]) -> list[float]:
+    return bench.median_times(
+        lambda: [bench.solve(request)], lambda: [bench.solve(request, *options)]
+    )
+
+
 def bench_reuse(bench: Bench) -> None:
     store, config = bench.work / "full-store", bench.work / "full-store.yaml"
     config.write_text(json.dumps({"config": {"install_tree": str(store)}}))
@@ -275,13 +289,12 @@ def bench_reuse(bench: Bench) -> None:
     slowdowns, wrong = {}, 0
     for case in bench.cases:
         request = case["request"]
-        empty = bench.solve(request, repeats=bench.options.repeats)
-        full = bench.solve(request, *options, repeats=bench.options.repeats)
-        slowdown = slowdowns[request] = bench.time_of(full) / bench.time_of(empty)
-        faults = judge_case(bench, case, full)
+        empty, full = times_without_and_with(bench, request, options)
+        slowdown = slowdowns[request] = full / empty
+        faults = judge_case(bench, case, bench.solve(request, *options))
         wrong += bool(faults)
         if faults or slowdown > REUSE_SLOWDOWN or bench.options.verbose:
-            print(f"       {bench.time_of(full) * 1e3:7.1f} ms {slowdown:5.2f}x  {request}")
+            print(f"       {full * 1e3:7.1f} ms {slowdown:5.2f}x  {request}")
         for fault in faults[:5]:
             print(f"           {fault}")
     bench.target(not wrong, f"{len(slowdowns) - wrong} of {len(slowdowns)} still valid with them")
@@ -305,7 +318,7 @@ def parse_options() -> argparse.Namespace:
     add("--only", default="", metavar="TEXT", help="only requests and names that contain this")
     add("--sample", type=int, metavar="N", help="only so many bare names, the same each time")
     add("--installs", type=int, default=INSTALLS, metavar="N", help="how many to put in the store")
-    add("--repeats", type=int, default=3, metavar="N", help="time each request so often")
+    add("--repeats", type=int, default=9, metavar="N", help="time each request so often")
     add("--cpu", action="store_true", help="judge by CPU time, for a busy machine")
     add("--work", type=Path, metavar="DIR", help="keep the recipes and the store for the next run")
     add("--binary", default=str(ROOT / "bin/hpcpkg"), help="the hpcpkg to measure")

@@ -175,10 +175,11 @@ bool expand_paths(Solver *solver, const ClosedWorldAssumption *assumptions, size
                   bool only_if_few)
 {
     Survey survey = {.solver = solver};
-    repos_need_all_providers(solver->catalog->problem->repos); /* any could be on such a path */
     survey_outwards(&survey, only_if_few ? FEW_TO_READ : MOST_TO_READ);
     if (only_if_few && !survey.is_whole)
         return false;
+    /* A provider that the index lacks could not have made them few, but could be on a path. */
+    repos_need_all_providers(solver->catalog->problem->repos);
     for (size_t i = 0; i < count; i++)
         mark_targets(&survey, &assumptions[i]);
     if (survey.is_whole && open_within(&survey, FAR - 1, true) <= FEW_TO_OPEN)
