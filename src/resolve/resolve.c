@@ -151,9 +151,11 @@ static bool solve(Arena *arena, const Problem *problem, Graph *out, Err *err)
     reuse->roots = problem->requests;
     heap_expect_growth();
     repos_trust_index(problem->repos);
+    store_freeze_listing(reuse->workspace->store, true);
     suspects_declare(arena, reuse, problem);
     reuse->is_hopeful = true;
     bool solved = concretize(arena, &hopeful, out, &refusal), outdated;
+    store_freeze_listing(reuse->workspace->store, false);
     bool is_confirmed = reuse_confirm(reuse, solved ? out : &(Graph){0});
     if (solved && is_one_install(problem, out))
         repos_forget_answers(problem->repos);

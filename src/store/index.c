@@ -20,6 +20,9 @@ struct Index {
     bool is_due;    /* for an update */
     Strs forgotten; /* directories whose rows the next update drops */
 
+    bool is_frozen, has_looked; /* see index_freeze */
+    Strs pending;               /* the markers, when it looked */
+
     /* A directory listing, for a reader that has no index and cannot write one. */
     Strs listing;
     struct stat listed;
@@ -202,6 +205,8 @@ static bool is_unchanged(const struct stat *a, const struct stat *b)
 static bool open_latest(Index *index)
 {
     struct stat info;
+    if (index->has_looked && index->file)
+        return true;
     if (stat(index->path, &info) != 0)
         return false;
     if (!index->file || !is_unchanged(&info, &index->opened)) {
@@ -224,6 +229,7 @@ static bool repair(Index *index)
     if (index->has_tried_repair || !may_write(store))
         return false;
     index->has_tried_repair = true;
+    index->has_looked = false;
     Err ignored = err_new(store->arena);
     size_t count;
     bool got_lock;
@@ -278,15 +284,35 @@ static bool is_store_absent(Index *index)
     return !index->has_seen_store;
 }
 
+void index_freeze(Index *index, bool is_frozen)
+{
+    index->is_frozen = is_frozen;
+    index->has_looked = false;
+}
+
+/* The markers are read before the index, since an update removes them only after replacing it. */
+static bool list_pending(Index *index, Arena *arena, Strs *out, Err *err)
+{
+    const Store *store = index->store;
+    if (!index->is_frozen)
+        return list_directories(arena, store->pending_dir, out, err);
+    if (!index->has_looked) {
+        if (!list_directories(store->arena, store->pending_dir, &index->pending, err))
+            return false;
+        index->has_looked = open_latest(index);
+    }
+    *out = index->pending;
+    return true;
+}
+
 bool index_directories(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
                        Err *err)
 {
-    /* Read the markers first: an update removes them only after it has replaced the index. */
     Strs pending;
     *out = (Strs){0};
     if (is_store_absent(index))
         return true;
-    if (!list_directories(arena, index->store->pending_dir, &pending, err))
+    if (!list_pending(index, arena, &pending, err))
         return false;
     /* Markers may be left by a killed process, whose update this one then completes. */
     index->is_due |= pending.len > 0;
@@ -308,8 +334,8 @@ bool index_providers(Index *index, Arena *arena, Strs *out)
     Err ignored = err_new(arena);
     Strs pending;
     return is_store_absent(index) ||
-           (list_directories(arena, index->store->pending_dir, &pending, &ignored) &&
-            !pending.len && open_latest(index) && index_file_providers(index->file, arena, out));
+           (list_pending(index, arena, &pending, &ignored) && !pending.len && open_latest(index) &&
+            index_file_providers(index->file, arena, out));
 }
 
 Node *index_node(Index *index, const char *directory)

@@ -17,6 +17,8 @@ void index_close(Index *index);
  */
 bool index_directories(Index *index, Arena *arena, const char *name, const char *hash, Strs *out,
                        Err *err);
+/* As store_freeze_listing. */
+void index_freeze(Index *index, bool is_frozen);
 /* Appends the names of the installs that provide some virtual. False if the index alone cannot
  * tell. */
 bool index_providers(Index *index, Arena *arena, Strs *out);

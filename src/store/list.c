@@ -131,6 +131,13 @@ bool store_list_nodes(Store *store, const char *name, bool trusts_index, Nodes *
     return true;
 }
 
+void store_freeze_listing(Store *store, bool is_frozen)
+{
+    vec_each (upstream, &store->upstreams)
+        index_freeze((*upstream)->index, is_frozen);
+    index_freeze(store->index, is_frozen);
+}
+
 bool store_list_providers(Store *store, Arena *arena, Strs *out)
 {
     vec_each (upstream, &store->upstreams)

@@ -80,6 +80,9 @@ bool store_list(Store *store, const char *name, Installs *out, Err *err);
 /* Their nodes alone. With `trusts_index` no prefix is read, which is many times faster, but one
  * that was deleted by hand may be among them: ask store_has before relying on one. */
 bool store_list_nodes(Store *store, const char *name, bool trusts_index, Nodes *out, Err *err);
+/* While it is frozen, a listing by name or hash does not ask whether anything has been installed
+ * since the first one. A solve makes hundreds, and on NFS each question is a round trip. */
+void store_freeze_listing(Store *store, bool is_frozen);
 /* Appends the names of the installs that provide some virtual. False if that cannot be told
  * quickly. */
 bool store_list_providers(Store *store, Arena *arena, Strs *out);
