@@ -58,7 +58,7 @@ def running(directory, port, *command):
     log = directory / "server.log"
     with log.open("w") as output:
         words = [str(word) for word in command]
-        env = {"HOME": str(directory)}
+        env = {"HOME": str(directory), "TMPDIR": str(directory)}
         server = subprocess.Popen(words, cwd=directory, env=env, stdout=output, stderr=output)
     try:
         wait_until(answers, seconds=180)

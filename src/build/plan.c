@@ -126,15 +126,16 @@ static bool plan_linkage(const Scope *scope, LinkageRules *out, Err *err)
     return scope_expand_all(scope, &scope->rules.unresolved_libraries, &out->unresolved, err);
 }
 
-bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks, Plan *out,
-               Err *err)
+bool plan_make(Arena *arena, BuildSite *site, Node *node, bool with_checks, Plan *out, Err *err)
 {
     Scope scope;
     if (!plan_start(arena, site, node, out, &scope, err) ||
         !environment_configure(&scope, out, err))
         return false;
     out->passed_variables = site->config->sandbox.variables;
-    out->sandbox = sandbox_for_site(arena, site->layout, site->config);
+    if (!site->sandbox.needed.len)
+        site->sandbox = sandbox_for_site(arena, site->layout, site->config);
+    out->sandbox = sandbox_copy(arena, &site->sandbox);
     vec_push(arena, &out->sandbox.writable, out->stage);
     vec_push(arena, &out->sandbox.writable, out->prefix);
     ccache_configure(&scope, out);

@@ -21,6 +21,7 @@ typedef struct {
     const Host *host;
     const Store *store;
     long jobs;
+    Sandbox sandbox; /* kept by the first plan_make, since finding the secrets reads many paths */
 } BuildSite;
 
 typedef enum { INPUT_SOURCE, INPUT_RESOURCE, INPUT_PATCH } InputRole;
@@ -90,8 +91,7 @@ typedef struct {
 } Plan;
 
 /* The node must be sealed. `with_checks` includes the recipe's `check` hook. */
-bool plan_make(Arena *arena, const BuildSite *site, Node *node, bool with_checks, Plan *out,
-               Err *err);
+bool plan_make(Arena *arena, BuildSite *site, Node *node, bool with_checks, Plan *out, Err *err);
 /* Fills in only the plan's directories and inputs, which is all that fetching needs. */
 bool plan_inputs(Arena *arena, const BuildSite *site, Node *node, Plan *out, Err *err);
 

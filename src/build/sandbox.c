@@ -367,3 +367,13 @@ Sandbox sandbox_for_site(Arena *arena, const Layout *layout, const Config *confi
     vec_push(arena, &sandbox.needed, layout->data_root);
     return sandbox;
 }
+
+Sandbox sandbox_copy(Arena *arena, const Sandbox *sandbox)
+{
+    Sandbox copy = *sandbox;
+    copy.writable = copy.needed = copy.inputs = (Strs){0};
+    vec_extend(arena, &copy.writable, &sandbox->writable);
+    vec_extend(arena, &copy.needed, &sandbox->needed);
+    vec_extend(arena, &copy.inputs, &sandbox->inputs);
+    return copy;
+}

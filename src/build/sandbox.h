@@ -24,6 +24,8 @@ typedef struct {
 
 /* Returns the site's sandbox settings. The caller adds the directories and inputs of its build. */
 Sandbox sandbox_for_site(Arena *arena, const Layout *layout, const Config *config);
+/* Returns a copy to which paths can be added. */
+Sandbox sandbox_copy(Arena *arena, const Sandbox *sandbox);
 /* Probes which isolation this kernel allows, and reports once what is missing. sandbox_run confines
  * nothing before this is called, or if config turns the sandbox off. Forked workers inherit the
  * result. */

@@ -168,7 +168,7 @@ bool workspace_need(Workspace *workspace, unsigned needs, Err *err)
 BuildSite workspace_build_site(const Workspace *workspace, long jobs)
 {
     return (BuildSite){&workspace->layout, workspace->config, workspace->repos,
-                       workspace->host,    workspace->store,  jobs};
+                       workspace->host,    workspace->store,  .jobs = jobs};
 }
 
 void workspace_close(Workspace *workspace)

@@ -35,6 +35,7 @@ static const char *at(const char *relative)
 static const char *run(const char *line)
 {
     Captured done;
+    line = str_fmt(arena, "env TMPDIR=. %s", line); /* hipcc leaves directories there */
     Command command = {.argv = str_split(arena, line, ' '), .dir = test_dir()};
     assert_ok(process_capture(arena, &command, 0, &done, &err));
     if (done.status)

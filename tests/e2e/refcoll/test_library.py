@@ -341,7 +341,8 @@ def test_cuda_compiles_with_no_warnings_and_no_spills(tmp_path):
 
 @pytest.mark.slow
 @needs("hipcc")
-def test_hip_compiles_with_no_warnings_and_no_spills(tmp_path):
+def test_hip_compiles_with_no_warnings_and_no_spills(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # hipcc leaves directories there.
     build, prefix = tmp_path / "build", tmp_path / "prefix"
     words = ["BACKEND=hip", "AMDGPU_TARGET=gfx90a gfx1030", "HIPFLAGS=-save-temps=obj"]
     assert make(build, *words, "NCCL_API=1", f"PREFIX={prefix}", "install") == ""
