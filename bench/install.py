@@ -103,7 +103,7 @@ def bench_install(work: Path) -> bool:
 
     with_hpcpkg()
     actions = (with_hpcpkg, lambda: by_hand(work, env))
-    return compare("install three libraries", actions, reset, 21, INSTALL_TARGET)
+    return compare("install three libraries", actions, reset, 61, INSTALL_TARGET)
 
 
 def bench_wrapper(work: Path) -> bool:
