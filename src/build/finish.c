@@ -21,7 +21,7 @@ static bool unwrap_compilers(Arena *arena, const Plan *plan, const char *path, S
     return action_rewrite(path, str_of(wrappers_unwrap(arena, plan, text)), err);
 }
 
-static bool finish_elf(Arena *arena, const Plan *plan, const char *path, Str content, Err *err)
+static bool finish_elf(Arena *arena, RpathTidier *tidier, const char *path, Str content, Err *err)
 {
     Err not_ours = err_new(arena);
     ElfFile elf;
@@ -30,11 +30,11 @@ static bool finish_elf(Arena *arena, const Plan *plan, const char *path, Str con
     if (!elf_read(arena, content, &elf, &not_ours) ||
         !elf_dynamic(arena, &elf, &dynamic, &not_ours))
         return true;
-    return wrappers_check_file(arena, plan, path, &elf, dynamic, err) &&
-           rpath_tidy(arena, plan, path, dynamic, err);
+    return wrappers_check_file(arena, tidier->plan, path, &elf, dynamic, err) &&
+           rpath_tidy(arena, tidier, path, dynamic, err);
 }
 
-static bool finish_file(const Plan *plan, const char *path, Err *err)
+static bool finish_file(const Plan *plan, RpathTidier *tidier, const char *path, Err *err)
 {
     Str content;
     if (!binary_map(path, &content, err))
@@ -42,7 +42,7 @@ static bool finish_file(const Plan *plan, const char *path, Err *err)
     Arena *scratch = arena_new();
     bool ok = true;
     if (elf_recognise(content))
-        ok = finish_elf(scratch, plan, path, content, err);
+        ok = finish_elf(scratch, tidier, path, content, err);
     else if (str_ends(path, ".la") && holds(content, "libtool library file"))
         ok = file_remove(path, err);
     else if (!memchr(content.ptr, '\0', content.len) && holds(content, plan->wrapper_dir))
@@ -57,10 +57,11 @@ bool finish_prefix(Arena *arena, const Plan *plan, Err *err)
     DirEntries entries;
     if (!dir_walk(arena, plan->prefix, &entries, err))
         return false;
+    RpathTidier tidier = {arena, .plan = plan};
     bool has_content = plan->may_install_nothing;
     vec_each (entry, &entries) {
         has_content |= !path_within(entry->relative, ".hpcpkg");
-        if (S_ISREG(entry->info.st_mode) && !finish_file(plan, entry->path, err))
+        if (S_ISREG(entry->info.st_mode) && !finish_file(plan, &tidier, entry->path, err))
             return false;
     }
     if (has_content)

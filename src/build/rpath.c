@@ -21,27 +21,41 @@ static bool is_wanted(Arena *arena, const Plan *plan, const char *directory)
     if (*directory == '$')
         return true;
     const char *real = *directory == '/' ? file_real_path(arena, directory) : NULL;
-    const char *stage = file_real_path(arena, plan->stage);
+    const char *stage = real ? file_real_path(arena, plan->stage) : NULL;
     return real && !dir_is_system(arena, directory) && !(stage && path_within(real, stage)) &&
            !is_stub_directory(arena, plan, real);
 }
 
-static const char *tidied(Arena *arena, const Plan *plan, const char *rpath)
+/* The files of a prefix mostly list the same directories, and resolving one is many system calls.
+ */
+static bool is_kept(RpathTidier *tidier, const char *directory)
 {
-    const char *store = path_dir(arena, plan->prefix);
+    Arena *arena = tidier->arena;
+    const MapEntry *known = map_find(&tidier->verdicts, directory);
+    if (known)
+        return known->value != NULL;
+    const char *key = str_dup(arena, directory);
+    bool verdict = is_wanted(arena, tidier->plan, directory);
+    map_put(arena, &tidier->verdicts, key, verdict ? key : NULL);
+    return verdict;
+}
+
+static const char *tidied(Arena *arena, RpathTidier *tidier, const char *rpath)
+{
+    const char *store = path_dir(arena, tidier->plan->prefix);
     Strs directories = str_split(arena, rpath, ':'), kept = {0};
     for (int inside = 1; inside >= 0; inside--)
         vec_each (directory, &directories)
             if ((**directory == '$' || path_within(*directory, store)) == inside &&
-                is_wanted(arena, plan, *directory))
+                is_kept(tidier, *directory))
                 strs_add(arena, &kept, *directory);
     return strs_join(arena, kept, ":");
 }
 
-static bool rewrite(Arena *arena, const Plan *plan, const char *path, const ElfString *old,
+static bool rewrite(Arena *arena, RpathTidier *tidier, const char *path, const ElfString *old,
                     Err *err)
 {
-    const char *wanted = tidied(arena, plan, old->text);
+    const char *wanted = tidied(arena, tidier, old->text);
     if (str_eq(wanted, old->text))
         return true;
     /* The linker may store a symbol such as "lib" as the tail of this string, so the last path
@@ -56,12 +70,12 @@ static bool rewrite(Arena *arena, const Plan *plan, const char *path, const ElfS
     return patch_write(path, old->offset, (Str){bytes, room}, err);
 }
 
-bool rpath_tidy(Arena *arena, const Plan *plan, const char *path, ElfDynamic dynamic, Err *err)
+bool rpath_tidy(Arena *arena, RpathTidier *tidier, const char *path, ElfDynamic dynamic, Err *err)
 {
     const Elf64_Sxword tag = DT_RPATH;
     if (!dynamic.runpath.text)
-        return !dynamic.rpath.text || rewrite(arena, plan, path, &dynamic.rpath, err);
-    return rewrite(arena, plan, path, &dynamic.runpath, err) &&
+        return !dynamic.rpath.text || rewrite(arena, tidier, path, &dynamic.rpath, err);
+    return rewrite(arena, tidier, path, &dynamic.runpath, err) &&
            patch_write(path, dynamic.runpath.entry_offset, (Str){(const char *)&tag, sizeof tag},
                        err);
 }
