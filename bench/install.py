@@ -1,6 +1,7 @@
 """What hpcpkg adds to a build: installing a chain of tiny libraries, and its compiler wrapper."""
 
 import hashlib
+import json
 import os
 import shutil
 import statistics
@@ -12,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+HPCPKG = (str(ROOT / "bin/hpcpkg"), "--repo", "repo")
 CHAIN = ["first", "second", "third"]
 INSTALL_TARGET, WRAPPER_TARGET = 1.25, 1.1
 
@@ -24,8 +26,8 @@ install: libNAME.so
 """
 
 
-def run(*argv: str | Path, cwd: Path, env: dict[str, str]) -> None:
-    subprocess.run(argv, cwd=cwd, env=env, check=True, capture_output=True)
+def run(*argv: str | Path, cwd: Path, env: dict[str, str]) -> bytes:
+    return subprocess.run(argv, cwd=cwd, env=env, check=True, capture_output=True).stdout
 
 
 def make_package(work: Path, name: str, below: str | None) -> None:
@@ -47,9 +49,16 @@ def make_package(work: Path, name: str, below: str | None) -> None:
     )
 
 
-def by_hand(work: Path, env: dict[str, str]) -> None:
-    """The same steps: verify, unpack, make and make install, with paths and RPATHs."""
-    flags: list[str] = []
+def target_flags(work: Path, env: dict[str, str]) -> str:
+    """What hpcpkg's wrapper adds for this CPU. With AVX-512, gcc itself starts a seventh slower."""
+    plan = run(*HPCPKG, "install", "--dry-run", "--json", CHAIN[0], cwd=work, env=env)
+    (node,) = (node for node in json.loads(plan)["nodes"] if node["name"] == CHAIN[0])
+    return " ".join(node["environment"]["HPCPKG_FLAGS_C"].split("\t"))
+
+
+def by_hand(work: Path, env: dict[str, str], target: str) -> None:
+    """The same steps: verify, unpack, make and make install, for the same CPU and with RPATHs."""
+    flags = [f"CPPFLAGS={target}"]
     for name in CHAIN:
         archive, prefix = work / "sources" / f"{name}.tar.gz", work / "hand" / f"{name}-prefix"
         run("sha256sum", archive, cwd=work, env=env)
@@ -57,14 +66,14 @@ def by_hand(work: Path, env: dict[str, str]) -> None:
         for goal in (f"lib{name}.so", "install"):
             run("make", f"PREFIX={prefix}", *flags, goal, cwd=work / "hand" / name, env=env)
         flags = [
-            f"CPPFLAGS=-I{prefix}/include",
+            f"CPPFLAGS={target} -I{prefix}/include",
             f"LDFLAGS=-L{prefix}/lib -Wl,-rpath,{prefix}/lib",
         ]
 
 
 def compare(
     label: str,
-    actions: tuple[Callable[[], None], Callable[[], None]],
+    actions: tuple[Callable[[], object], Callable[[], object]],
     reset: Callable[[], None],
     rounds: int,
     target: float,
@@ -92,7 +101,7 @@ def bench_install(work: Path) -> bool:
     env = {"PATH": "/usr/bin:/bin", "HPCPKG_HOME": str(work / "home"), "HPCPKG_OFFLINE": "1"}
 
     def with_hpcpkg() -> None:
-        run(ROOT / "bin/hpcpkg", "--repo", "repo", "install", CHAIN[-1], cwd=work, env=env)
+        run(*HPCPKG, "install", CHAIN[-1], cwd=work, env=env)
 
     def reset() -> None:
         # The machine's tools stay detected; the store and the sources start empty.
@@ -101,8 +110,9 @@ def bench_install(work: Path) -> bool:
         (work / "hand").mkdir()
         os.sync()
 
+    target = target_flags(work, env)
     with_hpcpkg()
-    actions = (with_hpcpkg, lambda: by_hand(work, env))
+    actions = (with_hpcpkg, lambda: by_hand(work, env, target))
     return compare("install three libraries", actions, reset, 61, INSTALL_TARGET)
 
 
