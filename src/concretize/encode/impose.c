@@ -9,18 +9,35 @@
 static void note_term(Solver *solver, Package *package, const Term *term, Demand demand,
                       bool is_implied);
 
-/* Asking for cuda_arch=90 also sets +cuda, without which that variant does not exist. */
+static bool cond_demands(const Cond *cond, const Term *term)
+{
+    for (; cond; cond = cond->parent) {
+        const Term *own =
+            cond->any.len == 1 && !cond->negated ? spec_term(cond->any.items[0], term->name) : NULL;
+        if (own && strs_equal(own->values, term->values))
+            return true;
+    }
+    return false;
+}
+
+static bool all_definitions_demand(const SolverVariant *variant, const Term *term)
+{
+    vec_each (rule, &variant->rules)
+        if (!cond_demands((*rule)->when, term))
+            return false;
+    return true;
+}
+
+/* Asking for cuda_arch=90 also sets +cuda, without which that variant does not exist. What only
+ * some of its definitions need is left to the order of preference. */
 static void note_preconditions(Solver *solver, Package *package, const SolverVariant *variant,
                                Demand demand)
 {
-    vec_each (rule, &variant->rules)
-        if (!(*rule)->when)
-            return;
-    vec_each (rule, &variant->rules)
-        for (const Cond *cond = (*rule)->when; cond; cond = cond->parent)
-            if (cond->any.len == 1 && !cond->negated)
-                vec_each (term, &cond->any.items[0]->terms)
-                    note_term(solver, package, term, demand, true);
+    const Cond *cond = variant->rules.len ? variant->rules.items[0]->when : NULL;
+    for (; cond; cond = cond->parent)
+        vec_each (term, &cond->any.items[0]->terms)
+            if (all_definitions_demand(variant, term))
+                note_term(solver, package, term, demand, true);
 }
 
 static void note_term(Solver *solver, Package *package, const Term *term, Demand demand,
