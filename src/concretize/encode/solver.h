@@ -284,6 +284,7 @@ typedef struct {
     Map reasons_by_text;
 
     Map lazy_clauses;      /* keys of those that must not be added twice */
+    size_t cyclic_models;  /* how many there have been */
     VEC(Nogood *) nogoods; /* by literal; search/optimize.c keeps them */
     Packages order;        /* the expanded packages, parents first */
     bool order_is_stale;

@@ -3,6 +3,7 @@
 #include "concretize/encode/condition.h"
 #include "concretize/encode/package.h"
 #include "concretize/encode/reason.h"
+#include "concretize/search/cycles.h"
 
 typedef enum { FOLLOW_ALL, FOLLOW_RUNTIME, FOLLOW_DIRECT_THEN_RUNTIME } Follow;
 
@@ -93,54 +94,6 @@ static bool check_reachability(Solver *solver, Tree *tree, const Reachability *q
                     conjoin(solver->sat, &wrong, -step_lit(tree, arc));
     conjunction_forbid(solver->sat, &wrong);
     return true;
-}
-
-typedef struct {
-    enum { UNVISITED, ON_PATH, FINISHED } * state; /* by id */
-    VEC(const Arc *) path;
-    bool found;
-} CycleSearch;
-
-/*
- * For the arcs of a cycle in the model:
- *
- *   !(arc1 & arc2 & ...)
- */
-static void forbid_cycle(Solver *solver, const CycleSearch *search)
-{
-    const Arc *const *path = search->path.items;
-    size_t first = search->path.len - 1;
-    Package *start = path[first]->to;
-    while (path[first]->from != start)
-        first--;
-    Conjunction cycle = {0};
-    Buf names = {.arena = solver->arena};
-    for (size_t i = first; i < search->path.len; i++) {
-        conjoin(solver->sat, &cycle, path[i]->on);
-        buf_fmt(&names, "%s -> ", path[i]->from->name);
-    }
-    conjoin(solver->sat, &cycle,
-            BECAUSE(solver, REASON_CYCLE, start, (Loc){0}, "the dependencies form a cycle: %s%s",
-                    buf_text(&names), start->name));
-    conjunction_forbid(solver->sat, &cycle);
-}
-
-static void find_cycles(Solver *solver, CycleSearch *search, const Package *package)
-{
-    search->state[package->id] = ON_PATH;
-    vec_each (arc, &package->out) {
-        if (search->state[arc->to->id] == FINISHED || !sat_holds(solver->sat, arc->on))
-            continue;
-        vec_push(solver->arena, &search->path, arc);
-        if (search->state[arc->to->id] == ON_PATH) {
-            forbid_cycle(solver, search);
-            search->found = true;
-        } else {
-            find_cycles(solver, search, arc->to);
-        }
-        search->path.len--;
-    }
-    search->state[package->id] = FINISHED;
 }
 
 /*
@@ -340,18 +293,13 @@ static bool check_dependencies(Solver *solver, Package *package)
 
 bool lazy_clauses_add(Solver *solver)
 {
-    size_t count = solver->packages.len;
-    CycleSearch search = {.state = arena_array(solver->arena, count, sizeof *search.state)};
+    if (cycles_forbid(solver))
+        return true;
     bool has_copies = false;
-    vec_each (package, &solver->packages) {
-        if (search.state[(*package)->id] == UNVISITED)
-            find_cycles(solver, &search, *package);
+    vec_each (package, &solver->packages)
         has_copies |= (*package)->copy && (*package)->is_expanded &&
                       sat_holds(solver->sat, (*package)->present);
-    }
-    if (search.found)
-        return true;
-    Tree tree = {.via = arena_array(solver->arena, count, sizeof *tree.via)};
+    Tree tree = {.via = arena_array(solver->arena, solver->packages.len, sizeof *tree.via)};
     bool broken = false;
     vec_each (query, &solver->reachabilities)
         broken |= check_reachability(solver, &tree, query);

@@ -26,6 +26,7 @@ struct Optimizer {
     UnitPropagation *propagator;
     Lits assumed; /* the hard ones, then one for each decision */
     size_t hard_count;
+    size_t failures;
     Decisions decisions;
     VEC(DecisionState) states;
     VEC(unsigned char) marks; /* by literal */
@@ -211,6 +212,29 @@ static size_t last_decision_in_core(const Optimizer *optimizer)
     return optimizer->decisions.len;
 }
 
+/* Says whether the first so many decisions can hold together. If not, that leaves a core. */
+static bool can_hold(const Optimizer *optimizer, size_t count)
+{
+    Lits first = {.items = optimizer->assumed.items, .len = optimizer->hard_count + count};
+    return sat_is_possible(optimizer->solver->sat, first);
+}
+
+/* A core need not be minimal, so its last decision may be innocent, and changing one innocent after
+ * another can take exponentially long. After many failures, this finds the first decision that
+ * cannot hold with those before it. That costs more calls, but those are then settled for good. */
+static size_t decision_to_blame(Optimizer *optimizer)
+{
+    enum { MOST_QUICK_FAILURES = 40 };
+    size_t culprit = last_decision_in_core(optimizer), none = optimizer->decisions.len;
+    if (++optimizer->failures <= MOST_QUICK_FAILURES)
+        return culprit;
+    while (culprit != none && !can_hold(optimizer, culprit))
+        culprit = last_decision_in_core(optimizer);
+    if (culprit != none)
+        can_hold(optimizer, culprit + 1);
+    return culprit;
+}
+
 /* Says whether the assumption has helped to rule out an option of a later choice. */
 static bool displaced_others(const Optimizer *optimizer, Lit assumed)
 {
@@ -268,7 +292,7 @@ bool optimize(Optimizer *optimizer, Decisions *out)
         for (; choices.len && optimizer->next < choices.items + choices.len; optimizer->next++)
             decide(optimizer, optimizer->next);
         bool solved = sat_solve(solver->sat, optimizer->assumed);
-        size_t culprit = solved ? vacuous_decision(optimizer) : last_decision_in_core(optimizer);
+        size_t culprit = solved ? vacuous_decision(optimizer) : decision_to_blame(optimizer);
         if (culprit == optimizer->decisions.len) {
             vec_each (assumption, &solver->closed_world)
                 assumption->costs_a_preference = displaced_others(optimizer, assumption->guard);
