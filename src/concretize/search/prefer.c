@@ -163,6 +163,18 @@ static int compare_values(const void *left, const void *right)
     return strcmp((*(Value *const *)left)->name, (*(Value *const *)right)->name);
 }
 
+/* A value that is set replaces `none`, unless that is set too. */
+static void add_without_none(Builder *builder, Package *package, const SolverVariant *variant)
+{
+    Solver *solver = builder->solver;
+    const Value *none = variant_find_value(variant, "none");
+    if (none)
+        add_preference(builder, package, variant,
+                       OR(solver->sat, -package->from_source, -none->lit,
+                          value_is_set(solver, none, SET_BY_ALTERNATIVE),
+                          -variant_is_set(solver, variant, SET_BY_ALTERNATIVE)));
+}
+
 static void add_variant(Builder *builder, Package *package, const SolverVariant *variant)
 {
     Solver *solver = builder->solver;
@@ -190,6 +202,8 @@ static void add_variant(Builder *builder, Package *package, const SolverVariant 
         vec_push(solver->arena, &choice.options,
                  is_multi ? justified.items[values.len - 1 - i] : values.items[i]->lit);
     add(builder, choice);
+    if (is_multi)
+        add_without_none(builder, package, variant);
 }
 
 static int variant_rank(const SolverVariant *variant)
