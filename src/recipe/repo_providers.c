@@ -63,12 +63,17 @@ void repos_forget_answers(Repos *repos)
 
 bool repos_confirm(Repos *repos, bool *outdated, Err *err)
 {
+    bool has_trusted = false;
+    vec_each (index, &repos->indexes)
+        has_trusted |= repo_index_is_trusted(*index);
+    *outdated = false;
+    if (!has_trusted)
+        return true;
     Map answers = repos->providers;
     repos->providers = (Map){0};
     for (size_t i = 0; answers.entries.len && i < repos->indexes.len; i++)
         repo_index_review_trust(repos->indexes.items[i]);
     bool ok = true;
-    *outdated = false;
     map_each (answer, &answers) {
         Strs providers;
         ok = ok && repos_providers(repos, answer->key, &providers, err);

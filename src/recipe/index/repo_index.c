@@ -354,6 +354,11 @@ void repo_index_check_some(RepoIndex *index, Strs names)
     index->has_spot_checked = true;
 }
 
+bool repo_index_is_trusted(const RepoIndex *index)
+{
+    return index->is_trusted;
+}
+
 void repo_index_review_trust(RepoIndex *index)
 {
     index->is_trusted =

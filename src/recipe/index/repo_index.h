@@ -32,6 +32,8 @@ bool repo_index_providers(RepoIndex *index, const char *virtual_name, Strs *out,
 bool repo_index_trust(RepoIndex *index);
 void repo_index_check_all(RepoIndex *index);
 void repo_index_check_some(RepoIndex *index, Strs names);
+/* Says whether it answers unchecked. It does not if all its recipes were checked earlier. */
+bool repo_index_is_trusted(const RepoIndex *index);
 /* Keeps the trust only if it was enough to check some recipes, and neither those nor any that was
  * read have changed. Otherwise the next list of providers waits for all to be checked. */
 void repo_index_review_trust(RepoIndex *index);
