@@ -95,8 +95,9 @@ def within_memory(env: Environment, most: int) -> None:
 
 def bench_adding(env: Environment, locked: bytes, root: str) -> None:
     bench = env.bench
+    # These commands are so short that a few slow syncs to disk would move a median of nine.
     adding, alone = bench.median_times(
-        lambda: [env.concretize(locked)], lambda: [bench.solve(root)]
+        lambda: [env.concretize(locked)], lambda: [bench.solve(root)], factor=5
     )
     bench.target(
         adding <= ADDING_RATIO * alone,

@@ -133,11 +133,10 @@ class Bench:
     def median(self, runs: list[Run]) -> Run:
         return sorted(runs, key=self.time_of)[len(runs) // 2]
 
-    def median_times(self, *sides: Callable[[], list[Run]]) -> list[float]:
+    def median_times(self, *sides: Callable[[], list[Run]], factor: int = 1) -> list[float]:
         """A ratio's sides take turns, since a virtual machine's speed drifts within seconds."""
-        rounds = [
-            [sum(map(self.time_of, side())) for side in sides] for _ in range(self.options.repeats)
-        ]
+        count = factor * self.options.repeats
+        rounds = [[sum(map(self.time_of, side())) for side in sides] for _ in range(count)]
         return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
     def time_of(self, run: Run) -> float:
