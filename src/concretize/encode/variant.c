@@ -282,14 +282,19 @@ bool variant_propagates(const SolverVariant *variant)
     return false;
 }
 
-Lit value_is_set(Solver *solver, const Value *value, SetBy by)
+static Lit some_setter_lit(Solver *solver, const Value *value, SetBy by, bool counts_loops)
 {
     Conjunction none = {0};
     conjoin(solver->sat, &none, -value->forced);
     vec_each (setter, &value->setters)
         if (setter->by >= by)
-            conjoin(solver->sat, &none, -setter->when);
+            conjoin(solver->sat, &none, -(counts_loops ? setter->when : setter->counts));
     return -conjunction_lit(solver->sat, &none);
+}
+
+Lit value_is_set(Solver *solver, const Value *value, SetBy by)
+{
+    return some_setter_lit(solver, value, by, true);
 }
 
 Lit variant_is_set(Solver *solver, const SolverVariant *variant, SetBy by)
@@ -354,12 +359,7 @@ Lit value_is_justified(Solver *solver, const Package *package, const SolverVaria
     Lit is_default = value_is_default(solver, package, variant, value);
     if (is_default == LIT_TRUE)
         return LIT_TRUE;
-    Conjunction unset = {0};
-    conjoin(solver->sat, &unset, -value->forced);
-    vec_each (setter, &value->setters)
-        if (setter->by >= by)
-            conjoin(solver->sat, &unset, -setter->counts);
-    return OR(solver->sat, -value->lit, is_default, -conjunction_lit(solver->sat, &unset));
+    return OR(solver->sat, -value->lit, is_default, some_setter_lit(solver, value, by, false));
 }
 
 static bool may_go_together(const SolverVariant *variant, const Value *a, const Value *b)
