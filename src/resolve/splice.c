@@ -5,20 +5,12 @@
 #include "spec/match.h"
 #include "spec/rewire.h"
 
-static bool provides(const Node *node, const char *virtual_name)
-{
-    vec_each (provision, &node->provides)
-        if (str_eq(provision->name, virtual_name))
-            return true;
-    return false;
-}
-
 static bool is_target(const Workspace *workspace, const SpliceRequest *request, const Node *node)
 {
     if (request->target)
         return node_matches(node, request->target, workspace->facts);
     vec_each (provision, &node->provides)
-        if (provides(request->replacement, provision->name))
+        if (node_provides(request->replacement, provision->name))
             return true;
     return str_eq(node->name, request->replacement->name);
 }

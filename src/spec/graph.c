@@ -309,6 +309,14 @@ const char *node_format_variants(Arena *arena, const Node *node)
     return buf_text(&buf);
 }
 
+bool node_provides(const Node *node, const char *virtual_name)
+{
+    vec_each (provision, &node->provides)
+        if (str_eq(provision->name, virtual_name))
+            return true;
+    return false;
+}
+
 const char *node_format(Arena *arena, const Node *node)
 {
     return str_fmt(arena, "%s@%s%s", node->name, version_format(arena, node->version),

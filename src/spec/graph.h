@@ -80,6 +80,8 @@ Graph graph_of(Arena *arena, Node *node);
 /* Returns the transitive dependencies of a node, nearest first. The first edge followed has one of
  * the `direct` types, and later edges have one of the `below` types. */
 Nodes node_closure(Arena *arena, const Node *node, unsigned direct, unsigned below);
+/* Says whether the node's record has the virtual, at whatever version. */
+bool node_provides(const Node *node, const char *virtual_name);
 /* Returns the direct dependency that is or provides `name`, or else the nearest one through link
  * and run edges. */
 Node *node_dependency(Arena *arena, const Node *node, const char *name);

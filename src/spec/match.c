@@ -193,10 +193,7 @@ bool node_matches(const Node *node, const Spec *request, const Facts *facts)
     Matcher matcher = {.facts = facts, .is_request = true};
     if (!request->name || str_eq(request->name, node->name))
         return node_fits(&matcher, node, request);
-    vec_each (provision, &node->provides)
-        if (str_eq(provision->name, request->name))
-            return provider_fits(&matcher, node, request);
-    return false;
+    return node_provides(node, request->name) && provider_fits(&matcher, node, request);
 }
 
 bool cond_parse(Arena *arena, const char *text, Loc loc, const Cond *parent, const Cond **out,

@@ -106,13 +106,9 @@ static void add_provisions(Solver *solver, const Recipe *recipe, Node *node)
                 vec_push(arena, &node->provides,
                          (Provision){rule->spec->name, rule->spec->versions});
     Strs languages = STRS("c", "cxx", "fortran");
-    vec_each (language, &languages) {
-        bool known = !external_compiles(&node->attributes, *language);
-        vec_each (provision, &node->provides)
-            known |= str_eq(provision->name, *language);
-        if (!known)
+    vec_each (language, &languages)
+        if (external_compiles(&node->attributes, *language) && !node_provides(node, *language))
             vec_push(arena, &node->provides, (Provision){.name = *language});
-    }
 }
 
 static void add_interconnect(Solver *solver, const Recipe *recipe, Node *node)

@@ -37,19 +37,11 @@ bool providers_is_listed(const Solver *solver, const Package *virtual_package, c
     return !unlisted || provider_rank(solver, virtual_package, name) < unlisted;
 }
 
-static bool is_recorded_provider(const Node *node, const Package *virtual_package)
-{
-    vec_each (provision, &node->provides)
-        if (str_eq(provision->name, virtual_package->name))
-            return true;
-    return false;
-}
-
 bool providers_has_install(Solver *solver, const Package *virtual_package, PackageInfo *provider)
 {
     Candidates candidates = candidates_of(solver->catalog, provider);
     vec_each (candidate, &candidates)
-        if (!candidate->node->external && is_recorded_provider(candidate->node, virtual_package))
+        if (!candidate->node->external && node_provides(candidate->node, virtual_package->name))
             return true;
     return false;
 }
